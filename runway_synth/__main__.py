@@ -1,0 +1,4 @@
+from runway_synth.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,15 @@
+"""The command line. Commands import what they need when they run, so `--help` is instant."""
+
+import sys
+import warnings
+
+from runway_synth.cli.commands import app
+from runway_synth.errors import RunwaySynthError
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+    try:
+        app(prog_name="runway-synth")
+    except (RunwaySynthError, OSError) as error:
+        sys.exit(f"error: {error}")

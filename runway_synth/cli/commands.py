@@ -1,0 +1,153 @@
+"""Each command, as a thin call into the library."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import runway_synth
+
+if TYPE_CHECKING:
+    from runway_synth.runner import BuildReport
+
+app = typer.Typer(
+    help="Exactly labelled runway images for vision-based landing.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A dataset folder.")]
+Config = Annotated[str | None, Option(metavar="CONFIG", help="The config within the dataset.")]
+Size = Annotated[str | None, Option(metavar="WxH", help="Image size; by default 1280x720.")]
+Seed = Annotated[int | None, Option(help="By default 0.")]
+Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in conditions.weather=fog.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes; by default one for each core.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace splits that were made otherwise.")]
+
+
+def _pairs(texts: list[str] | None, option: str = "--set") -> dict[str, Any]:
+    from runway_synth.recipe_files import parse_assignments
+
+    return parse_assignments(texts or (), option)
+
+
+def _announce(report: "BuildReport") -> None:
+    counts = ", ".join(f"{split} {rows:,}" for split, rows in report.rows.items())
+    if report.finished:
+        typer.echo(f"{report.path} holds config '{report.config}': {counts} ({report.rows_made:,} rows made now)")
+    else:
+        typer.echo(f"This rank made {report.rows_made:,} rows; the last to finish writes the card.")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(runway_synth.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(version: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False) -> None:
+    pass
+
+
+@app.command()
+def build(
+    recipe: Annotated[str | None, Argument(help="A YAML file or a built-in name; by default approach.")] = None,
+    out: Annotated[Path, Option(help="The dataset folder.")] = Path("runway-synth"),
+    name: Config = None,
+    split: Annotated[list[str] | None, Option(metavar="NAME=ROWS", help="A split to build; may be repeated.")] = None,
+    size: Size = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    settings: Settings = None,
+    overwrite: Overwrite = False,
+    source: Annotated[str | None, Option("--from", metavar="DIR_OR_REPO_ID", help="Take the recipe from this dataset.")] = None,
+    from_config: Config = None,
+) -> None:
+    """Make Parquet shards and a card from a recipe. Run it again to resume."""
+    report = runway_synth.build(
+        recipe,
+        out,
+        splits=_pairs(split, "--split") or None,
+        name=name,
+        seed=seed,
+        size=size,
+        overrides=_pairs(settings),
+        workers=workers,
+        overwrite=overwrite,
+        from_dataset=source,
+        from_config=from_config,
+    )
+    _announce(report)
+
+
+@app.command()
+def preview(
+    source: Annotated[str, Argument(metavar="DIR|RECIPE")] = "approach",
+    out: Annotated[Path, Option(help="A sheet (.png, .jpg), or one landing (.mp4, .gif).")] = Path("sheet.png"),
+    rows: Annotated[int, Option(min=1, max=400, help="Rows on the sheet.")] = 16,
+    name: Config = None,
+    split: Annotated[str | None, Option(help="By default the first.")] = None,
+    overlays: Annotated[str, Option(help="Any of mask, markings, boxes, corners, lines, depth; or none.")] = "mask,boxes,corners",
+    size: Size = None,
+    seed: Seed = None,
+    settings: Settings = None,
+) -> None:
+    """Draw rows with their labels and conditions."""
+    from runway_synth.preview import write_preview
+
+    chosen = {word.strip().lower() for word in overlays.split(",")} - {"none", ""}
+    write_preview(source, out, rows, name, split, chosen, _pairs(settings), size=size, seed=seed)
+    typer.echo(f"Wrote {out}")
+
+
+@app.command()
+def verify(folder: Folder, workers: Workers = None) -> None:
+    """Check checksums, schema, labels, and that no group is in two splits."""
+    typer.echo(f"{folder} is sound: {runway_synth.verify(folder, workers):,} rows")
+
+
+@app.command()
+def remake(
+    source: Annotated[str, Argument(metavar="DIR_OR_REPO_ID")],
+    row_id: Annotated[str, Argument(metavar="ID")],
+    out: Annotated[Path, Option(help="The image; its labels go beside it.")] = Path("row.png"),
+    name: Config = None,
+    size: Size = None,
+    settings: Settings = None,
+) -> None:
+    """Make one row again, at another size or under other conditions."""
+    from runway_synth.preview import write_row
+
+    row = runway_synth.remake(source, row_id, config=name, size=size, overrides=_pairs(settings))
+    typer.echo("Wrote " + ", ".join(map(str, write_row(row, out))))
+
+
+@app.command()
+def browse(folder: Folder, port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 0) -> None:
+    """Serve a page, to this machine only, for looking through a dataset."""
+    from runway_synth.browse.server import make_server
+
+    with make_server(folder, port) as server:
+        typer.echo(f"Browse http://127.0.0.1:{server.server_port}/ (Ctrl-C stops)")
+        server.serve_forever()
+
+
+@app.command()
+def publish(
+    folder: Folder,
+    repo_id: Annotated[str, Argument(metavar="NAMESPACE/NAME")],
+    public: Annotated[bool, Option("--public", help="Let anyone read it.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would change.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Verify a dataset and upload it to the Hugging Face Hub, privately unless --public."""
+    result = runway_synth.publish(folder, repo_id, public, dry_run, overwrite)
+    for path, size_bytes in result.uploads.items():
+        typer.echo(f"upload {path} ({size_bytes:,} bytes)")
+    for path in result.deletions:
+        typer.echo(f"delete {path}")
+    typer.echo(f"Published {result.url}" if result.url else "Dry run: nothing was changed.")

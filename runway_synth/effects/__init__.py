@@ -1,0 +1,1 @@
+"""What air, glass and a camera do to a picture, whatever made it."""

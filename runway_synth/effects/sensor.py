@@ -1,0 +1,132 @@
+"""From luminance to the 8-bit picture of an imperfect camera."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from runway_synth.jit import Array, Rgb, f32, i32, inline, kernel, mix, rgb, u32
+from runway_synth.seeding import Dice
+
+# At full gain a camera shows this luminance, in cd/m2, as white; darker scenes come out dark.
+DARKEST_WHITE = 1.1
+GREY = 0.27
+
+
+@dataclass(frozen=True)
+class Sensor:
+    exposure_stops: float = 0.0
+    balance: Rgb = (1.0, 1.0, 1.0)
+    saturation: float = 1.0
+    contrast: float = 0.3
+    black_level: float = 0.0
+    vignette: float = 0.0
+    blur_px: float = 0.0
+    sharpening: float = 0.0
+    noise: float = 0.0  # Deviation in grey levels, in good light.
+    jpeg_quality: int | None = None
+
+
+def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> Sensor:
+    # Metering on a dark cockpit washes out the view.
+    stops = dice.between(0.7, 1.7) if dice.happens(0.2 if behind_glass else 0.04) else dice.around(0.55)
+    balance = np.exp(dice.around(0.075) * np.array([1, 0, -1]) + dice.around(0.035) * np.array([0, 1, 0]))
+    cast = {"balance": rgb(balance), "saturation": dice.between(0.75, 1.3), "contrast": dice.between(0, 0.7)}
+    drawn: dict[str, dict[str, object]] = {
+        "exposure_error": {"exposure_stops": stops},
+        "colour_cast": cast | {"black_level": 0.09 * dice.between(0, 1) ** 3},
+        "vignette": {"vignette": dice.between(0.05, 0.45)},
+        "blur": {"blur_px": dice.log_between(0.4, 1.25)},
+        "sharpening": {"sharpening": dice.between(0.3, 1.3)},
+        "noise": {"noise": dice.log_between(0.3, 2.2)},
+        "compression": {"jpeg_quality": dice.count(30, 80)},
+    }
+    chosen = {key: value for name in drawn.keys() & switches for key, value in drawn[name].items()}
+    return Sensor(**chosen)  # type: ignore[arg-type]
+
+
+def meter(radiance: Array, sensor: Sensor) -> float:
+    """The luminance that auto exposure maps to white."""
+    sparse = radiance[1, 4::12, 4::12]
+    typical = float(np.sqrt(np.minimum(sparse, 4 * sparse.mean())).mean()) ** 2
+    # Cameras let twilight look somewhat dark instead of lifting it to daylight.
+    twilight = 1 + 0.9 / (1 + typical / 40)
+    return math.hypot(typical * twilight / GREY / 2**sensor.exposure_stops, DARKEST_WHITE)
+
+
+@inline
+def _tone(light: float, contrast: float, black_level: float) -> float:
+    """A soft shoulder, a gamma near sRGB's, and an S-curve."""
+    light = min(max(light, f32(0)), f32(50))
+    root = np.sqrt(light / np.sqrt(f32(0.92) + f32(0.9) * light * light))
+    level = min(root * (f32(1.12) - f32(0.12) * root), f32(1))
+    level = mix(level, level * level * (f32(3) - f32(2) * level), contrast)
+    return f32(255) * mix(black_level, f32(1), level) + f32(0.5)
+
+
+@kernel
+def _develop(radiance: Array, gains: Rgb, curve: tuple[float, float, float, float], out: Array) -> None:
+    _, height, width = radiance.shape
+    saturation, contrast, black_level, vignette = curve
+    falloff = f32(vignette * 4 / (width * width + height * height))
+    for row in range(height):
+        reds, greens, blues, target = radiance[0, row], radiance[1, row], radiance[2, row], out[row]
+        down = f32(row - height / 2) ** 2
+        for x in range(width):
+            gain = f32(1) - falloff * ((f32(x) - f32(width / 2)) ** 2 + down)
+            red, green, blue = reds[x] * gains[0] * gain, greens[x] * gains[1] * gain, blues[x] * gains[2] * gain
+            grey = f32(0.25) * red + f32(0.65) * green + f32(0.1) * blue
+            target[3 * x] = i32(_tone(mix(grey, red, saturation), contrast, black_level))
+            target[3 * x + 1] = i32(_tone(mix(grey, green, saturation), contrast, black_level))
+            target[3 * x + 2] = i32(_tone(mix(grey, blue, saturation), contrast, black_level))
+
+
+def develop(radiance: Array, white: float, sensor: Sensor) -> Array:
+    """An (h, w, 3) RGB picture."""
+    _, height, width = radiance.shape
+    image = np.empty((height, width, 3), np.uint8)
+    curve = f32(sensor.saturation), f32(sensor.contrast), f32(sensor.black_level), f32(sensor.vignette)
+    _develop(radiance, rgb(np.array(sensor.balance) / white), curve, image.reshape(height, -1))
+    return image
+
+
+@inline
+def _dither(place: int, seed: int) -> float:
+    """Nearly normal noise of deviation 1: the sum of a hash's four bytes."""
+    bits = u32(u32(u32(place) + u32(seed)) * u32(0x9E3779B1))
+    bits = u32(u32(bits ^ u32(bits >> u32(15))) * u32(0x2C1B3C6D))
+    bits = u32(u32(bits ^ u32(bits >> u32(13))) * u32(0x297A2D39))
+    pairs = u32(u32(bits & u32(0x00FF00FF)) + u32(u32(bits >> u32(8)) & u32(0x00FF00FF)))
+    return (f32(i32(u32(pairs & u32(0xFFFF)) + u32(pairs >> u32(16)))) - f32(510)) * f32(1 / 147.8)
+
+
+@kernel
+def _add_noise(values: Array, deviation: float, seed: int) -> None:
+    for pixel in range(len(values) // 3):
+        grain = _dither(4 * pixel, seed)
+        for channel in range(3):
+            level = f32(values[3 * pixel + channel])
+            speck = f32(0.9) * grain + f32(0.44) * _dither(4 * pixel + 1 + channel, seed)
+            # Gamma lifts the noise of shadows, and the shoulder flattens that of highlights.
+            level += speck * f32(deviation) * (f32(1.3) - level * f32(1 / 255)) + f32(0.5)
+            values[3 * pixel + channel] = i32(min(max(level, f32(0)), f32(255)))
+
+
+def add_noise(image: Array, deviation: float, seed: int) -> None:
+    _add_noise(image.reshape(-1), float(deviation), seed * 0x9E3779B1 & 0xFFFFFFFF)
+
+
+def record(image: Array, sensor: Sensor, white: float, dice: Dice) -> Array:
+    """Blur, noise, sharpening and compression, in the order a camera applies them."""
+    if sensor.blur_px:
+        image = cv2.GaussianBlur(image, (0, 0), sensor.blur_px)
+    if sensor.noise:
+        add_noise(image, sensor.noise * (1 + 2.2 / (1 + white / 30)), dice.seed())
+    if sensor.sharpening:
+        soft = cv2.GaussianBlur(image, (5, 5), 0)
+        image = cv2.addWeighted(image, 1 + sensor.sharpening, soft, -sensor.sharpening, 0)
+    if sensor.jpeg_quality:
+        _, data = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality))
+        image = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
+    return image

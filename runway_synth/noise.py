@@ -1,0 +1,74 @@
+"""Hashes and value noise: randomness that is a pure function of position."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from runway_synth.jit import Array, f32, i32, inline, mix, u32
+
+TABLE_SIZE = 1024
+
+
+@inline
+def _scramble(bits: int) -> float:
+    """Spread 32 bits over [-1, 1)."""
+    bits = u32(u32(bits) * u32(0x2C1B3C6D))
+    bits = u32(u32(bits ^ u32(bits >> u32(15))) * u32(0x297A2D39))
+    return f32(i32(bits)) * f32(2.0**-31)
+
+
+@inline
+def chance(first: int, second: int, salt: int) -> float:
+    """A repeatable number in [0, 1) for three integers."""
+    bits = u32(first * 0x1B873593) ^ u32(second * 0x7FEB352D + salt * 0x68E31DA5)
+    return (_scramble(bits ^ (bits >> u32(13))) + 1.0) * 0.4999999
+
+
+@inline
+def value_noise(x: float, y: float, seed: int) -> float:
+    """Smooth noise in [-1, 1] with features one unit across."""
+    cell_x, cell_y = np.floor(f32(x)), np.floor(f32(y))
+    across, down = f32(x) - cell_x, f32(y) - cell_y
+    across = across * across * (f32(3) - f32(2) * across)
+    down = down * down * (f32(3) - f32(2) * down)
+    left = u32(u32(i32(cell_x)) * u32(0x1B873593))
+    top = u32(u32(u32(i32(cell_y)) * u32(0x7FEB352D)) + u32(seed))
+    right, bottom = u32(left + u32(0x1B873593)), u32(top + u32(0x7FEB352D))
+    upper = mix(_scramble(left ^ top), _scramble(right ^ top), across)
+    lower = mix(_scramble(left ^ bottom), _scramble(right ^ bottom), across)
+    return mix(upper, lower, down)
+
+
+@inline
+def look_up(table: Array, x: float, y: float) -> float:
+    """Sample a tiling table between its texels."""
+    cell_x, cell_y = np.floor(x), np.floor(y)
+    left, top = int(cell_x) & (TABLE_SIZE - 1), int(cell_y) & (TABLE_SIZE - 1)
+    right, bottom = (left + 1) & (TABLE_SIZE - 1), (top + 1) & (TABLE_SIZE - 1)
+    upper = mix(table[top, left], table[top, right], x - cell_x)
+    return mix(upper, mix(table[bottom, left], table[bottom, right], x - cell_x), y - cell_y)
+
+
+def _tiling_octave(rng: np.random.Generator, cells: int) -> Array:
+    margin = 2 * TABLE_SIZE // cells
+    grid = np.pad(rng.standard_normal((cells, cells), np.float32), 2, mode="wrap")
+    size = TABLE_SIZE + 2 * margin
+    octave = cv2.resize(grid, (size, size), interpolation=cv2.INTER_CUBIC)
+    return np.roll(octave[margin:-margin, margin:-margin], rng.integers(TABLE_SIZE, size=2), (0, 1))
+
+
+@cache
+def landform_tables() -> tuple[Array, Array]:
+    """Two tiling fractals: rolling (mean 0, deviation 1) and ridged (0 to 1)."""
+    rng = np.random.default_rng(1)
+    rolling, ridged = np.zeros((2, TABLE_SIZE, TABLE_SIZE), np.float32)
+    crest: Array = np.ones_like(ridged)
+    for level, cells in enumerate((8, 16, 32, 64, 128, 256)):
+        octave = _tiling_octave(rng, cells)
+        rolling += octave * 0.58**level
+        # Finer ridges grow on the crests of coarser ones, which leaves the valleys smooth.
+        ridge = np.square(1 - np.minimum(np.abs(octave) * 0.55, 1)) * crest
+        ridged += ridge * 0.47**level
+        crest = np.minimum(0.25 + 1.2 * ridge, 1)
+    return (rolling - rolling.mean()) / rolling.std(), ridged / ridged.max()

@@ -1,0 +1,252 @@
+"""Validated settings. A setting left at None is drawn to suit the rest of the scene."""
+
+import itertools
+import math
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.settings import (
+    Choice,
+    Number,
+    Section,
+    Share,
+    among,
+    as_weights,
+    restricted,
+    within,
+)
+from runway_synth.vocabulary import BACKGROUNDS, LIGHTINGS, SEASONS, SURFACE_STATES, WEATHERS
+
+MIN_SIDE_PX, MAX_SIDE_PX, MAX_PIXELS, MAX_ASPECT = 32, 8192, 4096 * 3072, 4
+MAX_ROWS = 10_000_000
+MAX_SWEEP = 1000
+SUN_ELEVATIONS_DEG = {"day": (6, 90.001), "dawn": (-6, 6), "dusk": (-6, 6), "night": (-90, -6)}
+
+
+def check_split_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_]{1,64}", name) or name.lower() == "all":
+        raise RunwaySynthError(
+            f"'{name}' can't name a split: use up to 64 letters, digits and underscores, not 'all'"
+        )
+    return name
+
+
+def check_config_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise RunwaySynthError(f"'{name}' can't be a name: use up to 64 letters, digits, '_' and '-'")
+    return name
+
+
+SplitName = Annotated[str, AfterValidator(check_split_name)]
+ConfigName = Annotated[str, AfterValidator(check_config_name)]
+
+
+class Output(Section):
+    image_format: Literal["jpeg", "png"] = "jpeg"
+    jpeg_quality: int = Field(90, ge=1, le=100)
+    depth: bool = False
+
+
+class AirportSettings(Section):
+    file: str | None = None
+    idents: tuple[str, ...] = ()
+    split_shares: dict[SplitName, Annotated[float, Field(gt=0, le=1e6)]] = Field(
+        {"train": 0.7, "validation": 0.1, "test": 0.1, "other": 0.1}, min_length=1
+    )
+    runways: Annotated[Number | None, within(1, 4, whole=True)] = None
+    length_m: Annotated[Number | None, within(500, 5500)] = None
+    width_m: Annotated[Number | None, within(15, 80)] = None
+    displaced_threshold_m: Annotated[Number | None, within(0, 600)] = None
+    blast_pad_m: Annotated[Number | None, within(0, 300)] = None
+    grade_percent: Annotated[Number | None, within(-1.5, 1.5)] = None
+    hump_m: Annotated[Number | None, within(0, 4)] = None
+    standard: Annotated[Choice, among(("faa", "icao"))] = {"faa": 0.35, "icao": 0.65}
+    markings: Annotated[Choice | None, among(("visual", "non_precision", "precision"), True)] = None
+    approach_lights: Annotated[
+        Choice | None, among(("none", "simple", "malsr", "alsf2", "calvert"), True)
+    ] = None
+
+    @model_validator(mode="after")
+    def _real_or_drawn(self) -> Self:
+        for name in ("runways", "length_m", "width_m", "displaced_threshold_m"):
+            if self.file and getattr(self, name) is not None:
+                raise ValueError(f"{name} comes from airport.file, so it can't be set as well")
+        if self.idents and not self.file:
+            raise ValueError("idents picks airports from airport.file, which is not set")
+        return self
+
+
+class PoseSettings(Section):
+    preset: Literal["wide", "lard_v1", "lard_v2"] = "wide"
+    distance_m: Annotated[Number | None, within(1, 12_000)] = None
+    vertical_angle_deg: Annotated[Number | None, within(1, 30)] = None
+    lateral_angle_deg: Annotated[Number | None, within(-60, 60)] = None
+    yaw_deg: Annotated[Number | None, within(-180, 180)] = None
+    pitch_deg: Annotated[Number | None, within(-90, 45)] = None
+    roll_deg: Annotated[Number | None, within(-180, 180)] = None
+    fov_deg: Annotated[Number | None, within(10, 110)] = None
+    no_runway_share: Share = 0.03
+
+
+class ConditionSettings(Section):
+    weather: Annotated[Choice, among(WEATHERS)] = {
+        "clear": 0.48, "fog": 0.11, "overcast": 0.23, "rain": 0.11, "snow": 0.07,
+    }  # fmt: skip
+    lighting: Annotated[Choice, among(LIGHTINGS)] = {
+        "dawn": 0.09, "day": 0.71, "dusk": 0.1, "night": 0.1,
+    }  # fmt: skip
+    background: Annotated[Choice, among(BACKGROUNDS)] = {
+        "coastal": 0.2, "desert": 0.1, "forest": 0.12, "mountainous": 0.14, "rural": 0.22,
+        "urban": 0.22,
+    }  # fmt: skip
+    season: Annotated[Choice | None, among(SEASONS, True)] = None
+    surface_state: Annotated[Choice | None, among(SURFACE_STATES, True)] = None
+    visibility_m: Annotated[Number | None, within(20, 1e6)] = None
+    sun_elevation_deg: Annotated[Number | None, within(-90, 90)] = None
+
+    @property
+    def possible_lightings(self) -> dict[str, float]:
+        """The weights of the lightings that `sun_elevation_deg` leaves possible."""
+        return {
+            name: weight
+            for name, weight in as_weights(self.lighting).items()
+            if self.sun_elevation_deg is None
+            or restricted(self.sun_elevation_deg, *SUN_ELEVATIONS_DEG[name]) is not None
+        }
+
+    @model_validator(mode="after")
+    def _sun_fits_lighting(self) -> Self:
+        if not self.possible_lightings:
+            raise ValueError(
+                "sun_elevation_deg fits no chosen lighting: day is from 6 degrees up, "
+                "dawn and dusk are from -6 to 6, and night is below -6"
+            )
+        return self
+
+
+class World(Section):
+    """The share of scenes that hold each ingredient."""
+
+    relief: Share = 1
+    water: Share = 1
+    fields: Share = 1
+    trees: Share = 1
+    towns: Share = 1
+    transport: Share = 1
+    terminals: Share = 1
+    taxiways: Share = 1
+    pavement_wear: Share = 1
+    aircraft_on_runway: Share = 0.03
+    clouds: Share = 1
+    shadows: Share = 1
+
+
+class Effects(Section):
+    """The share of scenes, among those that it suits, in which each effect appears."""
+
+    patchy_fog: Share = 0.5
+    layered_fog: Share = 0.35
+    low_ceiling: Share = 0.5
+    precipitation: Share = 1
+    cockpit: Share = 0.6
+    wipers: Share = 0.6
+    propeller: Share = 0.5
+    drops: Share = 0.7
+    dirt: Share = 0.3
+    reflections: Share = 0.3
+    glare: Share = 1
+    bloom: Share = 1
+    distortion: Share = 0.3
+    exposure_error: Share = 1
+    colour_cast: Share = 1
+    vignette: Share = 0.6
+    blur: Share = 1
+    sharpening: Share = 0.5
+    noise: Share = 1
+    compression: Share = 0.35
+
+
+class SequenceSettings(Section):
+    frames: int = Field(300, ge=2, le=100_000)
+    duration_s: float = Field(60, ge=20, le=150)
+    turbulence: Annotated[Number | None, within(0, 3)] = None
+
+
+class Recipe(Section):
+    name: ConfigName = "approach"
+    seed: int = Field(0, ge=0, lt=2**63)
+    size: tuple[int, int] = (1280, 720)
+    splits: dict[SplitName, Annotated[int, Field(ge=1, le=MAX_ROWS)]] = Field(
+        {"train": 1000, "validation": 100, "test": 100}, min_length=1
+    )
+    shard_rows: int = Field(500, ge=1, le=100_000)
+    output: Output = Output()
+    airport: AirportSettings = AirportSettings()
+    pose: PoseSettings = PoseSettings()
+    conditions: ConditionSettings = ConditionSettings()
+    world: World = World()
+    effects: Effects = Effects()
+    quotas: tuple[Literal["weather", "lighting", "background"], ...] = ()
+    sweep: tuple[dict[str, Any], ...] = Field((), max_length=MAX_SWEEP)
+    sequence: SequenceSettings | None = None
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _read_size(cls, given: Any) -> Any:
+        sides = re.split(r"\s*[xX\u00d7*,]\s*", given.strip()) if isinstance(given, str) else given
+        if not isinstance(sides, list | tuple) or len(sides) != 2:
+            raise ValueError(f"{given!r} is not WIDTHxHEIGHT, such as 1280x720")
+        return sides
+
+    @field_validator("size")
+    @classmethod
+    def _limit_size(cls, size: tuple[int, int]) -> tuple[int, int]:
+        short, long = sorted(size)
+        if short < MIN_SIDE_PX or long > min(MAX_SIDE_PX, MAX_ASPECT * short, MAX_PIXELS / short):
+            raise ValueError(
+                f"{size[0]}x{size[1]} is outside the limits: sides of {MIN_SIDE_PX} to "
+                f"{MAX_SIDE_PX}, at most {MAX_PIXELS:,} pixels, and a ratio up to {MAX_ASPECT}:1"
+            )
+        return size
+
+    @field_validator("quotas", mode="before")
+    @classmethod
+    def _list_quotas(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("sweep", mode="before")
+    @classmethod
+    def _cross_sweep(cls, given: Any) -> Any:
+        """A map of lists stands for every combination of their values."""
+        if not isinstance(given, Mapping):
+            return given
+        lists = [value if isinstance(value, list | tuple) else [value] for value in given.values()]
+        if not 0 < math.prod(map(len, lists)) <= MAX_SWEEP:
+            raise ValueError(f"a sweep has 1 to {MAX_SWEEP} combinations")
+        return [dict(zip(given, values, strict=True)) for values in itertools.product(*lists)]
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for step, changes in enumerate(self.sweep):
+            self.conditions_at(step)
+            if both := changes.keys() & set(self.quotas):
+                raise ValueError(f"{min(both)} is under both sweep and quotas")
+        if self.sequence:
+            for name in ("distance_m", "lateral_angle_deg", "yaw_deg", "roll_deg"):
+                if getattr(self.pose, name) is not None:
+                    raise ValueError(f"pose.{name} can't be set in a sequence: the flight gives it")
+            if self.pose.preset != "wide":
+                raise ValueError("pose.preset can't be set in a sequence: the flight gives the pose")
+        return self
+
+    def conditions_at(self, sweep_step: int) -> ConditionSettings:
+        if not self.sweep:
+            return self.conditions
+        return ConditionSettings.model_validate(dict(self.conditions) | self.sweep[sweep_step])
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", serialize_as_any=True)

@@ -1,0 +1,1 @@
+"""Turns a scene into linear radiance, depth and label planes."""

@@ -1,0 +1,72 @@
+"""The planes that the passes of one picture share."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from runway_synth.jit import Array
+
+SKY_M = 1e7  # The depth of sky; kernels are compiled on the promise of finite numbers.
+SUNLIT, SHORE, ROCK, WOOD = range(4)
+
+
+class Frame(NamedTuple):
+    rays: Array  # (3, h, w); see Camera.rays.
+    depth_m: Array  # Of the terrain.
+    opacity: Array  # The share of each pixel that isn't sky.
+    ground_span: Array  # (h, 2): the columns of each row that hold terrain.
+    land: Array  # (4, h, w): SUNLIT, SHORE, ROCK and WOOD.
+    cover: Array  # (5, h, w): premultiplied albedo of patches, their opacity, and the paved share.
+    lamplight: Array  # (3, h, w): light that lamps throw on the ground.
+    radiance: Array  # (3, h, w), premultiplied by `opacity` until the sky is added.
+    solid_depth_m: Array  # Where a solid or tree fills most of the pixel; SKY_M elsewhere.
+    haze_depth_m: Array  # The mean depth of whatever is in the pixel.
+    surface: Array
+    marking: Array
+    instance: Array
+    runway_bits: Array  # Bit n is set on runway n, so crossing runways both own their crossing.
+
+
+class Canvas(NamedTuple):
+    """Scratch space for drawing. Whoever fills `edges` or `layer` also clears it."""
+
+    edges: Array  # (h, w + 2): signed areas, whose running sum along a row is coverage.
+    edge_span: Array
+    layer: Array  # (5, h, w): sums of colour, coverage and depth.
+    layer_span: Array
+    points: Array  # (3, n, 3): a polygon, its clipped copy, and its pixels.
+
+
+_kept = threading.local()
+
+
+def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
+    def planes(*count: int, dtype: type = np.float32) -> Array:
+        return np.zeros((*count, height, width), dtype)
+
+    def spans() -> Array:
+        return np.tile(np.array([width, 0]), (height, 1))
+
+    frame = Frame(
+        *(planes(3), planes(), planes(), spans(), planes(4), planes(5), planes(3), planes(3), planes(), planes()),
+        *(planes(dtype=kind) for kind in (np.uint8, np.uint8, np.uint16, np.uint16)),
+    )
+    edges = np.zeros((height, width + 2), np.float32)
+    return frame, Canvas(edges, spans(), planes(5), spans(), np.zeros((3, 1024, 3)))
+
+
+def borrow(size_wh: tuple[int, int]) -> tuple[Frame, Canvas]:
+    """This thread's planes, valid until its next picture. Fresh ones cost more than the drawing."""
+    if getattr(_kept, "size_wh", None) != size_wh:
+        _kept.planes, _kept.size_wh = _allocate(*size_wh), size_wh
+    frame, canvas = _kept.planes
+    for plane in (frame.surface, frame.marking, frame.instance, frame.runway_bits):
+        plane.fill(0)
+    frame.solid_depth_m.fill(SKY_M)
+    return frame, canvas
+
+
+def discard() -> None:
+    """Drop planes that an interrupted picture may have left half drawn."""
+    _kept.size_wh = None

@@ -1,0 +1,75 @@
+"""Lamps: which of them the camera sees, how much of their light arrives, and the pools below them."""
+
+import math
+
+import numpy as np
+
+from runway_synth.camera import View, sphere_in_view, to_camera, to_pixel
+from runway_synth.effects.glow import SPOT
+from runway_synth.effects.haze import clear_air_path, transmittance
+from runway_synth.jit import Array, f32, kernel
+from runway_synth.render.frame import Frame
+from runway_synth.render.raster import index
+from runway_synth.render.relief import Survey, above_skyline
+from runway_synth.scene.sky import Air
+
+POOL_REACH = 3.2  # In lamp heights.
+
+
+@kernel
+def _sight(frame: Frame, view: View, grid: Survey, air: Air, points_m: Array, spots: Array, seen: Array) -> None:
+    width, height = view.size_wh
+    for point in range(len(points_m)):
+        x, y, z = points_m[point, 0], points_m[point, 1], points_m[point, 2]
+        right, down, depth_m = to_camera(view, x, y, z)
+        if abs(right) >= view.reach[0] * depth_m or abs(down) >= view.reach[1] * depth_m:
+            continue
+        column, row = to_pixel(view, right / depth_m, down / depth_m)
+        if not (0 <= column < width and 0 <= row < height and above_skyline(grid, x, y, z)):
+            continue
+        if frame.solid_depth_m[int(row), int(column)] < depth_m - 2:
+            continue
+        range_m = math.sqrt(right * right + down * down + depth_m * depth_m)
+        kept = transmittance(air, clear_air_path(air, view.position_m[2], x, y, z, range_m))
+        spot, seen[point] = spots[point], True
+        spot.pixel[0], spot.pixel[1], spot.range_m = column, row, range_m
+        for channel in range(3):
+            spot.lux[channel] = kept[channel] / (range_m * range_m)
+
+
+def sight(frame: Frame, view: View, grid: Survey, air: Air, points_m: Array) -> tuple[Array, Array]:
+    """Spots for lamps of one candela, by Allard's law, and which are in plain view."""
+    spots, seen = np.zeros(len(points_m), SPOT), np.zeros(len(points_m), bool)
+    _sight(frame, view, grid, air, np.ascontiguousarray(points_m), spots, seen)
+    return spots, seen
+
+
+@kernel
+def pool_light(frame: Frame, view: View, lamps: Array) -> None:
+    """Light the ground under street lamps and floodlights."""
+    width, height = view.size_wh
+    for plane in range(3):
+        for row in range(height):
+            target = frame.lamplight[plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]]
+            for column in range(len(target)):
+                target[column] = 0
+    for lamp in lamps:
+        x, y, z, mast_m = lamp.position_m[0], lamp.position_m[1], lamp.position_m[2], lamp.setting
+        reach_m = POOL_REACH * mast_m
+        if not sphere_in_view(view, x, y, z - mast_m, reach_m):
+            continue
+        left, right, top, bottom = 1e9, -1e9, 1e9, -1e9
+        for corner in range(4):
+            across, down, depth_m = to_camera(view, x + reach_m * (corner % 2 * 2 - 1), y + reach_m * (corner // 2 * 2 - 1), z - mast_m)
+            column_px, row_px = to_pixel(view, across / max(depth_m, 1.0), down / max(depth_m, 1.0))
+            left, right, top, bottom = min(left, column_px), max(right, column_px), min(top, row_px), max(bottom, row_px)
+        east, north = f32(view.position_m[0] - x), f32(view.position_m[1] - y)
+        first, stop = index(min(max(left, 0.0), width)), index(min(max(right + 1, 0.0), width))
+        for row in range(int(min(max(top, 0.0), height)), int(min(max(bottom + 1, 0.0), height))):
+            for column in range(first, stop):
+                depth_m = frame.depth_m[row, column]
+                squared = (east + depth_m * frame.rays[0, row, column]) ** 2 + (north + depth_m * frame.rays[1, row, column]) ** 2
+                slant_m = np.sqrt(squared + mast_m * mast_m)
+                gain = max(f32(1) - squared / f32(reach_m * reach_m), f32(0)) * mast_m / (slant_m**3 * f32(0.5 * math.pi))
+                for plane in range(3):
+                    frame.lamplight[plane, row, column] += gain * lamp.intensity_cd[plane]

@@ -1,0 +1,136 @@
+"""Drapes flat patches (fields, pavement, paint) over the terrain, as colour and as labels."""
+
+import math
+
+import numpy as np
+
+from runway_synth.camera import View, sphere_in_view, to_camera
+from runway_synth.jit import Array, f32, helper, inline, kernel, mix, put
+from runway_synth.render.frame import Canvas, Frame
+from runway_synth.render.raster import NO_MORE, centre_span, coverage_span, index, project_polygon, take, trace, widen
+from runway_synth.scene.plan import Layer
+from runway_synth.scene.terrain import Terrain, airfield_height, survey
+from runway_synth.vocabulary import Surface
+
+# Patches are cut into pieces no longer than this, so that they follow the ground.
+AIRFIELD_PIECE_M, COUNTRY_PIECE_M = 70.0, 160.0
+_PAVED_FROM, _SURFACE_UNTIL, _RUNWAY = int(Layer.TAXIWAY), int(Layer.RUNWAY), int(Surface.RUNWAY)
+
+
+@helper
+def _add_colour(frame: Frame, canvas: Canvas, patch: Array, rows: tuple[int, int], hidden_below_m: float) -> None:
+    opacity, limit_m = patch.opacity, f32(hidden_below_m)
+    red, green, blue = patch.albedo[0], patch.albedo[1], patch.albedo[2]
+    for row in range(rows[0], rows[1]):
+        first, stop = coverage_span(canvas, row)
+        widen(canvas.layer_span, row, first, stop)
+        area, y = f32(0), index(row)
+        for x in range(index(first), index(stop)):
+            area += canvas.edges[y, x]
+            canvas.edges[y, x] = 0
+            share = abs(area) * opacity if frame.depth_m[y, x] >= limit_m else f32(0)
+            canvas.layer[0, y, x] += share * red
+            canvas.layer[1, y, x] += share * green
+            canvas.layer[2, y, x] += share * blue
+            canvas.layer[3, y, x] += share
+
+
+@helper
+def _add_labels(frame: Frame, pixels: Array, count: int, patch: Array, rows: tuple[int, int], hidden_below_m: float) -> None:
+    for row in range(rows[0], rows[1]):
+        after = -NO_MORE
+        while after < NO_MORE:
+            first, stop, after = centre_span(pixels, count, row, frame.surface.shape[1], after)
+            for x in range(first, stop):
+                if frame.depth_m[row, x] < hidden_below_m:
+                    continue
+                if patch.surface and frame.surface[row, x] != _RUNWAY:
+                    frame.surface[row, x] = patch.surface
+                if patch.marking:
+                    frame.marking[row, x] = patch.marking
+                if patch.instance:
+                    frame.instance[row, x] = patch.instance
+                frame.runway_bits[row, x] |= patch.runway_bit
+
+
+@inline
+def _side_m(corners: Array, start: int, end: int) -> float:
+    return math.sqrt((corners[end, 0] - corners[start, 0]) ** 2 + (corners[end, 1] - corners[start, 1]) ** 2)
+
+
+@helper
+def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patch: Array) -> None:
+    corners, local = patch.corners_m, canvas.points[0]
+    level = patch.layer >= _PAVED_FROM
+    piece_m = AIRFIELD_PIECE_M if level else COUNTRY_PIECE_M
+    width_m = max(_side_m(corners, 0, 1), _side_m(corners, 3, 2))
+    length_m = max(_side_m(corners, 0, 3), _side_m(corners, 1, 2))
+    if level:
+        x, y = corners[0, 0], corners[0, 1]
+        if not sphere_in_view(view, x, y, airfield_height(terrain, x, y), 1.05 * (width_m + length_m)):
+            return
+    columns, rows = int(width_m / piece_m) + 1, int(length_m / piece_m) + 1
+    # Which way round the corners run, seen from above.
+    turn = (corners[2, 0] - corners[0, 0]) * (corners[3, 1] - corners[1, 1])
+    turn -= (corners[2, 1] - corners[0, 1]) * (corners[3, 0] - corners[1, 0])
+    for piece in range(columns * rows if turn else 0):
+        nearest_m, z = 1e9, 0.0
+        for corner in range(4):
+            u, v = (piece % columns + (corner in (1, 2))) / columns, (piece // columns + (corner > 1)) / rows
+            x = mix(mix(corners[0, 0], corners[1, 0], u), mix(corners[3, 0], corners[2, 0], u), v)
+            y = mix(mix(corners[0, 1], corners[1, 1], u), mix(corners[3, 1], corners[2, 1], u), v)
+            z = airfield_height(terrain, x, y) if level else survey(terrain, x, y)[0]
+            put(local[corner], to_camera(view, x, y, z))
+            nearest_m = min(nearest_m, local[corner, 2])
+        count, pixels, area = project_polygon(view, canvas.points, 4), canvas.points[2], 0.0
+        for point in range(1, count - 1):
+            area += (pixels[point, 0] - pixels[0, 0]) * (pixels[point + 1, 1] - pixels[0, 1])
+            area -= (pixels[point, 1] - pixels[0, 1]) * (pixels[point + 1, 0] - pixels[0, 0])
+        if area * turn >= 0:  # Outside the frame, or on the far side of a crest.
+            continue
+        # Ground well short of the piece is a hill in front. An edge pixel's centre may fall
+        # short by its own footprint, so colour allows for that; labels need not.
+        hidden_below_m = 0.95 * max(nearest_m, 1e-3)
+        footprint = 1.5 / (view.focal_px * max(abs(view.position_m[2] - z), 1.0))
+        touched = trace(canvas, count)
+        _add_colour(frame, canvas, patch, touched, 1 / (1 / hidden_below_m + footprint))
+        if patch.surface or patch.marking or patch.instance:
+            _add_labels(frame, pixels, count, patch, touched, hidden_below_m)
+
+
+@helper
+def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
+    """Lay the finished layer over those below it."""
+    _, height, width = frame.cover.shape
+    for row in range(height):
+        first, stop = take(canvas.layer_span, row, width)
+        shares = canvas.layer[3, row, first:stop]
+        for plane in range(3):
+            sums, target = canvas.layer[plane, row, first:stop], frame.cover[plane, row, first:stop]
+            for x in range(len(shares)):
+                target[x] = target[x] * max(f32(1) - shares[x], f32(0)) + sums[x] / max(shares[x], f32(1))
+                sums[x] = 0
+        for plane in range(3, 4 + paved):
+            target = frame.cover[plane, row, first:stop]
+            for x in range(len(shares)):
+                target[x] = mix(target[x], f32(1), min(shares[x], f32(1)))
+        for x in range(len(shares)):
+            shares[x] = 0
+
+
+@kernel
+def _draw(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array, order: Array) -> None:
+    for row in range(len(frame.ground_span)):
+        for plane in range(5):
+            target = frame.cover[plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]]
+            for x in range(len(target)):
+                target[x] = 0
+    for place in range(len(order)):
+        patch = patches[order[place]]
+        _draw_patch(frame, canvas, view, terrain, patch)
+        if place == len(order) - 1 or patches[order[place + 1]].layer != patch.layer:
+            _flatten(frame, canvas, _PAVED_FROM <= patch.layer <= _SURFACE_UNTIL)
+
+
+def draw_patches(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array) -> None:
+    _draw(frame, canvas, view, terrain, patches, np.argsort(patches["layer"], kind="stable"))

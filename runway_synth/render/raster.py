@@ -1,0 +1,163 @@
+"""Polygons to pixels: clipping, lens projection, exact area coverage, and centre sampling."""
+
+import math
+
+import numpy as np
+
+from runway_synth.camera import NEAR_M, View, to_pixel
+from runway_synth.jit import Array, helper, inline
+from runway_synth.render.frame import Canvas
+
+# Under distortion, straight edges are drawn as chords no longer than this share of the frame.
+CHORD = 1 / 40
+NO_MORE = 1e9
+
+
+@helper
+def _clip(source: Array, count: int, target: Array, plane: tuple[float, float, float, float]) -> int:
+    """Keep the part of a convex polygon where plane . (x, y, z, 1) >= 0."""
+    kept, last = 0, count - 1
+    before = plane[0] * source[last, 0] + plane[1] * source[last, 1] + plane[2] * source[last, 2] + plane[3]
+    for point in range(count):
+        after = plane[0] * source[point, 0] + plane[1] * source[point, 1] + plane[2] * source[point, 2] + plane[3]
+        if (before < 0) != (after < 0):
+            for axis in range(3):
+                step = source[point, axis] - source[last, axis]
+                target[kept, axis] = source[last, axis] + step * before / (before - after)
+            kept += 1
+        if after >= 0:
+            for axis in range(3):
+                target[kept, axis] = source[point, axis]
+            kept += 1
+        before, last = after, point
+    return kept
+
+
+@helper
+def project_polygon(view: View, points: Array, count: int) -> int:
+    """Turn `count` points in camera axes, in points[0], into pixels in points[2]; count those."""
+    local, spare, pixels = points[0], points[1], points[2]
+    wide, tall = view.reach
+    any_outside, all_outside = 0, 31
+    for point in range(count):
+        x, y, z = local[point, 0], local[point, 1], local[point, 2]
+        outside = (z < NEAR_M) + 2 * (x < -wide * z) + 4 * (x > wide * z) + 8 * (y < -tall * z) + 16 * (y > tall * z)
+        any_outside, all_outside = any_outside | outside, all_outside & outside
+    if all_outside:
+        return 0
+    if any_outside:
+        planes = (
+            (0.0, 0.0, 1.0, -NEAR_M),
+            (1.0, 0.0, wide, 0.0),
+            (-1.0, 0.0, wide, 0.0),
+            (0.0, 1.0, tall, 0.0),
+            (0.0, -1.0, tall, 0.0),
+        )
+        for plane in planes:
+            count = _clip(local, count, spare, plane)
+            if count < 3:
+                return 0
+            local, spare = spare, local
+    made = 0
+    chords_per_unit = (view.radial[0] != 0) / (2 * CHORD * max(wide, tall))
+    from_x, from_y = local[count - 1, 0] / local[count - 1, 2], local[count - 1, 1] / local[count - 1, 2]
+    for point in range(count):
+        to_x, to_y = local[point, 0] / local[point, 2], local[point, 1] / local[point, 2]
+        chords = int(max(abs(to_x - from_x), abs(to_y - from_y)) * chords_per_unit) + 1
+        for chord in range(chords - 1, -1, -1):
+            back = chord / chords
+            pixel = to_pixel(view, to_x + back * (from_x - to_x), to_y + back * (from_y - to_y))
+            pixels[made, 0], pixels[made, 1] = pixel
+            made += 1
+        from_x, from_y = to_x, to_y
+    return made
+
+
+@inline
+def widen(span: Array, row: int, first: int, stop: int) -> None:
+    span[row, 0], span[row, 1] = min(span[row, 0], first), max(span[row, 1], stop)
+
+
+@inline
+def take(span: Array, row: int, width: int) -> tuple[int, int]:
+    """A row's touched columns, which are then forgotten."""
+    first, stop = span[row, 0], span[row, 1]
+    span[row, 0], span[row, 1] = width, 0
+    return first, max(first, min(stop, width))
+
+
+@helper
+def trace(canvas: Canvas, count: int) -> tuple[int, int]:
+    """Add the projected polygon's edges to the canvas, and return the rows that they touch.
+
+    Summing `edges` along a row then gives the exact share of each pixel that the polygon covers,
+    which is what keeps paint steady when a whole marking is smaller than a pixel.
+    """
+    edges, pixels = canvas.edges, canvas.points[2]
+    height, width = edges.shape[0], edges.shape[1] - 2
+    top, bottom = height, 0
+    for point in range(count):
+        last = point - 1 if point else count - 1
+        x0, y0, x1, y1, winding = pixels[last, 0], pixels[last, 1], pixels[point, 0], pixels[point, 1], 1.0
+        if y1 < y0:
+            x0, y0, x1, y1, winding = x1, y1, x0, y0, -1.0
+        if y1 - y0 < 1e-9:
+            continue
+        slope, first, stop = (x1 - x0) / (y1 - y0), int(max(y0, 0.0)), min(math.ceil(y1), height)
+        top, bottom = min(top, first), max(bottom, stop)
+        for row in range(first, stop):
+            upper, lower = max(y0, row), min(y1, row + 1)
+            entry, leave = x0 + slope * (upper - y0), x0 + slope * (lower - y0)
+            left, right, drop = min(entry, leave), max(entry, leave), winding * (lower - upper)
+            run = max(right - left, 1e-9)
+            start, end = min(max(left, 0.0), width), min(max(left + run, 0.0), width)
+            column, last_column = int(start), int(end)
+            widen(canvas.edge_span, row, column, last_column + 2)
+            if left >= 0 and column == last_column:
+                inset = 0.5 * (start + end) - column
+                edges[row, column] += drop * (1 - inset)
+                edges[row, column + 1] += drop * inset
+                continue
+            edges[row, 0] += drop * min(max(-left / run, 0.0), 1.0)
+            while start < end:
+                reach = min(end, column + 1)
+                part, inset = drop * (reach - start) / run, 0.5 * (start + reach) - column
+                edges[row, column] += part * (1 - inset)
+                edges[row, column + 1] += part * inset
+                start, column = reach, column + 1
+    return top, bottom
+
+
+@inline
+def coverage_span(canvas: Canvas, row: int) -> tuple[int, int]:
+    """The columns of a traced row. The caller sums and zeroes `edges` over them."""
+    width = canvas.edges.shape[1] - 2
+    canvas.edges[row, width] = canvas.edges[row, width + 1] = 0
+    return take(canvas.edge_span, row, width)
+
+
+@helper
+def centre_span(pixels: Array, count: int, row: int, width: int, after: float) -> tuple[int, int, float]:
+    """The next run of pixel centres inside a polygon, right of `after`, and where that run ends.
+
+    Call it until the end is NO_MORE: a distorted polygon can cross a row twice.
+    """
+    y, left, right = row + 0.5, NO_MORE, NO_MORE
+    for point in range(count):
+        low, high = (point - 1 if point else count - 1), point
+        if pixels[low, 1] > pixels[high, 1]:
+            low, high = high, low
+        if pixels[low, 1] <= y < pixels[high, 1]:
+            share = (y - pixels[low, 1]) / (pixels[high, 1] - pixels[low, 1])
+            x = pixels[low, 0] + share * (pixels[high, 0] - pixels[low, 0])
+            if x > after:
+                left, right = min(left, x), min(right, max(left, x))
+    if right == NO_MORE:
+        return 0, 0, NO_MORE
+    return max(math.ceil(left - 0.5), 0), min(math.ceil(right - 0.5), width), right
+
+
+@inline
+def index(value: int) -> int:
+    """Spares the check for negative indices, which stops loops from vectorising."""
+    return np.uint64(value)  # type: ignore[return-value]

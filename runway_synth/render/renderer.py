@@ -1,0 +1,92 @@
+"""Runs the passes that turn a scene into radiance, depth and label planes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runway_synth.effects.haze import add_haze
+from runway_synth.jit import Array
+from runway_synth.render.frame import Canvas, Frame, borrow, discard
+from runway_synth.render.ground import Surfaces, shade_ground
+from runway_synth.render.lamps import pool_light, sight
+from runway_synth.render.patches import draw_patches
+from runway_synth.render.relief import Survey, draw_relief
+from runway_synth.render.shadows import cast_shadows
+from runway_synth.render.sky import draw_sky
+from runway_synth.render.solids import draw_solids
+from runway_synth.scene.lights import seen_from
+from runway_synth.scene.meshes import meshes
+from runway_synth.scene.parcels import furnish
+from runway_synth.scene.plan import LAMP, PATCH, SOLID, LampKind, join
+from runway_synth.scene.scene import Scene
+from runway_synth.scene.terrain import on_airfield
+
+LANDING_LIGHT_CD = 400_000.0
+# What reaches a low camera from a lamp that is shaded to shine downward.
+STREET_SPILL = 0.3
+
+
+@dataclass(frozen=True)
+class Rendering:
+    """Valid until this thread renders again."""
+
+    frame: Frame
+    survey: Survey
+    spots: Array  # The lamps in view, still to be added to the radiance.
+    spot_runways: Array  # The runway that each belongs to, or -1.
+
+
+def _power_by_kind(scene: Scene) -> Array:
+    """Airfield lights are dimmed as the day fades, and turned up as the visibility falls."""
+    dice, sky = scene.dice.fork("lamps"), scene.sky
+    step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / scene.conditions.visibility_m)
+    power = float(np.clip(step * dice.log_between(0.6, 1.6), 0.004, 1))
+    needed = sky.ground_luminance < 1500 or scene.conditions.visibility_m < 6000
+    on = dice.happens(0.35) or needed
+    by_kind = {
+        LampKind.AIRFIELD: power * on,
+        LampKind.PAPI: power,
+        LampKind.FLASHER: power * on,
+        LampKind.STREET: STREET_SPILL * sky.dark,
+        LampKind.GLINT: 0.3 * sky.dark,
+    }
+    return np.array([by_kind[kind] for kind in LampKind])
+
+
+def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
+    camera, sky, terrain = scene.camera, scene.sky, scene.landscape.terrain
+    view, state = camera.view, scene.conditions.surface_state
+    patches, solids, trees, lamps = furnish(scene.landscape, view, sky.dark)
+    solids, lamps = join([scene.solids, solids], SOLID), join([scene.lamps, lamps], LAMP)
+
+    camera.rays(frame.rays)
+    eye_height_m = view.position_m[2] - on_airfield(terrain, camera.position_m[None, :2])[0, 2]
+    survey = draw_relief(frame, view, terrain, sky.light, sky.clouds, max(eye_height_m, 0.5))
+    draw_patches(frame, canvas, view, terrain, join([patches, scene.patches], PATCH))
+    if "shadows" in scene.switches and sky.light.sun[1] > 0.15 * sky.light.ambient[1]:
+        cast_shadows(frame, canvas, view, meshes(), solids, trees, sky.light.sun_direction)
+    if sky.dark:
+        pool_light(frame, view, lamps[lamps["kind"] == LampKind.STREET])
+    snow = float(state == "snow")
+    wetness = {"dry": 0.0, "wet": 1.0, "snow": 0.4}[state]
+    surfaces = Surfaces(scene.landscape.customs.seed, wetness, snow, sky.dark, LANDING_LIGHT_CD)
+    shade_ground(frame, view, scene.landscape.palette, sky.light, surfaces)
+    draw_solids(frame, canvas, view, solids, trees, sky, snow)
+    add_haze(frame.radiance, frame.haze_depth_m, frame.opacity, frame.rays, view.position_m, sky.light, sky.air)
+    draw_sky(frame.radiance, frame.opacity, camera, sky)
+
+    power = _power_by_kind(scene)[lamps["kind"]]
+    spots, seen = sight(frame, view, survey, sky.air, lamps["position_m"])
+    shining = np.flatnonzero(seen & (power > 0))
+    spots, lamps = spots.take(shining), lamps.take(shining)
+    spots["lux"] *= seen_from(lamps, camera.position_m, scene.time_s) * power[shining, None]
+    spots["mirrored"] = wetness * (lamps["runway"] >= 0)
+    return Rendering(frame, survey, spots, lamps["runway"])
+
+
+def render(scene: Scene) -> Rendering:
+    try:
+        return _draw(scene, *borrow(scene.camera.size_wh))
+    except BaseException:
+        discard()
+        raise

@@ -1,0 +1,84 @@
+"""The shadows that solids and lone trees cast on the ground."""
+
+import math
+
+from runway_synth.camera import View, sphere_in_view, to_camera
+from runway_synth.jit import Array, Rgb, f32, helper, kernel, put
+from runway_synth.render.frame import SUNLIT, Canvas, Frame
+from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
+from runway_synth.render.solids import face_normal, place_vertex
+from runway_synth.scene.meshes import Meshes
+
+LOWEST_SUN = 0.12  # Shadows stop growing here, where skylight has all but filled them.
+TREE_CORNERS = 8
+
+
+@helper
+def _darken(frame: Frame, canvas: Canvas, view: View, corners: int, strength: float, depth_m: float) -> None:
+    top, bottom = trace(canvas, project_polygon(view, canvas.points, corners))
+    for row in range(top, bottom):
+        first, stop = coverage_span(canvas, row)
+        widen(canvas.layer_span, row, first, stop)
+        area, y = f32(0), index(row)
+        for x in range(index(first), index(stop)):
+            area += canvas.edges[y, x]
+            canvas.edges[y, x] = 0
+            if frame.depth_m[y, x] > 0.7 * depth_m - 200:
+                canvas.layer[3, y, x] += abs(area) * f32(strength)
+
+
+@helper
+def _worth_casting(view: View, x: float, y: float, z: float, size_m: float) -> float:
+    """A thing's depth if its shadow would be over a third of a pixel deep, else zero."""
+    depth_m = max(to_camera(view, x, y, z)[2], 1.0)
+    foreshortening = min(abs(view.position_m[2] - z) / depth_m, 1.0)
+    large = size_m * foreshortening * view.focal_px > 0.33 * depth_m
+    return depth_m if large and sphere_in_view(view, x, y, z, 8 * size_m) else 0.0
+
+
+@helper
+def _cast_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid: Array, sun: Rgb) -> None:
+    """The faces that the sun reaches, thrown on the ground, tile the shadow."""
+    points, ground_m = canvas.points[0], solid.base_m[2]
+    size_m = max(solid.size_m[0], solid.size_m[2])
+    depth_m = _worth_casting(view, solid.base_m[0], solid.base_m[1], ground_m, size_m)
+    if depth_m == 0:
+        return
+    for face in range(models.starts[solid.mesh], models.starts[solid.mesh + 1]):
+        normal = face_normal(solid, models.normals[face])
+        if normal[0] * sun[0] + normal[1] * sun[1] + normal[2] * sun[2] > 0:
+            for corner in range(4):
+                x, y, z = place_vertex(solid, models.faces[face, corner])
+                run = (ground_m - z) / max(sun[2], LOWEST_SUN)
+                put(points[corner], to_camera(view, x + run * sun[0], y + run * sun[1], ground_m))
+            _darken(frame, canvas, view, 4, 1.0, depth_m)
+
+
+@helper
+def _cast_tree(frame: Frame, canvas: Canvas, view: View, tree: Array, sun: Rgb) -> None:
+    x, y, z = tree.base_m[0], tree.base_m[1], tree.base_m[2]
+    depth_m = _worth_casting(view, x, y, z, tree.height_m)
+    if depth_m == 0:
+        return
+    for corner in range(TREE_CORNERS):
+        angle = corner * 2 * math.pi / TREE_CORNERS
+        east, north = 0.4 * tree.width_m * math.cos(angle), 0.4 * tree.width_m * math.sin(angle)
+        lift_m = tree.height_m * (0.75 if east * sun[0] + north * sun[1] < 0 else 0.25)
+        run = -lift_m / max(sun[2], LOWEST_SUN)
+        put(canvas.points[0, corner], to_camera(view, x + east + run * sun[0], y + north + run * sun[1], z))
+    _darken(frame, canvas, view, TREE_CORNERS, 0.8, depth_m)
+
+
+@kernel
+def cast_shadows(frame: Frame, canvas: Canvas, view: View, models: Meshes, solids: Array, trees: Array, sun: Rgb) -> None:
+    for solid in solids:
+        _cast_solid(frame, canvas, view, models, solid, sun)
+    for tree in trees:
+        if tree.stands_alone:
+            _cast_tree(frame, canvas, view, tree, sun)
+    for row in range(view.size_wh[1]):
+        first, stop = take(canvas.layer_span, row, view.size_wh[0])
+        shade, sunlit = canvas.layer[3, row, first:stop], frame.land[SUNLIT, row, first:stop]
+        for column in range(len(shade)):
+            sunlit[column] *= max(f32(1) - shade[column], f32(0))
+            shade[column] = 0

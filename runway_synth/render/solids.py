@@ -1,0 +1,236 @@
+"""Draws buildings, aircraft and trees front to back, each filling what nearer ones left open."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from runway_synth.camera import NEAR_M, View, sphere_in_view, to_camera, to_pixel
+from runway_synth.jit import Array, Rgb, add_rgb, f32, helper, inline, kernel, mix, mix_rgb, put, saturate, scale_rgb, tint_rgb
+from runway_synth.noise import chance
+from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
+from runway_synth.render.frame import Canvas, Frame
+from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
+from runway_synth.render.sky import sunshine
+from runway_synth.scene.meshes import DARK, Meshes, meshes
+from runway_synth.scene.sky import Clouds, Light, Sky
+
+BAY_M, STOREY_M = 3.4, 3.1
+Vector = tuple[float, float, float]
+
+
+class Finish(NamedTuple):
+    light: Light
+    clouds: Clouds
+    snow: float
+    window_luminance: float  # Of a lit window; zero by day.
+    street_luminance: float  # Of a white wall under street lamps.
+
+
+@inline
+def place_vertex(solid: Array, vertex: Array) -> Vector:
+    forward, left = vertex[0] * solid.size_m[0], vertex[1] * solid.size_m[1]
+    east, north = solid.direction[0], solid.direction[1]
+    return (
+        solid.base_m[0] + forward * east - left * north,
+        solid.base_m[1] + forward * north + left * east,
+        solid.base_m[2] + vertex[2] * solid.size_m[2],
+    )
+
+
+@inline
+def face_normal(solid: Array, unit: Array) -> Vector:
+    """The world normal of a stretched and turned face, from its normal on the unit model."""
+    forward, left, up = unit[0] / solid.size_m[0], unit[1] / solid.size_m[1], unit[2] / solid.size_m[2]
+    shrink = 1 / math.sqrt(forward * forward + left * left + up * up)
+    east, north = solid.direction[0], solid.direction[1]
+    return (forward * east - left * north) * shrink, (forward * north + left * east) * shrink, up * shrink
+
+
+@inline
+def _deposit(frame: Frame, canvas: Canvas, y: int, x: int, share: float, colour: Rgb, depth_m: float, instance: int) -> None:
+    """Add `share` of a pixel. Whatever takes it past half full owns its labels."""
+    before = canvas.layer[3, y, x]
+    canvas.layer[0, y, x] += share * colour[0]
+    canvas.layer[1, y, x] += share * colour[1]
+    canvas.layer[2, y, x] += share * colour[2]
+    canvas.layer[3, y, x] = before + share
+    canvas.layer[4, y, x] += share * depth_m
+    if before < 0.5 <= before + share:
+        frame.solid_depth_m[y, x], frame.instance[y, x] = depth_m, instance
+        frame.surface[y, x] = frame.marking[y, x] = frame.runway_bits[y, x] = 0
+
+
+@inline
+def _glazed(wall: Rgb, finish: Finish, along_m: float, up_m: float, pixel_m: float, amount: float, key: int) -> Rgb:
+    bay, storey = along_m / BAY_M, up_m / STOREY_M
+    column, floor = math.floor(bay), math.floor(storey)
+    pane = saturate((0.3 - abs(bay - column - 0.5)) * BAY_M / pixel_m + 0.5)
+    pane *= saturate((0.23 - abs(storey - floor - 0.62)) * STOREY_M / pixel_m + 0.5)
+    pane = mix(pane, f32(0.27), saturate(pixel_m / 1.2 - 0.6)) * f32(amount)
+    lit = f32(finish.window_luminance * max(chance(column, floor, key) - 0.62, 0.0))
+    glass = add_rgb(scale_rgb(finish.light.horizon, f32(0.09)), (lit * f32(1.3), lit, lit * f32(0.55)))
+    return mix_rgb(wall, glass, pane)
+
+
+@helper
+def _draw_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid: Array, finish: Finish, order: Array) -> None:
+    light, (eye_x, eye_y, eye_z) = finish.light, view.position_m
+    base_x, base_y, base_z = solid.base_m[0], solid.base_m[1], solid.base_m[2]
+    radius_m = 0.75 * max(solid.size_m[0], solid.size_m[1]) + solid.size_m[2]
+    if not sphere_in_view(view, base_x, base_y, base_z, radius_m):
+        return
+    count = 0
+    for face in range(models.starts[solid.mesh], models.starts[solid.mesh + 1]):
+        x, y, z = place_vertex(solid, models.middles[face])
+        normal = face_normal(solid, models.normals[face])
+        if (x - eye_x) * normal[0] + (y - eye_y) * normal[1] + (z - eye_z) * normal[2] < 0:
+            squared, place = (x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2, count
+            while place and order[place - 1, 0] > squared:
+                order[place, 0], order[place, 1] = order[place - 1, 0], order[place - 1, 1]
+                place -= 1
+            order[place, 0], order[place, 1] = squared, face
+            count += 1
+
+    shine, middle_m = sunshine(finish.clouds, base_x, base_y), to_camera(view, base_x, base_y, base_z)[2]
+    nearest_m, farthest_m = f32(max(middle_m - radius_m, NEAR_M)), f32(middle_m + radius_m)
+    pixel_m = max(middle_m, 1.0) / view.focal_px
+    for place in range(count):
+        face = int(order[place, 1])
+        for corner in range(4):
+            x, y, z = place_vertex(solid, models.faces[face, corner])
+            put(canvas.points[0, corner], to_camera(view, x, y, z))
+        top, bottom = trace(canvas, project_polygon(view, canvas.points, 4))
+        east, north, up = face_normal(solid, models.normals[face])
+        plane_m = f32((x - eye_x) * east + (y - eye_y) * north + (z - eye_z) * up)
+        slot = models.slots[face]
+        albedo: Rgb = (f32(0.03), f32(0.035), f32(0.04))
+        if slot != DARK:
+            albedo = solid.albedo[slot, 0], solid.albedo[slot, 1], solid.albedo[slot, 2]
+        albedo = mix_rgb(albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(finish.snow * 0.9 * (up > 0.5)))
+        facing = max(east * light.sun_direction[0] + north * light.sun_direction[1] + up * light.sun_direction[2], 0.0)
+        # Walls see half the sky, and sunlit ground in its place.
+        sun = shine * (facing + 0.07 * (1 - up) * max(light.sun_direction[2], 0))
+        street = f32(finish.street_luminance * (1.1 - abs(up)))
+        falling = add_rgb(scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun)))
+        colour = tint_rgb(albedo, add_rgb(falling, (street * f32(1.4), street, street * f32(0.5))))
+        glazed = solid.windows > 0 and abs(up) < 0.1
+        for row in range(top, bottom):
+            first, stop = coverage_span(canvas, row)
+            widen(canvas.layer_span, row, first, stop)
+            area, v = f32(0), index(row)
+            for u in range(index(first), index(stop)):
+                area += canvas.edges[v, u]
+                canvas.edges[v, u] = 0
+                share = min(abs(area), f32(1) - canvas.layer[3, v, u])
+                if share < 0.004 or frame.depth_m[v, u] < f32(0.9) * nearest_m:
+                    continue
+                ray = frame.rays[0, v, u], frame.rays[1, v, u], frame.rays[2, v, u]
+                approach = min(ray[0] * f32(east) + ray[1] * f32(north) + ray[2] * f32(up), f32(-1e-6))
+                depth_m = min(max(plane_m / approach, nearest_m), farthest_m)
+                shade = colour
+                if glazed:
+                    along_m = (eye_x + depth_m * ray[0] - base_x) * north - (eye_y + depth_m * ray[1] - base_y) * east
+                    up_m = eye_z + depth_m * ray[2] - base_z - 0.6
+                    shade = _glazed(colour, finish, along_m, up_m, pixel_m, solid.windows, int(base_x) + face)
+                _deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
+
+
+@helper
+def _draw_tree(frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Array, finish: Finish) -> None:
+    """A picture that faces the camera and stands upright."""
+    right, down, depth_m = to_camera(view, tree.base_m[0], tree.base_m[1], tree.base_m[2] + 0.47 * tree.height_m)
+    margin_m = tree.width_m + tree.height_m
+    if depth_m < 0.5 * margin_m or abs(right) > view.reach[0] * depth_m + margin_m or abs(down) > view.reach[1] * depth_m + margin_m:
+        return
+    centre_x, centre_y = to_pixel(view, right / depth_m, down / depth_m)
+    up_x = view.right[2] - view.forward[2] * right / depth_m
+    up_y = view.down[2] - view.forward[2] * down / depth_m + 1e-6
+    upright = math.sqrt(up_x * up_x + up_y * up_y)
+    up_x, up_y = up_x / upright, up_y / upright
+    wide_px = max(tree.width_m * view.focal_px / depth_m, 1.0)
+    tall_px = max(mix(tree.width_m, tree.height_m, min(upright, 1.0)) * view.focal_px / depth_m, 1.0)
+    reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x))
+    reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y))
+    first, stop = max(int(centre_x - reach_x + 0.5), 0), min(int(centre_x + reach_x + 0.5), view.size_wh[0])
+    top, bottom = max(int(centre_y - reach_y + 0.5), 0), min(int(centre_y + reach_y + 0.5), view.size_wh[1])
+    if first >= stop:
+        return
+    level = len(SIDES) - 1
+    while level and SIDES[level - 1] < 1.2 * min(wide_px, tall_px):
+        level -= 1
+    side, texels = SIDES[level], atlas[tree.shape, STARTS[level] :]
+
+    light = finish.light
+    albedo = mix_rgb((tree.albedo[0], tree.albedo[1], tree.albedo[2]), (f32(0.5), f32(0.52), f32(0.56)), f32(0.28 * finish.snow))
+    direct = tint_rgb(albedo, scale_rgb(light.sun, sunshine(finish.clouds, tree.base_m[0], tree.base_m[1])))
+    ambient = tint_rgb(albedo, light.ambient)
+    sun_x, sun_y, sun_z = light.sun_direction
+    sun_right = f32(sun_x * view.forward[1] - sun_y * view.forward[0])
+    sun_near = f32(-sun_x * view.forward[0] - sun_y * view.forward[1])
+    u_per_x, u_per_y = f32(-up_y * side / wide_px), f32(up_x * side / wide_px)
+    v_per_x, v_per_y = f32(-up_x * side / tall_px), f32(-up_y * side / tall_px)
+    hidden_below_m, limit = f32(0.93 * depth_m - margin_m), f32(side)
+    for row in range(top, bottom):
+        widen(canvas.layer_span, row, first, stop)
+        y, below = index(row), f32(row + 0.5 - centre_y)
+        for x in range(index(first), index(stop)):
+            room = f32(1) - canvas.layer[3, y, x]
+            if room < 0.02:
+                continue
+            beside = f32(x) + f32(0.5 - centre_x)
+            u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
+            v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
+            if min(u, v) < 0 or max(u, v) >= limit or frame.depth_m[y, x] < hidden_below_m:
+                continue
+            texel = index(int(v) * side + int(u))
+            opacity = texels[texel, 0]
+            if opacity > 0:
+                facing = texels[texel, 1] * sun_right + texels[texel, 2] * sun_z + texels[texel, 3] * sun_near
+                sunny = max(facing, f32(0)) + f32(0.14) * texels[texel, 4]
+                open_sky = f32(0.8) * texels[texel, 4] + f32(0.45) * texels[texel, 2]
+                colour = scale_rgb(add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)), f32(1) / opacity)
+                _deposit(frame, canvas, y, x, opacity * room, colour, f32(depth_m), 0)
+
+
+@helper
+def _flatten(frame: Frame, canvas: Canvas) -> None:
+    """Lay the solids over the ground. Mixing depths at their edges keeps those soft in fog."""
+    _, height, width = frame.radiance.shape
+    for row in range(height):
+        for x in range(width):
+            frame.haze_depth_m[row, x] = frame.depth_m[row, x]
+        first, stop = take(canvas.layer_span, row, width)
+        shares, depths_m = canvas.layer[3, row, first:stop], canvas.layer[4, row, first:stop]
+        for channel in range(3):
+            sums, target = canvas.layer[channel, row, first:stop], frame.radiance[channel, row, first:stop]
+            for x in range(len(shares)):
+                target[x], sums[x] = target[x] * (f32(1) - shares[x]) + sums[x], 0
+        opacity, mixed_m = frame.opacity[row, first:stop], frame.haze_depth_m[row, first:stop]
+        for x in range(len(shares)):
+            ground = opacity[x] * (f32(1) - shares[x])
+            opacity[x] = ground + shares[x]
+            mixed_m[x] = (ground * mixed_m[x] + depths_m[x]) / max(opacity[x], f32(1e-6))
+            shares[x] = depths_m[x] = 0
+
+
+@kernel
+def _draw(
+    frame: Frame, canvas: Canvas, view: View, models: Meshes, atlas: Array, solids: Array, trees: Array, order: Array, finish: Finish, scratch: Array
+) -> None:
+    for item in order:
+        if item < len(solids):
+            _draw_solid(frame, canvas, view, models, solids[item], finish, scratch)
+        else:
+            _draw_tree(frame, canvas, view, atlas, trees[item - len(solids)], finish)
+    _flatten(frame, canvas)
+
+
+def draw_solids(frame: Frame, canvas: Canvas, view: View, solids: Array, trees: Array, sky: Sky, snow: float) -> None:
+    places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
+    ranges_m = np.hypot(places_m[:, 0] - view.position_m[0], places_m[:, 1] - view.position_m[1])
+    # Sixteen bits sort in linear time, and resolve a quarter of a metre.
+    order = np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
+    finish = Finish(sky.light, sky.clouds, snow, 9.0 * sky.dark, 0.16 * sky.dark)
+    scratch = np.empty((len(meshes().faces), 2))
+    _draw(frame, canvas, view, meshes(), tree_atlas(), solids, trees, order, finish, scratch)

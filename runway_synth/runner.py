@@ -1,0 +1,75 @@
+"""Writes jobs into a dataset folder: shard by shard, across workers and ranks, resumably."""
+
+import bisect
+import itertools
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm.auto import tqdm
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.jobs import Job
+from runway_synth.schema import Row
+from runway_synth.store.folder import DatasetFolder, SplitPlan
+from runway_synth.workers import launcher_rank, mapped
+
+# The Hub allows 10,000 entries in a folder.
+MAX_SHARDS = 9000
+# Small splits are cut finer, so that ranks share them and a killed build loses little.
+FEWEST_SHARDS, SMALLEST_SHARD_ROWS = 4, 4
+
+
+@dataclass(frozen=True)
+class BuildReport:
+    path: Path
+    config: str
+    rows: dict[str, int]
+    rows_made: int  # By this process; the rest were there already, or are other ranks'.
+    finished: bool  # False while other ranks are at work.
+
+
+@dataclass(frozen=True)
+class _RowMaker:
+    """Numbers the rows of several stretches of several jobs in one run."""
+
+    stretches: list[tuple[Job, range]]
+    starts: list[int]
+
+    def __call__(self, number: int) -> Row:
+        stretch = bisect.bisect(self.starts, number) - 1
+        job, indices = self.stretches[stretch]
+        return job.row(indices[number - self.starts[stretch]])
+
+
+def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
+    shard_rows = min(shard_rows, max(math.ceil(job.rows / FEWEST_SHARDS), SMALLEST_SHARD_ROWS))
+    return SplitPlan(config, job.split, job.rows, max(shard_rows, math.ceil(job.rows / MAX_SHARDS)), job.origin)
+
+
+def run(jobs: list[Job], out: Path, config: str, shard_rows: int, workers: int | None = None, overwrite: bool = False) -> BuildReport:
+    rank, ranks = launcher_rank()
+    folder, plans = DatasetFolder(out), [_plan(config, job, shard_rows) for job in jobs]
+    folder.check(plans, overwrite)
+    try:
+        with folder.claimed(rank):
+            folder.check(plans, overwrite)  # Another build may have finished in between.
+            turns = itertools.cycle(range(ranks))
+            todo = {
+                path: (job, plan.shards[path])
+                for job, plan in zip(jobs, plans, strict=True)
+                for path in folder.missing(plan, [path for path in plan.shards if next(turns) == rank])
+            }
+            starts = [0, *itertools.accumulate(len(indices) for _, indices in todo.values())]
+            with mapped(_RowMaker(list(todo.values()), starts), range(starts[-1]), workers) as made:
+                label = config if ranks == 1 else f"{config}, rank {rank}"
+                rows = iter(tqdm(made, label, starts[-1], unit="row", position=rank, smoothing=0.05, disable=not todo))
+                for path, (_, indices) in todo.items():
+                    folder.stage(path, itertools.islice(rows, len(indices)))
+                next(rows, None)  # Lets the progress bar finish.
+            finished = folder.commit(plans)
+    except OSError as error:
+        raise RunwaySynthError(
+            f"can't write to {out}: {error}. Earlier data is whole, and the same command resumes the build"
+        ) from None
+    return BuildReport(out, config, {job.split: job.rows for job in jobs}, starts[-1], finished)

@@ -1,0 +1,1 @@
+"""Plain data that describes one picture, and the samplers that draw it."""

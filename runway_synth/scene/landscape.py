@@ -1,0 +1,228 @@
+"""Samples the country around an airport: its colours, landforms and way of building."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from runway_synth.jit import Array, Rgb, rgb
+from runway_synth.noise import TABLE_SIZE, landform_tables
+from runway_synth.recipe import AirportSettings
+from runway_synth.scene.plan import Axis
+from runway_synth.scene.runways import Strip
+from runway_synth.scene.terrain import FAR_M, Terrain
+from runway_synth.seeding import Dice
+
+MOTORWAY, RAILWAY, CANAL, ROAD = range(4)
+Span = tuple[float, float]
+
+
+class Region(NamedTuple):
+    """Ranges for one background. Shares are of the land's area."""
+
+    woods: Span
+    towns: Span
+    farms: Span
+    dryness: Span
+    hills_m: Span
+    mountain_chance: float
+    coast_chance: float
+
+
+REGIONS = {
+    "urban": Region((0.05, 0.3), (0.55, 0.97), (0.2, 0.8), (0, 0.7), (3, 90), 0.35, 0.15),
+    "rural": Region((0.05, 0.3), (0.03, 0.2), (0.7, 0.99), (0, 0.6), (3, 110), 0.2, 0.0),
+    "coastal": Region((0.04, 0.55), (0.05, 0.6), (0.02, 0.6), (0, 0.9), (5, 140), 0.5, 1.0),
+    "mountainous": Region((0.2, 0.65), (0.05, 0.45), (0.1, 0.7), (0, 0.7), (60, 250), 1.0, 0.1),
+    "desert": Region((0.001, 0.03), (0.01, 0.3), (0.001, 0.2), (0.9, 1), (3, 90), 0.55, 0.05),
+    "forest": Region((0.65, 0.97), (0.005, 0.12), (0.01, 0.35), (0, 0.35), (5, 160), 0.25, 0.05),
+}
+GRASS = {
+    "spring": (0.085, 0.135, 0.035),
+    "summer": (0.08, 0.115, 0.036),
+    "autumn": (0.11, 0.118, 0.045),
+    "winter": (0.125, 0.118, 0.065),
+}
+SOILS = ((0.15, 0.105, 0.07), (0.22, 0.125, 0.075), (0.085, 0.068, 0.052), (0.25, 0.2, 0.14))
+SANDS = ((0.42, 0.32, 0.2), (0.36, 0.22, 0.13), (0.46, 0.4, 0.3), (0.25, 0.2, 0.15))
+WATERS = ((0.008, 0.028, 0.05), (0.008, 0.045, 0.085), (0.02, 0.042, 0.04), (0.045, 0.055, 0.048))
+ROOFS = ((0.27, 0.11, 0.07), (0.1, 0.1, 0.11), (0.2, 0.2, 0.2), (0.45, 0.44, 0.42), (0.17, 0.11, 0.08))
+
+
+class Palette(NamedTuple):
+    """Linear albedos of open ground."""
+
+    lush: Rgb
+    dry: Rgb
+    soil: Rgb
+    rock: Rgb
+    sand: Rgb
+    foliage: Rgb
+    deep_water: Rgb
+    shallow_water: Rgb
+    dryness: float
+    shallows_m: float
+    snowline_m: float
+
+
+class Customs(NamedTuple):
+    """How land is divided, planted and built on."""
+
+    seed: int
+    grid_axis: tuple[float, float]
+    block_m: tuple[float, float]
+    disorder: float
+    field_m: float
+    hedges: float
+    lone_trees: float
+    garden_trees: float
+    conifers: float
+    bare_trees: float
+    turned_leaves: float
+    tree_height_m: float
+    industry: float
+    high_rise: float
+    roof: Rgb
+    road: Rgb
+    lamp_cd: Rgb
+    crops: Array
+    ways: Array  # Rows of x, y, east, north, curvature per metre, half width, kind.
+
+
+@dataclass(frozen=True)
+class Landscape:
+    terrain: Terrain
+    palette: Palette
+    customs: Customs
+
+
+def _varied(colour: tuple[float, ...] | Array, spread: float, dice: Dice) -> Array:
+    return np.array(colour) * np.exp(dice.around(2 * spread) + dice.rng.normal(0, spread / 2, 3))
+
+
+def sample_palette(background: str, season: str, dice: Dice) -> Palette:
+    dryness = dice.between(*REGIONS[background].dryness)
+    sand = _varied(dice.one_of(SANDS), 0.06, dice)
+    lush, dry = _varied(GRASS[season], 0.1, dice), _varied((0.24, 0.195, 0.105), 0.1, dice)
+    soil = _varied(dice.one_of(SOILS), 0.08, dice)
+    if background == "desert":
+        lush, dry, soil = 0.4 * lush + 0.45 * sand, sand, 0.5 * (soil + sand)
+    water = _varied(dice.one_of(WATERS), 0.12, dice)
+    tropical = dice.happens(0.15 + 0.3 * dryness)
+    return Palette(
+        *map(rgb, (lush, dry, soil, 0.4 * soil + _varied((0.1, 0.1, 0.1), 0.1, dice), 0.6 * sand + 0.17)),
+        foliage=rgb(_varied((0.036 + 0.025 * dryness, 0.066, 0.024), 0.1, dice)),
+        deep_water=rgb(water),
+        shallow_water=rgb((0.06, 0.21, 0.21) if tropical else water + (0.025, 0.04, 0.025)),
+        dryness=dryness,
+        shallows_m=dice.log_between(40, 700),
+        snowline_m=dice.between(500, 1100) if season == "winter" and dryness < 0.6 else 1900.0,
+    )
+
+
+def airfield_grass(palette: Palette, dice: Dice) -> Array:
+    dried = min(1.0, max(0.0, palette.dryness + dice.between(-0.25, 0.3)))
+    return _varied(np.array(palette.lush) * (1.15 - 1.15 * dried) + np.array(palette.dry) * dried, 0.06, dice)
+
+
+def _level(span: Span, present: bool, dice: Dice) -> float:
+    """The level that a unit normal field exceeds over a share of the land drawn from `span`."""
+    level = -NormalDist().inv_cdf(dice.between(*span))
+    return level if present else FAR_M
+
+
+def sample_terrain(
+    main: Strip,
+    zones: Array,
+    valley: Axis,
+    background: str,
+    settings: AirportSettings,
+    ingredients: frozenset[str],
+    dice: Dice,
+) -> Terrain:
+    region, shape, water = REGIONS[background], dice.fork("shape"), dice.fork("water")
+    grade = shape.setting(settings.grade_percent, shape.around(0.35)) / 100
+    usual_hump_m = shape.between(0.3, 1) * main.length_m / 1500 * shape.happens(0.2)
+    hump_m = shape.setting(settings.hump_m, usual_hump_m)
+
+    wet, alpine = "water" in ingredients, background == "mountainous"
+    # Most coasts lie under the approach, where they are in view.
+    seaward = Axis.towards(0.0, 0.0, valley.heading_deg + water.around(65))
+    coast_m = seaward.to_local(valley[:2])[0] + water.between(-700, 900)
+    has_coast = wet and water.happens(region.coast_chance)
+    bank = Axis.towards(0.0, 0.0, water.between(0, 360))
+    has_river = wet and background != "desert" and water.happens(0.35)
+    river_m = bank.to_local(valley.moved(water.between(0, 1500), water.around(700))[:2])[0]
+
+    hilly = "relief" in ingredients
+    mountains_m = dice.between(900, 2300) if alpine else dice.log_between(200, 1400)
+    return Terrain(
+        *landform_tables(),
+        zones=zones,
+        origin=(dice.between(0, TABLE_SIZE), dice.between(0, TABLE_SIZE)),
+        main_axis=tuple(main.axis.moved(main.length_m / 2)),  # type: ignore[arg-type]
+        profile=(main.length_m / 2, grade, hump_m),
+        hills_m=dice.log_between(*region.hills_m) * hilly,
+        mountains_m=mountains_m * dice.happens(region.mountain_chance) * hilly,
+        foothills_m=dice.between(2500, 7000) if alpine else dice.between(7000, 20_000),
+        valley=tuple(map(float, valley)),  # type: ignore[arg-type]
+        coast=(*seaward[2:], float(coast_m) if has_coast else FAR_M, water.log_between(150, 1500)),
+        lake_level=_level((0.001, 0.05), wet and background != "desert" and water.happens(0.4), water),
+        river=(*bank[2:], float(river_m) if has_river else FAR_M, water.log_between(15, 160)),
+        wood_level=_level(region.woods, "trees" in ingredients, dice),
+        town_level=_level(region.towns, "towns" in ingredients, dice),
+        farm_level=_level(region.farms, "fields" in ingredients, dice),
+    )
+
+
+def _ways(valley: Axis, count: int, dice: Dice) -> Array:
+    """Roads, railways and canals. Half of them run the way of the approach, as a runway does."""
+    rows = []
+    for _ in range(count):
+        kind = dice.weighted({MOTORWAY: 0.4, RAILWAY: 0.17, CANAL: 0.08, ROAD: 0.35})
+        through = valley.moved(dice.between(200, 3000), dice.sign() * dice.between(100, 1300))
+        turn_deg = dice.around(14) if dice.happens(0.5) else dice.between(0, 180)
+        axis = Axis.towards(through.x_m, through.y_m, valley.heading_deg + turn_deg)
+        half_width_m = dice.between(*((11, 20), (5, 13), (9, 24), (4, 8))[kind])
+        rows.append((*axis, dice.around(7e-5), half_width_m, kind))
+    return np.array(rows, float).reshape(-1, 7)
+
+
+def sample_customs(
+    background: str, season: str, palette: Palette, valley: Axis, ingredients: frozenset[str], dice: Dice
+) -> Customs:
+    lush, dry, soil = np.array(palette[:3])
+    green = np.array(GRASS[season])
+    ripe = {"spring": 0.15, "summer": 0.4, "autumn": 0.55, "winter": 0.55}[season] + 0.3 * palette.dryness
+    crops = [
+        _varied(dice.one_of((dry, soil, 1.25 * dry, 0.5 * (dry + soil))), 0.1, dice)
+        if dice.happens(ripe)
+        else _varied(dice.one_of((lush, 0.7 * green, 0.7 * lush + 0.3 * dry)), 0.11, dice)
+        for _ in range(16)
+    ]
+    heading, block_m = dice.between(0, math.tau), dice.between(300, 520)
+    trees = float("trees" in ingredients) * (0.3 if background == "desert" else 1)
+    busy = 2 * (background == "urban")
+    return Customs(
+        seed=dice.seed(),
+        grid_axis=(math.sin(heading), math.cos(heading)),
+        block_m=(block_m, block_m * dice.between(0.7, 1.2)),
+        disorder=dice.between(0.3, 1) * dice.happens(0.8),
+        field_m=dice.log_between(70, 330),
+        hedges=trees * dice.between(0, 0.75),
+        lone_trees=trees * dice.log_between(0.005, 0.12),
+        garden_trees=trees * dice.between(0.15, 0.9),
+        conifers=dice.between(0, 1) ** 2 * (palette.dryness < 0.6),
+        bare_trees=dice.between(0.5, 1) * (season == "winter"),
+        turned_leaves=dice.between(0.1, 0.7) * (season == "autumn"),
+        tree_height_m=dice.between(12, 21) * (1 - 0.68 * palette.dryness**2),
+        industry=dice.between(0.05, 0.35),
+        high_rise=dice.between(0, 0.5) if busy else dice.between(0, 0.08),
+        roof=rgb(palette.sand if background == "desert" else dice.one_of(ROOFS)),
+        road=rgb(np.array((1.03, 1, 0.95)) * dice.log_between(0.09, 0.3)),
+        lamp_cd=rgb(dice.one_of(((1.7, 0.85, 0.2), (1.45, 0.92, 0.4), (1.0, 1.0, 0.95)))),
+        crops=np.array(crops, np.float32),
+        ways=_ways(valley, dice.count(1, 4 + busy) * ("transport" in ingredients), dice),
+    )

@@ -1,0 +1,276 @@
+"""Divides the land in view into parcels and furnishes them with crops, trees and buildings.
+
+Everything is a hash of its place on the grid, so the country holds still as the camera moves.
+Things too small to see are thinned out, and those that remain grow to cover the same ground.
+"""
+
+import math
+
+import numpy as np
+
+from runway_synth.camera import View, sphere_in_view
+from runway_synth.jit import Array, Rgb, helper, inline, kernel, mix, mix_rgb, scale_rgb
+from runway_synth.noise import chance, value_noise
+from runway_synth.scene.furniture import (
+    Furniture,
+    Quad,
+    Site,
+    add_building,
+    add_lamp,
+    add_patch,
+    add_tree,
+    new_furniture,
+)
+from runway_synth.scene.landscape import Customs, Landscape
+from runway_synth.scene.meshes import BLOCK, HANGAR, HOUSE
+from runway_synth.scene.plan import Layer
+from runway_synth.scene.terrain import farmland, survey, township, woodland
+from runway_synth.scene.ways import lay_ways
+
+FIELD_RANGE_M, OBJECT_RANGE_M = 15_000.0, 11_000.0
+TREE_SPACING_M, LOT_M = 8.5, 21.0
+# Detail stops growing at this focal length, which bounds the work for long lenses.
+MAX_DETAIL_FOCAL_PX = 2600.0
+_FIELD, _ROAD = int(Layer.FIELD), int(Layer.ROAD)
+
+
+@helper
+def _grid_corner(customs: Customs, column: int, row: int) -> tuple[float, float]:
+    seed, disorder = customs.seed, customs.disorder
+    u = column + disorder * (1.1 * value_noise(column / 5, row / 5, seed) + 0.4 * chance(column, row, seed))
+    v = row + disorder * (1.1 * value_noise(row / 5, column / 5, ~seed) + 0.4 * chance(row, column, ~seed))
+    u, v = u * customs.block_m[0], v * customs.block_m[1]
+    east, north = customs.grid_axis
+    return u * east + v * north, u * north - v * east
+
+
+@inline
+def _at(quad: Quad, u: float, v: float) -> tuple[float, float]:
+    return (
+        mix(mix(quad[0][0], quad[1][0], u), mix(quad[3][0], quad[2][0], u), v),
+        mix(mix(quad[0][1], quad[1][1], u), mix(quad[3][1], quad[2][1], u), v),
+    )
+
+
+@helper
+def _part(quad: Quad, u0: float, u1: float, v0: float, v1: float) -> Quad:
+    return _at(quad, u0, v0), _at(quad, u1, v0), _at(quad, u1, v1), _at(quad, u0, v1)
+
+
+@inline
+def _sides_m(quad: Quad) -> tuple[float, float]:
+    return (
+        math.sqrt((quad[1][0] - quad[0][0]) ** 2 + (quad[1][1] - quad[0][1]) ** 2),
+        math.sqrt((quad[3][0] - quad[0][0]) ** 2 + (quad[3][1] - quad[0][1]) ** 2),
+    )
+
+
+@inline
+def _stride(spacing_m: float, least_m: float) -> int:
+    """The power of two that thins a grid until its spacing is at least `least_m`."""
+    stride = 1
+    while spacing_m * stride < least_m:
+        stride *= 2
+    return stride
+
+
+@helper
+def _plant(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, wild: bool) -> None:
+    """Woods where the land is wooded (everywhere, unless `wild`), and lone trees between."""
+    width_m, depth_m = _sides_m(quad)
+    columns, rows = int(width_m / TREE_SPACING_M) + 1, int(depth_m / TREE_SPACING_M) + 1
+    stride = _stride(TREE_SPACING_M, 4.2 * pixel_m)
+    for column in range(0, columns, stride):
+        for row in range(0, rows, stride):
+            tree = key + column * 131 + row * 7919
+            luck = chance(tree, 0, 1)
+            if luck > keep:
+                continue
+            u = (column + stride * chance(tree, 0, 2)) / columns
+            x, y = _at(quad, u % 1, (row + stride * chance(tree, 0, 3)) / rows % 1)
+            if not wild or woodland(site.terrain, x, y) > 0.4 * (luck / keep - 0.5):
+                add_tree(site, x, y, tree, 1.0, TREE_SPACING_M * stride * 1.25, False)
+            elif luck < site.customs.lone_trees * keep * (0.6 + value_noise(x / 90, y / 90, 5)):
+                add_tree(site, x, y, tree, 0.25 + 0.6 * chance(tree, 0, 4) ** 2, 2.5 * pixel_m, True)
+
+
+@helper
+def _hedge(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
+    for side in range(2):
+        if chance(key, side, 5) > site.customs.hedges:
+            continue
+        count, stature = int(_sides_m(quad)[side] / 6) + 1, 0.25 + 0.7 * chance(key, side, 6)
+        stride = _stride(6.0, 2.5 * pixel_m)
+        for step in range(0, count, stride):
+            along = (step + chance(key, step, 7)) / count
+            x, y = _at(quad, 0.0, along) if side else _at(quad, along, 0.0)
+            tall = stature * (0.85 + 0.55 * value_noise(x / 25, y / 25, 9))
+            add_tree(site, x, y, key + step * 17 + side, tall, 7.5 * stride, True)
+
+
+@helper
+def _farm(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
+    crop = site.customs.crops[int(16 * chance(key, 0, 8))]
+    albedo = scale_rgb((crop[0], crop[1], crop[2]), np.float32(0.85 + 0.3 * chance(key, 0, 9)))
+    add_patch(site, quad, albedo, 0.92, _FIELD)
+    width_m, _ = _sides_m(quad)
+    if pixel_m < 2.2 and chance(key, 0, 10) < 0.6:
+        lanes = int(width_m / (9 + 16 * chance(key, 0, 11))) + 1
+        for lane in range(lanes):
+            end = (lane + 0.1 + 0.4 * chance(key, 0, 12)) / lanes
+            fade = min(1.0, 2.2 - pixel_m) * (0.2 + 0.3 * chance(key, lane, 13))
+            add_patch(site, _part(quad, lane / lanes, end, 0.02, 0.98), scale_rgb(albedo, np.float32(0.62)), fade, _ROAD)
+
+
+@inline
+def _grey(level: float, warmth: float) -> Rgb:
+    return np.float32(level * (1 + warmth)), np.float32(level), np.float32(level * (1 - 1.6 * warmth))
+
+
+@helper
+def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use: int) -> None:
+    """Fill a street block with houses (use 0), flats (1) or sheds (2)."""
+    customs, (width_m, depth_m) = site.customs, _sides_m(quad)
+    lot_m = (LOT_M, 42.0, 45 + 90 * chance(key, 0, 14))[use]
+    columns = max(1, int(width_m / lot_m))
+    rows = max(1, int(depth_m / (lot_m * (1.0, 1.0, 0.8)[use])))
+    stride = _stride(lot_m, 6 * pixel_m)
+    east, north = (quad[1][0] - quad[0][0]) / width_m, (quad[1][1] - quad[0][1]) / width_m
+    for column in range(0, columns, stride):
+        for row in range(0, rows, stride):
+            lot = key + column * 131 + row * 7919
+            luck, look, bulk = chance(lot, 0, 15), chance(lot, 0, 16), chance(lot, 0, 17)
+            if chance(lot, 0, 18) > max(keep, 0.8 * use):
+                continue
+            u, v = (column + 0.35 + 0.3 * look) / columns, (row + 0.35 + 0.3 * bulk) / rows
+            x, y = _at(quad, 0.05 + 0.9 * u, 0.05 + 0.9 * v)
+            if chance(lot, 0, 19) < customs.garden_trees * (1.0, 0.7, 0.3)[use]:
+                add_tree(site, x + 0.45 * lot_m, y + 0.3 * lot_m, lot, 0.4 + 0.5 * look, 7.0 * stride, True)
+            if luck < 0.13:
+                continue
+            walls = _grey(0.2 + 0.55 * chance(lot, 0, 20), 0.16 * look * look)
+            roof = _grey(0.1 + 0.55 * look * look, 0.06 * bulk - 0.03)
+            growth = 0.5 + 0.5 * stride
+            if use == 0:
+                mesh = HOUSE if luck < 0.8 else BLOCK
+                size_m = (10 + 8 * bulk) * growth, (8 + 3 * look) * growth, 4.5 + 5.5 * chance(lot, 0, 21)
+                roof = mix_rgb(roof, customs.roof, np.float32(0.9 * (luck < 0.68)))
+            elif use == 1:
+                mesh, size_m = BLOCK, (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14)
+            else:
+                mesh = BLOCK if luck < 0.72 else HANGAR
+                size_m = width_m / columns * (0.5 + 0.32 * bulk), depth_m / rows * 0.66, 6 + 8 * look
+                if luck > 0.9:
+                    roof = mix_rgb(roof, (np.float32(0.08), np.float32(0.2), np.float32(0.33)), np.float32(0.7))
+            turned = use < 2 and bulk < 0.4
+            heading = (north, -east) if turned else (east, north)
+            add_building(site, x, y, heading, size_m, mesh, walls, roof, (0.45, 1.0, 0.0)[use])
+
+
+@helper
+def _street(site: Site, quad: Quad, side: int, key: int, width_m: float, lit: bool, pixel_m: float) -> None:
+    """A road along one side of a block."""
+    length_m, across_m = _sides_m(quad)[side], _sides_m(quad)[1 - side]
+    half = width_m / 2 / across_m
+    road = _part(quad, -half, half, 0.0, 1.0) if side else _part(quad, 0.0, 1.0, -half, half)
+    if width_m > 0.5 * pixel_m:
+        add_patch(site, road, scale_rgb(site.customs.road, np.float32(0.75 + 0.6 * chance(key, side, 22))), 1.0, _ROAD)
+    if lit:
+        count = int(length_m / 42) + 1
+        stride = _stride(42.0, 9 * pixel_m)
+        for step in range(0, count, stride):
+            along = (step + 0.6 * stride * chance(key, step, 23)) / count
+            x, y = _at(quad, half, along) if side else _at(quad, along, half)
+            add_lamp(site, x, y, key + step, 130.0 * stride)
+
+
+@helper
+def _furnish_block(site: Site, view: View, column: int, row: int) -> None:
+    terrain, customs = site.terrain, site.customs
+    block = (
+        _grid_corner(customs, column, row),
+        _grid_corner(customs, column + 1, row),
+        _grid_corner(customs, column + 1, row + 1),
+        _grid_corner(customs, column, row + 1),
+    )
+    x, y = _at(block, 0.5, 0.5)
+    eye_x, eye_y, eye_z = view.position_m
+    range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2)
+    if range_m > FIELD_RANGE_M:
+        return
+    z = survey(terrain, x, y)[0]
+    if not sphere_in_view(view, x, y, z, 1.1 * max(customs.block_m)):
+        return
+    rise_x, rise_y = survey(terrain, x + 120, y)[0] - z, survey(terrain, x, y + 120)[0] - z
+    gentle = rise_x**2 + rise_y**2 < 22**2 and z < 450
+    town = township(terrain, x, y) if gentle else -1.0
+    farmed = gentle and farmland(terrain, x, y) > 0
+    key = int(chance(column, row, customs.seed) * 2**30)
+    focal_px = min(view.focal_px, MAX_DETAIL_FOCAL_PX)
+    for side in range(2):
+        line = column if side else row
+        if gentle and (town > 0 or chance(line, side, customs.seed) < (0.45 if farmed else 0.14)):
+            width_m = 4 + 7 * chance(line, side, 24) + 4 * (town > 0)
+            _street(site, block, side, line, width_m, town > 0, range_m / focal_px)
+
+    width_m, depth_m = _sides_m(block)
+    parcel_m = 120.0 if town > 0 else customs.field_m if farmed else 200.0
+    columns = max(1, round(width_m / parcel_m * (0.6 + 0.9 * chance(key, 0, 25))))
+    rows = max(1, round(depth_m / parcel_m * (1.3 - 0.8 * chance(key, 0, 25))))
+    industrial = chance(key, 0, 26) < customs.industry
+    for across in range(columns):
+        for down in range(rows):
+            quad = _part(block, across / columns, (across + 1) / columns, down / rows, (down + 1) / rows)
+            x, y = _at(quad, 0.5, 0.5)
+            z, clearance_m, shore_m = survey(terrain, x, y)
+            radius_m = 0.6 * (width_m / columns + depth_m / rows) + 30
+            if min(clearance_m, shore_m) < -radius_m or not sphere_in_view(view, x, y, z, radius_m):
+                continue
+            range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
+            pixel_m, near = range_m / focal_px, range_m < OBJECT_RANGE_M
+            # Seen from low down, each thing hides many behind it, so fewer will do.
+            facing = (eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120) / range_m
+            keep = min(1.0, 0.16 + 8 * max(facing, 0.0) + 250 / range_m)
+            parcel = key + across * 1_000_003 + down * 50_021
+            luck, wooded = chance(parcel, 0, 27), woodland(terrain, x, y)
+            if (town > 0 and luck < 0.9 and wooded < 0.7) or (town > -0.5 and luck < 0.05):
+                flats = chance(parcel, 0, 28) < customs.high_rise * (0.5 + town)
+                use = 2 if industrial else 1 if flats else 0
+                yard = mix_rgb(customs.road, site.palette.lush, np.float32((0.6, 0.3, 0.05)[use]))
+                add_patch(site, quad, yard, 0.85, _FIELD)
+                for side in range(2):
+                    if down if side == 0 else across:
+                        _street(site, quad, side, parcel, 7.0, True, pixel_m)
+                if near:
+                    _build_up(site, quad, parcel, pixel_m, keep, use)
+            elif farmed and wooded < 0:
+                _farm(site, quad, parcel, pixel_m)
+                if near:
+                    _hedge(site, quad, parcel, pixel_m)
+                if near and luck > 0.92:
+                    _build_up(site, _part(quad, 0.02, 0.3, 0.02, 0.22), parcel, pixel_m, 1.0, 0)
+            elif near and z < site.palette.snowline_m:
+                if farmed:
+                    add_patch(site, quad, site.palette.foliage, 0.8, _FIELD)
+                _plant(site, quad, parcel, pixel_m, keep, not farmed)
+
+
+@kernel
+def _furnish(site: Site, view: View) -> None:
+    lay_ways(site, view)
+    east, north = site.customs.grid_axis
+    x, y, _ = view.position_m
+    width_m, depth_m = site.customs.block_m
+    column, row = int((x * east + y * north) / width_m), int((x * north - y * east) / depth_m)
+    # Ring by ring, so that a full table loses only the farthest things.
+    for ring in range(int(FIELD_RANGE_M / min(width_m, depth_m)) + 3):
+        for across in range(-ring, ring + 1):
+            for down in range(-ring, ring + 1, 1 if abs(across) == ring else 2 * ring):
+                _furnish_block(site, view, column + across, row + down)
+
+
+def furnish(landscape: Landscape, view: View, lamps_lit: bool) -> tuple[Array, ...]:
+    """The patches, solids, trees and lamps of the country that a camera sees."""
+    out: Furniture = new_furniture(lamps_lit)
+    _furnish(Site(landscape.terrain, landscape.palette, landscape.customs, out), view)
+    return tuple(table[:count] for table, count in zip(out[:4], out.counts, strict=True))

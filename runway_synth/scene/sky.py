@@ -1,0 +1,143 @@
+"""The light and air of a scene, in photometric units: luminance in cd/m2."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from runway_synth.jit import Rgb, rgb
+from runway_synth.scene.conditions import Conditions
+from runway_synth.seeding import Dice
+
+# Meteorological optical range is where contrast falls to 5%.
+KOSCHMIEDER = -math.log(0.05)
+NEVER_M = 1e6
+
+# Clear skies by sun elevation: skylight in lux, then the colours of zenith, horizon, and the
+# glow around the sun, relative to that skylight.
+_ELEVATIONS_DEG = (-18, -10, -6, -3, 0, 4, 10, 25, 70)
+_SKYLIGHT_LUX = (0.06, 0.15, 3.4, 60, 600, 2800, 7000, 14_000, 20_000)
+_ZENITH = ((0.5, 0.65, 1.1), (0.4, 0.6, 1.3), (0.35, 0.6, 1.5), (0.4, 0.62, 1.35), (0.45, 0.66, 1.2)) + (
+    (0.42, 0.68, 1.2), (0.36, 0.66, 1.3), (0.3, 0.62, 1.4), (0.28, 0.62, 1.5),
+)  # fmt: skip
+_HORIZON = ((1.5, 1.4, 1.5), (1.3, 1.3, 1.7), (1.0, 1.05, 1.6), (1.25, 1.1, 1.4), (1.55, 1.25, 1.3)) + (
+    (1.7, 1.45, 1.35), (1.7, 1.7, 1.8), (1.45, 1.75, 2.15), (1.5, 1.85, 2.35),
+)  # fmt: skip
+_GLOW = ((0, 0, 0), (0.8, 0.5, 0.3), (4, 1.8, 0.6), (6, 2.4, 0.6), (8, 3.2, 0.7)) + (
+    (8, 4.2, 1.3), (6, 4.2, 2.2), (3.2, 2.8, 2.1), (2, 1.9, 1.7),
+)  # fmt: skip
+
+
+class Light(NamedTuple):
+    sun_direction: Rgb
+    sun: Rgb  # Luminance of a white surface that faces the sun.
+    ambient: Rgb  # Luminance of level white ground in shade.
+    zenith: Rgb
+    horizon: Rgb
+    glow: Rgb
+
+
+class Clouds(NamedTuple):
+    seed: int
+    base_m: float
+    thickness_m: float
+    size_m: float
+    level: float  # Noise above this level is cloud.
+    shadow: float
+    cirrus: float
+    lit: Rgb
+    shaded: Rgb
+
+
+class Air(NamedTuple):
+    extinction_per_m: Rgb
+    patchiness: float
+    top_m: float  # The air clears above this height.
+    ceiling_m: float  # Land above this height is lost in cloud.
+    seed: int
+
+
+@dataclass(frozen=True)
+class Sky:
+    light: Light
+    clouds: Clouds
+    air: Air
+
+    @property
+    def ground_luminance(self) -> float:
+        """Of level white ground in the open."""
+        return float(self.light.ambient[1] + self.light.sun[1] * max(self.light.sun_direction[2], 0))
+
+    @property
+    def dark(self) -> bool:
+        return self.ground_luminance < 250
+
+
+def sample_sky(conditions: Conditions, eye_height_m: float, switches: frozenset[str], dice: Dice) -> Sky:
+    elevation_deg, weather = conditions.sun_elevation_deg, conditions.weather
+    zenith, horizon, glow = (
+        np.array([np.interp(elevation_deg, _ELEVATIONS_DEG, channel) for channel in zip(*table, strict=True)])
+        for table in (_ZENITH, _HORIZON, _GLOW)
+    )
+    skylight = math.exp(np.interp(elevation_deg, _ELEVATIONS_DEG, np.log(_SKYLIGHT_LUX))) / math.pi
+    air_mass = 1 / (math.sin(math.radians(max(elevation_deg, 0))) + 0.03)
+    sun = 36_000 * np.exp(-air_mass * np.array([0.125, 0.17, 0.26])) * (elevation_deg > -0.8)
+    sunset = glow / max(glow[1], 1e-6)
+
+    murk = min(1.0, 7000 / conditions.visibility_m)
+    layered = weather == "fog" and "layered_fog" in switches
+    veil = 0.0 if weather == "clear" else dice.between(0.5, 0.8) if layered else dice.between(0.85, 1)
+    grey = np.array([0.96, 1, 1.08]) * np.exp(dice.around(0.04) * np.array([1, 0, -1]))
+    grey *= 1 if elevation_deg > 5 else np.array([0.92, 0.97, 1.22])
+    daylight = skylight + sun[1] * max(math.sin(math.radians(elevation_deg)), 0)
+    if conditions.lighting == "night":
+        # Moonlight, and the glow of towns on haze and cloud.
+        town_glow = dice.between(0.3, 1.2) * (conditions.background == "urban") + 0.4 * veil
+        skylight = daylight = skylight * dice.log_between(0.7, 3) * (1 + town_glow)
+        horizon = horizon + town_glow * np.array([1.3, 0.8, 0.35])
+        grey = grey + town_glow * np.array([0.3, 0.05, -0.2])
+    gloom = grey * daylight * (dice.between(0.12, 0.3) if weather == "rain" else dice.between(0.25, 0.5))
+    gloom *= 2 if conditions.lighting == "night" else 1
+    horizon = (horizon * (1 - 0.6 * murk) + 0.6 * murk * horizon[1]) * skylight * dice.between(0.85, 1.15)
+    zenith = zenith * skylight * dice.between(0.8, 1.25)
+    ambient = 0.55 * zenith + 0.3 * horizon
+
+    elevation, azimuth = math.radians(elevation_deg), math.radians(conditions.sun_azimuth_deg)
+    flat = math.cos(elevation)
+    light = Light(
+        rgb((flat * math.sin(azimuth), flat * math.cos(azimuth), math.sin(elevation))),
+        sun=rgb(sun * (1 - veil) ** 1.5 * (1 - 0.5 * murk)),
+        ambient=rgb(ambient + veil * (gloom - ambient)),
+        zenith=rgb(zenith + veil * (gloom - zenith)),
+        horizon=rgb(horizon + veil * (gloom * dice.between(0.62, 0.9) - horizon)),
+        glow=rgb(glow * skylight * (1 - veil) * dice.between(0.6, 1.3)),
+    )
+
+    low = weather not in ("clear", "fog") and "low_ceiling" in switches
+    base_m = eye_height_m + (dice.between(80, 350) if low else dice.between(600, 1900))
+    level = dice.between(-0.05, 0.75) if weather == "clear" else dice.between(-0.95, -0.35)
+    cloudy = "clouds" in switches and not layered and (weather != "clear" or dice.happens(0.75))
+    lit = 0.55 * sun + 1.1 * ambient + 0.5 * skylight * sunset * (-5 < elevation_deg < 5)
+    shaded = 0.06 * sun[1] + 0.85 * ambient
+    clouds = Clouds(
+        seed=dice.seed(),
+        base_m=base_m,
+        thickness_m=dice.between(300, 1300),
+        size_m=dice.log_between(1300, 4200) * (0.6 if low else 1),
+        level=level if cloudy else NEVER_M,
+        shadow=0.9 * ("shadows" in switches),
+        cirrus=dice.between(0.1, 0.9) * dice.happens(0.5) * ("clouds" in switches) * (1 - veil),
+        lit=rgb(lit + veil * (gloom * dice.between(1.1, 1.7) - lit)),
+        shaded=rgb(shaded + veil * (gloom * dice.between(0.42, 0.85) - shaded)),
+    )
+    # Thin haze scatters blue the most; droplets scatter all colours alike.
+    spread = (1 - murk) * np.array([-0.26, 0, 0.42])
+    air = Air(
+        rgb(KOSCHMIEDER / conditions.visibility_m * (1 + spread)),
+        patchiness=dice.between(0.15, 0.4) * (weather == "fog" and "patchy_fog" in switches),
+        top_m=eye_height_m + (dice.between(30, 150) if layered else dice.between(700, 1600)),
+        ceiling_m=base_m if weather not in ("clear", "fog") else NEVER_M,
+        seed=dice.seed(),
+    )
+    return Sky(light, clouds, air)

@@ -1,0 +1,216 @@
+"""A sample in memory, and its conversion to and from a stored row. See docs/schema.md."""
+
+import io
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from runway_synth.camera import Camera
+from runway_synth.jit import Array
+from runway_synth.polygons import outline
+from runway_synth.vocabulary import LINES, PALETTE
+
+Row = dict[str, Any]
+TEXT_COLUMNS = ("weather", "lighting", "background", "season", "view", "surface_state", "occlusion", "airport", "origin", "caption")
+NUMBER_COLUMNS = (
+    *("visibility_m", "sun_elevation_deg", "distance_m", "height_m", "lateral_angle_deg"),
+    *("vertical_angle_deg", "yaw_deg", "pitch_deg", "roll_deg", "time_s"),
+)
+COUNT_COLUMNS = ("scene", "frame_index")
+FLAT_COLUMNS = TEXT_COLUMNS + NUMBER_COLUMNS + COUNT_COLUMNS
+PICTURE_COLUMNS = ("image", "mask", "marking_mask", "depth")
+_PALETTE_BYTES = bytes(np.ravel(PALETTE).tolist())
+
+
+@dataclass(frozen=True)
+class ObjectLabel:
+    category: int
+    bbox: tuple[float, ...]
+    area: float
+    polygons: list[Array] | None = None
+    runway: int | None = None  # The entry of `runways` that it is, or lies on.
+
+    @classmethod
+    def from_mask(cls, category: int, mask: Array, runway: int | None = None, corner_px: tuple[int, int] = (0, 0)) -> "ObjectLabel | None":
+        """The object that fills a mask, which may be a window at `corner_px`; None if it is empty."""
+        left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+        if not width:
+            return None
+        window = mask[top : top + height, left : left + width]
+        left, top = left + corner_px[0], top + corner_px[1]
+        polygons = [points + (left, top) for points in outline(window)]
+        return cls(category, (left, top, width, height), int(np.count_nonzero(window)), polygons, runway)
+
+
+@dataclass(frozen=True)
+class RunwayLabel:
+    """Arrays hold NaN where the stored row holds null."""
+
+    designator: str | None = None
+    is_target: bool | None = None
+    corners: Array | None = None
+    corners_visible: list[bool] | None = None
+    corners_world_m: Array | None = None
+    visible_fraction: float | None = None
+    outline: Array | None = None
+    lines: dict[str, Array] = field(default_factory=dict)
+
+    def to_row(self) -> Row:
+        points = {name: _stored(getattr(self, name)) for name in ("corners", "corners_world_m", "outline")}
+        return vars(self) | points | {"lines": {name: _stored(self.lines.get(name)) for name in LINES}}
+
+    @classmethod
+    def from_row(cls, row: Row) -> "RunwayLabel":
+        points: Row = {name: _points(row[name]) for name in ("corners", "corners_world_m", "outline")}
+        lines = {name: _points(line) for name, line in row["lines"].items() if line is not None}
+        return cls(**row | points | {"lines": lines})
+
+
+def _stored(points: Array | None) -> list[list[float] | None] | None:
+    return None if points is None else [p if p[0] == p[0] else None for p in points.tolist()]
+
+
+def _points(stored: list[list[float] | None] | None) -> Array | None:
+    return None if stored is None else np.array([point or (np.nan, np.nan) for point in stored])
+
+
+@dataclass(frozen=True)
+class Encoding:
+    image_format: str = "jpeg"  # Or "png"; or "raw", which is quick and large, for streams.
+    jpeg_quality: int = 90
+
+    def image(self, pixels: Array) -> bytes:
+        suffix, options = {
+            "jpeg": (".jpg", (cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality)),
+            "png": (".png", ()),
+            "raw": (".ppm", ()),
+        }[self.image_format]
+        return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+    def mask(self, ids: Array) -> bytes:
+        picture = Image.fromarray(ids)
+        picture.putpalette(_PALETTE_BYTES)
+        return _saved(picture, "BMP" if self.image_format == "raw" else "PNG", compress_level=1)
+
+    def depth(self, depth_m: Array) -> bytes:
+        # Rounding to 12 binary digits errs by 0.025% at most, and lets the rest compress away.
+        rounded = ((depth_m.astype(np.float32).view(np.uint32) + 0x800) & 0xFFFFF000).view(np.float32)
+        compression = None if self.image_format == "raw" else "tiff_adobe_deflate"
+        return _saved(Image.fromarray(rounded), "TIFF", compression=compression)
+
+
+def _saved(picture: Image.Image, file_format: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, file_format, **options)
+    return buffer.getvalue()
+
+
+def open_picture(cell: Row) -> Image.Image:
+    return Image.open(io.BytesIO(cell["bytes"]))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """None stands for what the source can't know; an empty list, for nothing being there."""
+
+    id: str
+    group: str
+    picture: Array | bytes  # RGB pixels, or a file's bytes that need no change.
+    mask: Array | None = None
+    marking_mask: Array | None = None
+    depth_m: Array | None = None
+    objects: list[ObjectLabel] | None = None
+    runways: list[RunwayLabel] | None = None
+    camera: Camera | None = None
+    columns: Row = field(default_factory=dict)
+    provenance: Row = field(default_factory=dict)
+
+    @property
+    def image(self) -> Array:
+        """(h, w, 3) RGB. Decoded anew on each use, so keep the result."""
+        if isinstance(self.picture, bytes):
+            return np.asarray(cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB))
+        return self.picture
+
+    @property
+    def size_wh(self) -> tuple[int, int]:
+        if isinstance(self.picture, bytes):
+            return open_picture({"bytes": self.picture}).size
+        return self.picture.shape[1], self.picture.shape[0]
+
+    def to_row(self, encoding: Encoding) -> Row:
+        def cell(value: Array | bytes | None, encode: Any) -> Row | None:
+            data = value if value is None or isinstance(value, bytes) else encode(value)
+            return None if data is None else {"bytes": data, "path": None}
+
+        objects = self.objects
+        return {
+            "image": cell(self.picture, encoding.image),
+            "mask": cell(self.mask, encoding.mask),
+            "marking_mask": cell(self.marking_mask, encoding.mask),
+            "depth": cell(self.depth_m, encoding.depth),
+            "id": self.id,
+            "group": self.group,
+            **{name: self.columns.get(name) for name in FLAT_COLUMNS},
+            "objects": None if objects is None else {
+                "bbox": [list(map(float, label.bbox)) for label in objects],
+                "category": [label.category for label in objects],
+                "area": [float(label.area) for label in objects],
+                "segmentation": [label.polygons and [p.ravel().tolist() for p in label.polygons] for label in objects],
+                "runway": [label.runway for label in objects],
+            },
+            "runways": self.runways and [runway.to_row() for runway in self.runways],
+            "camera": self.camera and self.camera.to_row(),
+            "provenance": json.dumps(self.provenance, sort_keys=True),
+        }
+
+    @classmethod
+    def from_row(cls, row: Row) -> "Sample":
+        """From a row whose pictures are still encoded."""
+        planes = [row[name] and np.array(open_picture(row[name])) for name in PICTURE_COLUMNS[1:]]
+        stored, objects = row["objects"], None
+        if stored is not None:
+            fields = (stored[name] for name in ("category", "bbox", "area", "segmentation", "runway"))
+            objects = [
+                ObjectLabel(category, tuple(bbox), area, flat and [np.reshape(p, (-1, 2)) for p in flat], runway)
+                for category, bbox, area, flat, runway in zip(*fields, strict=True)
+            ]
+        return cls(
+            row["id"],
+            row["group"],
+            row["image"]["bytes"],
+            *planes,
+            objects=objects,
+            runways=row["runways"] and [RunwayLabel.from_row(runway) for runway in row["runways"]],
+            camera=row["camera"] and Camera.from_row(row["camera"], open_picture(row["image"]).size),
+            columns={name: row[name] for name in FLAT_COLUMNS},
+            provenance=json.loads(row["provenance"]),
+        )
+
+
+def occlusion_of(runways: list[RunwayLabel]) -> str | None:
+    """How much of the target runway, where it lies in the frame, is hidden."""
+    share = next((runway.visible_fraction for runway in runways if runway.is_target), None)
+    if share is None:
+        return None
+    return "none" if share >= 0.98 else "partial" if share >= 0.5 else "heavy" if share else "full"
+
+
+def caption_of(columns: Row, runway_in_view: bool) -> str:
+    place = {
+        "urban": "in a city",
+        "rural": "in farmland",
+        "coastal": "on a coast",
+        "mountainous": "among mountains",
+        "desert": "in a desert",
+        "forest": "in a forest",
+    }.get(columns.get("background", ""))
+    weather = {"clear": "in clear weather", "overcast": "under an overcast sky"}.get(columns.get("weather", ""))
+    weather = weather or (columns.get("weather") and f"in {columns['weather']}")
+    lighting = columns.get("lighting") and ("by day" if columns["lighting"] == "day" else f"at {columns['lighting']}")
+    subject = "A pilot's view of a runway" if runway_in_view else "A pilot's view of the ground"
+    return ", ".join(part for part in (f"{subject} {place or ''}".strip(), lighting, weather) if part) + "."

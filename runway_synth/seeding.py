@@ -1,0 +1,90 @@
+"""Random streams that depend on what is drawn, never on who draws it or when."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from runway_synth._version import __version__
+
+Item = TypeVar("Item")
+
+
+def digest(*identity: Any) -> str:
+    """The SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+
+
+class Dice:
+    """A random stream named by its identity, such as (seed, split, scene, "pose")."""
+
+    def __init__(self, *identity: Any) -> None:
+        self._identity = identity
+        self.rng = np.random.default_rng(int(digest(*identity), 16))
+
+    def fork(self, *name: Any) -> "Dice":
+        """An independent stream, the same however much was drawn from this one."""
+        return Dice(*self._identity, *name)
+
+    def between(self, low: float, high: float) -> float:
+        return low + (high - low) * self.rng.random()
+
+    def log_between(self, low: float, high: float) -> float:
+        return math.exp(self.between(math.log(low), math.log(high)))
+
+    def around(self, deviation: float) -> float:
+        """A normal draw about zero, cut off at 2.5 deviations."""
+        return deviation * min(max(self.rng.standard_normal(), -2.5), 2.5)
+
+    def happens(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def sign(self) -> int:
+        return 1 if self.happens(0.5) else -1
+
+    def count(self, low: int, high: int) -> int:
+        """A whole number from low to high, both included."""
+        return int(self.between(low, high + 1))
+
+    def seed(self) -> int:
+        return self.count(0, 2**24)
+
+    def one_of(self, items: Sequence[Item]) -> Item:
+        return items[self.count(0, len(items) - 1)]
+
+    def weighted(self, weights: Mapping[Item, float]) -> Item:
+        totals = np.cumsum(list(weights.values()))
+        return list(weights)[int(totals.searchsorted(self.between(0, totals[-1]), "right"))]
+
+    def setting(self, setting: Any, automatic: Any = None) -> Any:
+        """Draw from a recipe's constant, range or map of weights; None takes `automatic`.
+
+        Every form takes one number from the stream, so fixing one setting moves no other.
+        """
+        if isinstance(setting, Mapping):
+            return self.weighted(setting)
+        share = self.between(0, 1)
+        if isinstance(setting, tuple):
+            return setting[0] + share * (setting[1] - setting[0])
+        return automatic if setting is None else setting
+
+
+@cache
+def generator_version() -> str:
+    """Names the code that decides rows, and the libraries that it computes with.
+
+    It is derived, not declared, so that it can't be forgotten: equal versions give equal rows.
+    """
+    package = Path(__file__).parent
+    patterns = ("scene/*.py", "render/*.py", "effects/*.py", "stages/*.py")
+    files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
+    shared = ("camera", "jit", "noise", "polygons", "recipe", "schema", "seeding", "settings", "vocabulary")
+    sources = [path.read_text("utf-8") for path in files + [package / f"{n}.py" for n in shared]]
+    libraries = [version(name) for name in ("numpy", "numba", "opencv-python-headless", "pillow")]
+    return f"{__version__}+{digest(sources, libraries)[:12]}"

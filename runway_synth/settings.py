@@ -1,0 +1,111 @@
+"""The kinds of value that recipes hold: constants, ranges and maps of weights."""
+
+import difflib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, model_validator
+
+Number = float | tuple[float, float] | dict[float, float]
+Choice = str | dict[str, float]
+# How often something happens; true and false stand for always and never.
+Share = Annotated[
+    float,
+    BeforeValidator(lambda value: float(value) if isinstance(value, bool) else value),
+    Field(ge=0, le=1),
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return {} if given is None else given
+        for key in given:
+            if key not in cls.model_fields:
+                known = list(cls.model_fields)
+                close = difflib.get_close_matches(str(key).lower(), known, 1)
+                hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(known)}"
+                raise ValueError(f"unknown key '{key}'; {hint}")
+        return given
+
+
+def _finite(value: Any) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f"{value!r} is not a number")
+    return number
+
+
+def _weights(given: Mapping[Any, Any], read_key: Callable[[Any], Any]) -> dict[Any, float]:
+    weights = {read_key(key): _finite(weight) for key, weight in given.items()}
+    if len(weights) < len(given):
+        raise ValueError("a value is listed twice")
+    if min(weights.values(), default=0) < 0 or not 0 < sum(weights.values()) < math.inf:
+        raise ValueError("weights must be zero or more, and not all zero")
+    # Sorted, so that the order in which they were typed changes no row.
+    return {key: weights[key] for key in sorted(weights) if weights[key] > 0}
+
+
+def within(low: float, high: float, whole: bool = False) -> PlainValidator:
+    """Accept a number, a [low, high] range or a map of weights, all within these limits."""
+
+    def one(value: Any) -> float:
+        number = _finite(value)
+        if not low <= number <= high or (whole and number % 1):
+            kind = "a whole number" if whole else "a number"
+            raise ValueError(f"{number:g} is not {kind} from {low:g} to {high:g}")
+        return number
+
+    def validate(given: Any) -> Number | None:
+        if isinstance(given, Mapping):
+            return _weights(given, one)
+        if not isinstance(given, list | tuple):
+            return None if given is None else one(given)
+        if len(given) != 2 or one(given[0]) > one(given[1]):
+            raise ValueError(f"a range is [low, high], not {list(given)}")
+        if whole:
+            return {float(n): 1.0 for n in range(int(one(given[0])), int(one(given[1])) + 1)}
+        return one(given[0]), one(given[1])
+
+    return PlainValidator(validate)
+
+
+def among(names: Sequence[str], optional: bool = False) -> PlainValidator:
+    """Accept one of these names, a list of them (equally likely) or a map of weights."""
+
+    def one(value: Any) -> str:
+        name = str(value).strip().lower()
+        if value is None or name not in names:
+            raise ValueError(f"{value!r} is not one of {', '.join(names)}")
+        return name
+
+    def validate(given: Any) -> Choice | None:
+        if isinstance(given, list | tuple):
+            given = dict.fromkeys(map(one, given), 1)
+        if isinstance(given, Mapping):
+            return _weights(given, one)
+        return None if given is None and optional else one(given)
+
+    return PlainValidator(validate)
+
+
+def as_weights(choice: Choice) -> dict[str, float]:
+    return {choice: 1.0} if isinstance(choice, str) else choice
+
+
+def restricted(setting: Number, low: float, high: float) -> Number | None:
+    """The part of a setting that lies in [low, high), or None if no part does."""
+    if isinstance(setting, dict):
+        return {value: share for value, share in setting.items() if low <= value < high} or None
+    start, end = setting if isinstance(setting, tuple) else (setting, setting)
+    if start == end:
+        return start if low <= start < high else None
+    return (max(start, low), min(end, high)) if start < high and end > low else None

@@ -1,0 +1,142 @@
+"""Publishing to the Hugging Face Hub, and reading a published manifest."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled, RepositoryNotFoundError
+from huggingface_hub.hf_api import RepoFile
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.store.card import card_text, users_part
+from runway_synth.store.manifest import CARD, MANIFEST, PICTURE, Manifest, check_splits
+from runway_synth.store.verify import verify
+
+_REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_REFUSALS = {
+    401: "the repo doesn't exist or the token was refused; `hf auth login` sets one",
+    403: "the token may not do this; check the namespace and the token's write access",
+    404: "there is no such dataset, or it has no manifest.json",
+    412: "someone changed the repo meanwhile; run the command again",
+}
+
+
+@dataclass(frozen=True)
+class Publication:
+    uploads: dict[str, int]  # Path and size in bytes.
+    deletions: list[str]
+    url: str | None  # None after a dry run.
+
+
+@contextmanager
+def _explained(repo_id: str) -> Iterator[None]:
+    try:
+        yield
+    except (HfHubHTTPError, httpx2.TransportError, LocalEntryNotFoundError, OfflineModeIsEnabled, RuntimeError) as error:
+        # Failed uploads arrive wrapped in a RuntimeError.
+        cause = error.__cause__ if type(error) is RuntimeError else error
+        if isinstance(cause, HfHubHTTPError):
+            status = cause.response.status_code
+            reason = _REFUSALS.get(status, cause.server_message or "try again later")
+            raise RunwaySynthError(f"the Hub refused {repo_id} ({status}): {reason}") from None
+        if not isinstance(cause, httpx2.TransportError | OSError):
+            raise
+        raise RunwaySynthError(
+            f"lost the connection to the Hub for {repo_id} ({cause}); run the command again to resume"
+        ) from None
+
+
+def find_manifest(source: str | Path) -> Manifest:
+    """The manifest of a dataset folder or, if there is no such folder, of a Hub dataset."""
+    if Path(source).exists() or not _REPO_ID.fullmatch(str(source)):
+        return Manifest.of(Path(source))
+    with _explained(str(source)):
+        return Manifest.read(Path(HfApi().hf_hub_download(str(source), MANIFEST, repo_type="dataset")))
+
+
+@dataclass(frozen=True)
+class _Remote:
+    manifest: Manifest
+    files: frozenset[str] = frozenset()
+    card: str = ""
+    revision: str | None = None
+    private: bool = True
+
+
+def _read_remote(api: HfApi, repo_id: str) -> _Remote:
+    try:
+        info = api.dataset_info(repo_id)
+    except RepositoryNotFoundError:
+        return _Remote(Manifest())
+    where = {"repo_type": "dataset", "revision": info.sha}
+    tree = api.list_repo_tree(repo_id, recursive=True, **where)
+    files = frozenset(entry.path for entry in tree if isinstance(entry, RepoFile))
+    if MANIFEST not in files and files - {".gitattributes", CARD}:
+        raise RunwaySynthError(f"{repo_id} holds data that runway-synth didn't publish; choose another name")
+    texts = {name: Path(api.hf_hub_download(repo_id, name, **where)) for name in files & {MANIFEST, CARD}}
+    manifest = Manifest.read(texts[MANIFEST]) if MANIFEST in texts else Manifest()
+    card = texts[CARD].read_text("utf-8") if CARD in texts else ""
+    return _Remote(manifest, files, card, info.sha, bool(info.private))
+
+
+def _merged(local: Manifest, remote: Manifest, repo_id: str, overwrite: bool) -> Manifest:
+    merged = remote.model_copy(deep=True)
+    for config, name, split in local.splits():
+        old = remote.configs.get(config, {}).get(name)
+        if old and not overwrite and (old.origin.identity != split.origin.identity or old.rows > split.rows):
+            raise RunwaySynthError(
+                f"{repo_id} already has other rows in split '{name}' of config '{config}'; pass --overwrite to replace them"
+            )
+        merged.put(config, name, split)
+    check_splits(merged.origins())
+    return merged
+
+
+def publish(folder: str | Path, repo_id: str, public: bool = False, dry_run: bool = False, overwrite: bool = False) -> Publication:
+    """Verify a dataset and add its splits to a Hub repo, in one commit.
+
+    Shards are uploaded before that commit, and the Hub remembers them, so a second try sends only
+    the rest. Without a token, a dry run lists the files as for an empty repo.
+    """
+    folder, api = Path(folder), HfApi()
+    if not _REPO_ID.fullmatch(repo_id) or re.search(r"--|\.\.|[.-]$", repo_id):
+        raise RunwaySynthError(f"'{repo_id}' is not a repo id of the form NAMESPACE/NAME")
+    if not (get_token() or dry_run):
+        raise RunwaySynthError("publishing needs a Hub token with write access: run `hf auth login`, or set HF_TOKEN")
+    verify(folder)
+    local = Manifest.of(folder)
+    with _explained(repo_id):
+        remote = _read_remote(api, repo_id) if get_token() else _Remote(Manifest())
+        if not (public or remote.private):
+            raise RunwaySynthError(f"{repo_id} is public, so these rows would be too; pass --public to agree")
+        merged, before = _merged(local, remote.manifest, repo_id, overwrite), remote.manifest.shards()
+        notes, edited = users_part(remote.card)
+        # A new repo's card may hold just the licence chosen on the Hub's form.
+        if edited and not overwrite and remote.card.rpartition("---")[2].strip():
+            raise RunwaySynthError(f"the card of {repo_id} was edited on the Hub; pass --overwrite to replace it")
+        own_notes, _ = users_part((folder / CARD).read_text("utf-8"))
+        notes = own_notes if notes.strip() in own_notes else notes if own_notes.strip() in notes else notes + own_notes
+        contents: dict[str, Path | bytes] = {
+            path: folder / path
+            for path, shard in local.shards().items()
+            if path not in remote.files or before.get(path) != shard
+        }
+        if (folder / PICTURE).exists() and (PICTURE not in remote.files or merged.select() == local.select()):
+            contents[PICTURE] = folder / PICTURE
+        contents |= {MANIFEST: merged.to_bytes(), CARD: (card_text(merged, repo_id) + notes).encode()}
+        deletions = sorted((before.keys() - merged.shards().keys()) & remote.files)
+        sizes = {path: len(c) if isinstance(c, bytes) else c.stat().st_size for path, c in contents.items()}
+        if dry_run:
+            return Publication(sizes, deletions, None)
+        url = api.create_repo(repo_id, repo_type="dataset", private=not public, exist_ok=True)
+        operations = [*(CommitOperationAdd(*item) for item in contents.items()), *map(CommitOperationDelete, deletions)]
+        api.create_commit(
+            repo_id, operations, commit_message=f"Publish {', '.join(local.configs)}", repo_type="dataset", parent_commit=remote.revision
+        )
+        if public and remote.revision and remote.private:
+            api.update_repo_settings(repo_id, private=False, repo_type="dataset")
+    return Publication(sizes, deletions, str(url))

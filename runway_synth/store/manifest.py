@@ -1,0 +1,138 @@
+"""manifest.json: what a dataset holds, how each split was made, and the checksum of each shard."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe import ConfigName, SplitName
+from runway_synth.recipe_files import explain
+from runway_synth.seeding import digest
+from runway_synth.store.files import checksum
+
+FORMAT_VERSION = 1
+MANIFEST, CARD, PICTURE = "manifest.json", "README.md", "runway-synth.jpg"
+MAX_SPLITS = 30  # The Hub viewer's limit for one config.
+COUNTED = ("weather", "lighting", "background", "occlusion", "origin")
+
+
+class Shard(BaseModel):
+    # The pattern keeps a manifest from elsewhere from naming any file but a shard.
+    path: str = Field(pattern=r"^data/[A-Za-z0-9_-]+/[A-Za-z0-9_-]+/part-[0-9]+\.parquet$")
+    rows: int
+    size_bytes: int
+    sha256: str
+    counts: dict[str, dict[str, int]]
+
+    def matches(self, path: Path) -> bool:
+        return path.is_file() and path.stat().st_size == self.size_bytes and checksum(path) == self.sha256
+
+
+class Origin(BaseModel):
+    """Everything that decides a split's rows."""
+
+    recipe: dict[str, Any]
+    generator: str
+    inputs: dict[str, str] = {}  # Checksums of the files that were read.
+    credits: list[str] = []
+    groups: list[str] = []  # Those that might also turn up in another split.
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Dotted keys and their values, without those that leave each row as it is."""
+        flat = {"generator": self.generator} | {f"contents of {key}": value for key, value in self.inputs.items()}
+        for key, value in self.recipe.items():
+            flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+        ignored = ("splits.", "shard_rows", "airport.file", "source.path")
+        return {key: value for key, value in flat.items() if not key.startswith(ignored)}
+
+    @property
+    def identity(self) -> str:
+        return digest(self.settings)
+
+
+class Split(BaseModel):
+    origin: Origin
+    shards: list[Shard] = Field(min_length=1)
+
+    @property
+    def rows(self) -> int:
+        return sum(shard.rows for shard in self.shards)
+
+    def counts(self, column: str) -> Counter[str]:
+        return sum((Counter(shard.counts.get(column, {})) for shard in self.shards), Counter())
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    configs: dict[ConfigName, dict[SplitName, Split]] = {}  # The first is the default.
+
+    @classmethod
+    def read(cls, path: Path) -> "Manifest":
+        try:
+            stored = json.loads(path.read_bytes())
+            if stored["format_version"] > FORMAT_VERSION:
+                raise RunwaySynthError(
+                    f"{path} has format version {stored['format_version']}; upgrade runway-synth to read it"
+                )
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            raise RunwaySynthError(f"{path} is damaged: {explain(error)}") from None
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError) as error:
+            raise RunwaySynthError(f"{path} is not a runway-synth manifest ({error})") from None
+
+    @classmethod
+    def of(cls, folder: Path) -> "Manifest":
+        if not (folder / MANIFEST).is_file():
+            raise RunwaySynthError(f"{folder} is not a finished runway-synth dataset: it has no {MANIFEST}")
+        return cls.read(folder / MANIFEST)
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=1).encode() + b"\n"
+
+    def splits(self) -> Iterator[tuple[str, str, Split]]:
+        for config, splits in self.configs.items():
+            for name, split in splits.items():
+                yield config, name, split
+
+    def shards(self) -> dict[str, Shard]:
+        return {shard.path: shard for _, _, split in self.splits() for shard in split.shards}
+
+    def select(self, config: str | None = None, split: str | None = None) -> dict[str, Split]:
+        """The splits of a config (the default one, unless named), or just the named split."""
+        config = config or next(iter(self.configs), "")
+        if config not in self.configs:
+            raise RunwaySynthError(f"there is no config '{config}', only {', '.join(self.configs)}")
+        splits = self.configs[config]
+        if split is not None and split not in splits:
+            raise RunwaySynthError(f"config '{config}' has no split '{split}', only {', '.join(splits)}")
+        return splits if split is None else {split: splits[split]}
+
+    def put(self, config: str, name: str, split: Split) -> None:
+        self.configs.setdefault(config, {})[name] = split
+
+    def origins(self) -> dict[tuple[str, str], Origin]:
+        return {(config, name): split.origin for config, name, split in self.splits()}
+
+
+def check_splits(origins: dict[tuple[str, str], Origin]) -> None:
+    """Refuse a set of (config, split) that would leak, or that the Hub or a disk can't hold."""
+    homes: dict[str, str] = {}
+    names = defaultdict(set)
+    for (config, split), origin in origins.items():
+        names[config].add(split)
+        for group in origin.groups:
+            if homes.setdefault(group, split) != split:
+                raise RunwaySynthError(
+                    f"group '{group}' would be in both split '{homes[group]}' and split '{split}', "
+                    "and splits never share one"
+                )
+    for spellings in (set(names), *names.values()):
+        if len({name.lower() for name in spellings}) < len(spellings):
+            raise RunwaySynthError(f"two of these names differ only in case: {', '.join(sorted(spellings))}")
+    if max(map(len, names.values()), default=0) > MAX_SPLITS:
+        raise RunwaySynthError(f"a config holds at most {MAX_SPLITS} splits; give the rest another --name")

@@ -1,0 +1,104 @@
+"""Parquet shards, laid out for the Hub viewer."""
+
+import bisect
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.schema import PICTURE_COLUMNS, Row
+from runway_synth.store.files import checksum, replacing
+from runway_synth.store.manifest import COUNTED, Shard
+
+# The viewer, streams and `browse` read whole row groups, so they stay small at any image size.
+GROUP_ROWS, GROUP_BYTES = 50, 8 << 20
+
+
+@cache
+def arrow_schema() -> pa.Schema:
+    # Imported late: `datasets` takes most of a second, and workers never need it.
+    from runway_synth.store.features import features
+
+    return features().arrow_schema
+
+
+def tables(rows: Iterable[Row]) -> Iterator[pa.Table]:
+    batch, size_bytes = [], 0
+    for row in rows:
+        batch.append(row)
+        size_bytes += sum(len(row[name]["bytes"]) for name in PICTURE_COLUMNS if row[name])
+        if len(batch) == GROUP_ROWS or size_bytes >= GROUP_BYTES:
+            yield pa.Table.from_pylist(batch, arrow_schema())
+            batch, size_bytes = [], 0
+    if batch:
+        yield pa.Table.from_pylist(batch, arrow_schema())
+
+
+def write_shard(rows: Iterable[Row], file: Path, final_path: str) -> Shard:
+    counts: dict[str, Counter[str]] = {column: Counter() for column in COUNTED}
+    total = 0
+    with (
+        replacing(file) as sink,
+        pq.ParquetWriter(sink, arrow_schema(), use_dictionary=False, write_page_index=True) as writer,
+    ):
+        for table in tables(rows):
+            writer.write_table(table)
+            total += len(table)
+            for column, counter in counts.items():
+                counter.update(table[column].drop_null().to_pylist())
+    tallies = {column: dict(sorted(counter.items())) for column, counter in counts.items()}
+    return Shard(path=final_path, rows=total, size_bytes=file.stat().st_size, sha256=checksum(file), counts=tallies)
+
+
+def open_shard(path: Path) -> pq.ParquetFile:
+    try:
+        return pq.ParquetFile(path)
+    except (OSError, pa.ArrowException) as error:
+        raise RunwaySynthError(f"{path} can't be read; run `runway-synth verify` ({error})") from None
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    with open_shard(path) as file:
+        for group in range(file.num_row_groups):
+            yield from file.read_row_group(group, use_threads=False).to_pylist()
+
+
+@lru_cache(maxsize=6)
+def _row_group(path: Path, sha256: str, group: int) -> pa.Table:
+    with open_shard(path) as file:
+        return file.read_row_group(group, use_threads=False)
+
+
+@lru_cache(maxsize=4096)
+def _group_starts(path: Path, sha256: str) -> list[int]:
+    with open_shard(path) as file:
+        return [0, *itertools.accumulate(file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))]
+
+
+class StoredRows:
+    """Rows of some shards by number, with their pictures still encoded."""
+
+    def __init__(self, folder: Path, shards: Sequence[Shard]) -> None:
+        self._files = [(folder.resolve() / shard.path, shard.sha256) for shard in shards]
+        self._starts = [0, *itertools.accumulate(shard.rows for shard in shards)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, index: int) -> Row:
+        if not 0 <= index < len(self):
+            raise IndexError(index)
+        shard = bisect.bisect(self._starts, index) - 1
+        index -= self._starts[shard]
+        starts = _group_starts(*self._files[shard])
+        group = bisect.bisect(starts, index) - 1
+        row: Row = _row_group(*self._files[shard], group).slice(index - starts[group], 1).to_pylist()[0]
+        return row
+
+    def columns(self, names: list[str]) -> pa.Table:
+        return pa.concat_tables(open_shard(path).read(names) for path, _ in self._files)

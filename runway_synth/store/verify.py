@@ -1,0 +1,86 @@
+"""Checks a stored dataset: its files, its schema, every row's labels, and its splits."""
+
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+from tqdm.auto import tqdm
+
+from runway_synth.checks import label_faults
+from runway_synth.errors import RunwaySynthError
+from runway_synth.schema import Sample
+from runway_synth.store.card import card_text
+from runway_synth.store.manifest import CARD, Manifest, Shard
+from runway_synth.store.shards import arrow_schema, open_shard, read_rows
+from runway_synth.workers import mapped
+
+SHOWN_FAULTS = 20
+
+
+@dataclass
+class _Findings:
+    faults: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    groups: set[str] = field(default_factory=set)
+
+
+def _inspect(folder: Path, schema: pa.Schema, shard: Shard) -> _Findings:
+    path, found = folder / shard.path, _Findings()
+    if not shard.matches(path):
+        state = "fails its checksum" if path.exists() else "is missing"
+        return _Findings([f"{shard.path} {state}; the command that built it remakes it"])
+    if not open_shard(path).schema_arrow.equals(schema):
+        return _Findings([f"{shard.path} doesn't have the columns of the schema"])
+    for row in read_rows(path):
+        found.ids.append(row["id"])
+        found.groups.add(row["group"])
+        try:
+            sample = Sample.from_row(row)
+            faults = label_faults(sample) if sample.image.ndim == 3 else ["its image doesn't decode"]
+        except (OSError, ValueError, TypeError) as error:
+            faults = [f"it can't be read ({error})"]
+        found.faults += [f"{shard.path}, row {row['id']}: {fault}" for fault in faults]
+    if len(found.ids) != shard.rows:
+        found.faults.append(f"{shard.path} has {len(found.ids)} rows, not {shard.rows}")
+    return found
+
+
+def _card_faults(folder: Path, manifest: Manifest) -> list[str]:
+    card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).exists() else ""
+    wanted = [line.strip() for line in card_text(manifest).splitlines() if "/part-*" in line or ": contents " in line]
+    faults = [] if all(line in card for line in wanted) else [f"{CARD} doesn't list the manifest's shards; build again"]
+    shards = manifest.shards()
+    for parent in sorted({(folder / path).parent for path in shards}):
+        names = (path.relative_to(folder).as_posix() for path in parent.glob("part-*.parquet"))
+        faults += [f"{name} would be loaded, but isn't in the manifest" for name in names if name not in shards]
+    return faults
+
+
+def verify(folder: str | Path, workers: int | None = None) -> int:
+    """Return the number of rows, or raise an error that lists what is wrong."""
+    folder = Path(folder)
+    manifest = Manifest.of(folder)
+    places = [(config, name, shard) for config, name, split in manifest.splits() for shard in split.shards]
+    faults, rows = _card_faults(folder, manifest), sum(shard.rows for _, _, shard in places)
+    homes: dict[str, str] = {}
+    ids: set[tuple[str, str]] = set()
+    inspect = partial(_inspect, folder, arrow_schema())
+    with (
+        mapped(inspect, [shard for _, _, shard in places], workers, max(1, rows // (10 * len(places)))) as results,
+        tqdm(desc="verify", total=rows, unit="row", leave=False) as progress,
+    ):
+        for (config, split, shard), found in zip(places, results, strict=True):
+            progress.update(shard.rows)
+            faults += found.faults
+            for group in sorted(found.groups):
+                if homes.setdefault(group, split) != split:
+                    faults.append(f"group '{group}' is in both split '{homes[group]}' and split '{split}'")
+            for name in found.ids:
+                if (config, name) in ids:
+                    faults.append(f"id '{name}' is used twice in config '{config}'")
+                ids.add((config, name))
+    if faults:
+        more = [f"... and {len(faults) - SHOWN_FAULTS} more"] * (len(faults) > SHOWN_FAULTS)
+        raise RunwaySynthError("\n  ".join([f"{folder} is not sound:", *faults[:SHOWN_FAULTS], *more]))
+    return rows

@@ -1,0 +1,110 @@
+"""Reads text, CSV and JSON files as people, Windows and spreadsheets save them."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from charset_normalizer import from_bytes
+
+from runway_synth.errors import RunwaySynthError
+
+MAX_LABEL_BYTES = 1 << 30
+MAX_TITLE_LINES = 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le"]
+_EMPTY = {"", "nan", "null", "none", "n/a", "na", "#n/a", "-"}
+
+
+def read_bytes(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> bytes:
+    if not path.is_file():
+        raise RunwaySynthError(f"{path} is not a file")
+    if path.stat().st_size > limit_bytes:
+        raise RunwaySynthError(f"{path} is larger than the limit of {limit_bytes:,} bytes")
+    return path.read_bytes()
+
+
+def read_text(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> str:
+    decoded = from_bytes(read_bytes(path, limit_bytes), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    if decoded is None:
+        raise RunwaySynthError(f"{path} is not text; save it as UTF-8")
+    return str(decoded).lstrip("\ufeff")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise RunwaySynthError(f"{path} is not valid JSON: {error}") from None
+
+
+def _column_name(heading: str) -> str:
+    return re.sub(r"[\s-]+", "_", heading.strip().lower())
+
+
+@dataclass(frozen=True)
+class Record:
+    place: str
+    cells: dict[str, str]
+    commas_are_decimal: bool
+
+    def text(self, column: str) -> str | None:
+        cell = self.cells.get(column, "").strip()
+        return None if cell.lower() in _EMPTY else cell
+
+    def number(self, column: str) -> float | None:
+        if (cell := self.text(column)) is None:
+            return None
+        plain = re.sub(r"\s", "", cell).replace("\u2212", "-")
+        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", plain) and not self.commas_are_decimal:
+            raise RunwaySynthError(
+                f"{self.place}: the comma in {column} '{cell}' could mark decimals or thousands; "
+                "save numbers without thousands separators"
+            )
+        try:
+            number = float(plain.replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise RunwaySynthError(f"{self.place}: {column} '{cell}' is not a number")
+        return number
+
+    def flag(self, column: str) -> bool | None:
+        if (cell := self.text(column)) is None:
+            return None
+        word = cell.lower()
+        return word in ("true", "yes", "y") or (word not in ("false", "no", "n") and bool(self.number(column)))
+
+
+def read_table(path: Path, required: set[str]) -> Iterator[Record]:
+    """The rows under the first line that names all the required columns, in lower case."""
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    headers = (
+        (number, separator, [_column_name(cell) for cell in next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])])
+        for number, line in enumerate(lines[:MAX_TITLE_LINES])
+        for separator in ",;\t|"
+    )
+    start, separator, names = max(headers, key=lambda h: len(required & set(h[2])), default=(0, ",", []))
+    if missing := required - set(names):
+        raise RunwaySynthError(f"{path} has no column named {', '.join(sorted(missing))}")
+    if twice := [name for name in set(names) - {""} if names.count(name) > 1]:
+        raise RunwaySynthError(f"{path} has two columns named {twice[0]}")
+    body = lines[start + 1 :]
+    # Any number such as 1,5 or 0,250 settles what the commas of this file mean.
+    decimal = re.compile(r"(?<![\d,])(\d+,(\d{1,2}|\d{4,})|0,\d+)(?![\d,])")
+    quoted = re.compile(f'"-?{decimal.pattern}"')
+    commas_are_decimal = any(map((quoted if separator == "," else decimal).search, body))
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            place = f"{path}, line {start + 1 + reader.line_num}"
+            if any(cell.strip() for cell in cells[len(names) :]):
+                raise RunwaySynthError(f"{place} has more cells than the header has columns")
+            if any(cell.strip() for cell in cells) and list(map(_column_name, cells)) != names:
+                yield Record(place, dict(zip(names, cells, strict=False)), commas_are_decimal)
+    except csv.Error as error:
+        raise RunwaySynthError(f"{path}, line {start + 1 + reader.line_num}: {error}") from None

@@ -1,0 +1,57 @@
+"""The values that label columns take. Ids are stored, so these lists only ever grow."""
+
+from enum import IntEnum
+
+WEATHERS = ("clear", "overcast", "fog", "rain", "snow")
+LIGHTINGS = ("day", "dawn", "dusk", "night")
+BACKGROUNDS = ("urban", "rural", "coastal", "mountainous", "desert", "forest")
+SEASONS = ("spring", "summer", "autumn", "winter")
+SURFACE_STATES = ("dry", "wet", "snow")
+OCCLUSIONS = ("none", "partial", "heavy", "full")
+LINES = ("left_edge", "right_edge", "centreline", "aiming_point_front", "threshold_rear", "papi")
+
+# FOD-A's classes, under its own names.
+DEBRIS_CLASSES = (
+    *("AdjustableClamp", "AdjustableWrench", "Battery", "Bolt", "BoltNutSet", "BoltWasher"),
+    *("ClampPart", "Cutter", "FuelCap", "Hammer", "Hose", "Label", "LuggagePart", "LuggageTag"),
+    *("MetalPart", "MetalSheet", "Nail", "Nut", "PaintChip", "Pen", "PlasticPart", "Pliers"),
+    *("Rock", "Screw", "Screwdriver", "SodaCan", "Tape", "Washer", "Wire", "Wood", "Wrench"),
+)
+CATEGORIES = ("runway", "threshold", "aiming", "aircraft", "debris", *DEBRIS_CLASSES)
+RUNWAY, THRESHOLD, AIMING, AIRCRAFT, DEBRIS = range(5)
+
+
+class Surface(IntEnum):
+    """Ids in `mask`."""
+
+    BACKGROUND = 0
+    RUNWAY = 1
+    TAXIWAY = 2
+    OTHER_PAVEMENT = 3
+    DEBRIS = 4
+
+
+class Marking(IntEnum):
+    """Ids in `marking_mask`."""
+
+    NONE = 0
+    THRESHOLD = 1
+    DESIGNATOR = 2
+    CENTRELINE = 3
+    AIMING_POINT = 4
+    TOUCHDOWN_ZONE = 5
+    SIDE_STRIPE = 6
+    TAXIWAY_LINE = 7
+    HOLDING_POSITION = 8
+    THRESHOLD_BAR = 9
+    ARROW = 10
+    CHEVRON = 11
+    TAXIWAY_EDGE = 12
+
+
+# One palette serves both masks.
+PALETTE = (
+    *((0, 0, 0), (230, 60, 60), (70, 130, 240), (245, 190, 50), (60, 210, 120), (200, 90, 230)),
+    *((60, 220, 230), (250, 240, 90), (250, 130, 40), (250, 160, 190), (160, 200, 90)),
+    *((170, 120, 70), (150, 150, 250)),
+)
