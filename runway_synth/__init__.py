@@ -27,7 +27,19 @@ _MODULES = {
     "stream": "streaming",
     "verify": "store.verify",
 }
-__all__ = ["RunwaySynth", "RunwaySynthError", "Sample", "__version__", "build", "collate", "generate", "publish", "remake", "stream", "verify"]
+__all__ = [
+    "RunwaySynth",
+    "RunwaySynthError",
+    "Sample",
+    "__version__",
+    "build",
+    "collate",
+    "generate",
+    "publish",
+    "remake",
+    "stream",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -20,19 +20,38 @@ class GeneratorMismatchWarning(UserWarning):
     """Rows made now may differ from those that a dataset was made with."""
 
 
-def recipe_from(origin: Origin, source: str | Path, overrides: Mapping[str, Any] | None, **fields: Any) -> Recipe:
+def recipe_from(
+    origin: Origin, source: str | Path, overrides: Mapping[str, Any] | None, **fields: Any
+) -> Recipe:
     """A stored recipe with changes. It is plain data: nothing in it is ever imported or run."""
     if "import" in origin.recipe:
         raise RunwaySynthError(f"{source} was imported, so it has no recipe to make rows from")
-    recipe = load_recipe(origin.recipe, overrides, **fields)
+    # A condition that the caller sets is no longer swept.
+    sweep = [
+        {
+            name: value
+            for name, value in step.items()
+            if f"conditions.{name}" not in (overrides or {})
+        }
+        for step in load_recipe(origin.recipe).sweep
+    ]
+    recipe = load_recipe(origin.recipe | {"sweep": sweep}, overrides, **fields)
     if origin.generator != generator_version():
         message = (
             f"{source} was made by generator {origin.generator} and this is {generator_version()}, "
             "which may draw different pixels for the same recipe"
         )
         warnings.warn(message, GeneratorMismatchWarning, stacklevel=3)
-    if recipe.airport.file and Path(recipe.airport.file).is_file() and not portable(recipe)[1].items() <= origin.inputs.items():
-        warnings.warn(f"airport.file is not the file that {source} was made from", GeneratorMismatchWarning, stacklevel=3)
+    if (
+        recipe.airport.file
+        and Path(recipe.airport.file).is_file()
+        and not portable(recipe)[1].items() <= origin.inputs.items()
+    ):
+        warnings.warn(
+            f"airport.file is not the file that {source} was made from",
+            GeneratorMismatchWarning,
+            stacklevel=3,
+        )
     return recipe
 
 
@@ -53,7 +72,7 @@ def build(
     """Write splits into a folder that `load_dataset` opens; calling it again resumes.
 
     `recipe` is a built-in name (by default "approach"), a YAML file or a mapping. `from_dataset`,
-    a folder or a Hub id, supplies the recipe instead. `name` is the config's, by default the recipe's.
+    a folder or a Hub id, supplies the recipe instead. `name` names the config.
     """
     fields = {"splits": splits, "seed": seed, "size": size}
     if from_dataset is None:
@@ -72,7 +91,9 @@ def build(
         jobs = []
         for split, rows in (splits or {split: stored[split].rows for split in stored}).items():
             origin = stored.get(split, stored[first]).origin
-            loaded = recipe_from(origin, from_dataset, overrides, **fields | {"splits": {split: rows}})
+            loaded = recipe_from(
+                origin, from_dataset, overrides, **fields | {"splits": {split: rows}}
+            )
             jobs += jobs_for(loaded)
         check_splits(manifest.origins() | {(name, job.split): job.origin for job in jobs})
     config = check_config_name(loaded.name if name is None else name)

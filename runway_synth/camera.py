@@ -99,7 +99,9 @@ class Camera:
         radii = np.linspace(1e-3, 2 * corner, 200)
         shrink = 1 + k1 * radii**2 + k2 * radii**4
         inside = radii * shrink <= 1.02 * corner
-        return np.polynomial.polynomial.polyfit((radii * shrink)[inside] ** 2, 1 / shrink[inside], 7)
+        return np.polynomial.polynomial.polyfit(
+            (radii * shrink)[inside] ** 2, 1 / shrink[inside], 7
+        )
 
     @property
     def _half_frame(self) -> Array:

@@ -6,17 +6,39 @@ import cv2
 import numpy as np
 
 from runway_synth.camera import Camera
+from runway_synth.jit import Array
 from runway_synth.polygons import rasterise
 from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
-from runway_synth.vocabulary import BACKGROUNDS, CATEGORIES, LIGHTINGS, OCCLUSIONS, RUNWAY, WEATHERS, Marking, Surface
+from runway_synth.vocabulary import (
+    BACKGROUNDS,
+    CATEGORIES,
+    LIGHTINGS,
+    OCCLUSIONS,
+    RUNWAY,
+    WEATHERS,
+    Marking,
+    Surface,
+)
 
 CORNER_TOLERANCE_PX = 0.05
 # A resampled mask may stray from its outline by a pixel; a drawn one only by rounding.
 OUTLINE_TOLERANCE_PX = {"rendered": 0.3}
-_VOCABULARIES = {"weather": WEATHERS, "lighting": LIGHTINGS, "background": BACKGROUNDS, "occlusion": OCCLUSIONS}
+_VOCABULARIES = {
+    "weather": WEATHERS,
+    "lighting": LIGHTINGS,
+    "background": BACKGROUNDS,
+    "occlusion": OCCLUSIONS,
+}
 
 
-def _corner_faults(runway: RunwayLabel, camera: Camera | None, size_wh: tuple[int, int]) -> Iterator[str]:
+def _inset_px(outline: Array, point: Array) -> float:
+    """How far inside an outline a point lies; negative outside."""
+    return cv2.pointPolygonTest(outline.astype(np.float32), point.tolist(), True)
+
+
+def _corner_faults(
+    runway: RunwayLabel, camera: Camera | None, size_wh: tuple[int, int]
+) -> Iterator[str]:
     if runway.corners is None:
         return
     if camera and runway.corners_world_m is not None:
@@ -26,9 +48,8 @@ def _corner_faults(runway: RunwayLabel, camera: Camera | None, size_wh: tuple[in
     for corner, visible in zip(runway.corners, runway.corners_visible or (), strict=False):
         if visible and not ((corner >= 0) & (corner <= size_wh)).all():
             yield "a corner outside the image is marked visible"
-        elif visible and runway.outline is not None:
-            if abs(cv2.pointPolygonTest(runway.outline.astype(np.float32), corner.tolist(), True)) > 1:
-                yield "a visible corner is off its runway's outline"
+        elif visible and runway.outline is not None and abs(_inset_px(runway.outline, corner)) > 1:
+            yield "a visible corner is off its runway's outline"
 
 
 def _object_faults(label: ObjectLabel, sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
@@ -49,7 +70,9 @@ def _object_faults(label: ObjectLabel, sample: Sample, size_wh: tuple[int, int])
 
 
 def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
-    instances = [label for label in sample.objects or () if label.category == RUNWAY and label.polygons]
+    instances = [
+        label for label in sample.objects or () if label.category == RUNWAY and label.polygons
+    ]
     if sample.mask is None or sample.objects is None:
         return
     drawn = rasterise((points for label in instances for points in label.polygons or ()), size_wh)
@@ -61,22 +84,26 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
         if runway is None or runway.outline is None:
             continue
         own, whole = rasterise(label.polygons or (), size_wh), rasterise([runway.outline], size_wh)
-        contour, area = runway.outline.astype(np.float32), np.count_nonzero(own)
-        strays = (np.argwhere(own & ~whole)[:, ::-1] + 0.5).tolist()
-        if any(cv2.pointPolygonTest(contour, centre, True) < -tolerance_px for centre in strays):
+        area = int(np.count_nonzero(own))
+        strays = np.argwhere(own & ~whole)[:, ::-1] + 0.5
+        if any(_inset_px(runway.outline, centre) < -tolerance_px for centre in strays):
             yield "a runway's mask leaves its outline"
-        share = area / max(np.count_nonzero(whole), area, 1)
+        share = area / max(int(np.count_nonzero(whole)), area, 1)
         if runway.visible_fraction is not None and abs(share - runway.visible_fraction) > 0.01:
             yield "a runway's visible_fraction disagrees with its mask"
 
 
 def label_faults(sample: Sample) -> list[str]:
     size_wh, faults = sample.size_wh, []
-    planes = {"mask": (sample.mask, max(Surface)), "marking_mask": (sample.marking_mask, max(Marking)), "depth": (sample.depth_m, np.inf)}
+    planes = {
+        "mask": (sample.mask, max(Surface)),
+        "marking_mask": (sample.marking_mask, max(Marking)),
+        "depth": (sample.depth_m, np.inf),
+    }
     for name, (plane, largest) in planes.items():
         if plane is not None and plane.shape != size_wh[::-1]:
             return [f"{name} and image differ in size"]
-        if plane is not None and not 0 <= plane.min() <= plane.max() <= largest:
+        if plane is not None and ((plane < 0) | (plane > largest)).any():
             faults.append(f"{name} holds a value out of range")
     for column, values in _VOCABULARIES.items():
         if sample.columns.get(column) not in (*values, None):

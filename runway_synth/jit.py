@@ -14,6 +14,8 @@ import platformdirs
 
 Array = np.ndarray[Any, Any]
 Rgb = tuple[float, float, float]
+Vector = tuple[float, float, float]
+Record = Any  # One row of a structured array, whose fields kernels read as attributes.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Numba widens arithmetic to 64 bits. Casting back doubles the lanes of a vectorised loop.

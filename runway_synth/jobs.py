@@ -36,9 +36,16 @@ def job_for(recipe: Recipe, split: str) -> Job:
     for step in range(len(recipe.sweep) or 1):
         quota_values(recipe.conditions_at(step), recipe.quotas, 0)
     settings, inputs = portable(recipe)
+    settings["splits"] = {split: recipe.splits[split]}
     file = recipe.airport.file
     credits = [LAYOUT_CREDITS[file.lower().endswith(".json")]] if file else []
-    origin = Origin(recipe=settings, generator=generator_version(), inputs=inputs, credits=credits, groups=groups)
+    origin = Origin(
+        recipe=settings,
+        generator=generator_version(),
+        inputs=inputs,
+        credits=credits,
+        groups=groups,
+    )
     encoding = Encoding(recipe.output.image_format, recipe.output.jpeg_quality)
     return Job(split, recipe.splits[split], source, encoding, origin)
 

@@ -18,7 +18,10 @@ def _fill(points: Array, toggles: Array, out: Array) -> None:
         if points[low, 1] > points[high, 1]:
             low, high = high, low
         x0, y0, x1, y1 = points[low, 0], points[low, 1], points[high, 0], points[high, 1]
-        first, stop = math.ceil(min(max(y0 - 0.5, 0.0), height)), math.ceil(min(max(y1 - 0.5, 0.0), height))
+        first, stop = (
+            math.ceil(min(max(y0 - 0.5, 0.0), height)),
+            math.ceil(min(max(y1 - 0.5, 0.0), height)),
+        )
         top, bottom = min(top, first), max(bottom, stop)
         for row in range(first, stop):
             x = x0 + (row + 0.5 - y0) / (y1 - y0) * (x1 - x0)
@@ -56,7 +59,9 @@ def bridge(first: Array, second: Array) -> Array:
 def outline(mask: Array) -> list[Array]:
     """Polygons along the pixel edges of a mask, one for each piece, holes included."""
     # At twice the size, each boundary pixel lies beside just one corner of the original grid.
-    doubled = cv2.resize(mask.astype(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST_EXACT)
+    doubled = cv2.resize(
+        mask.astype(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST_EXACT
+    )
     contours, tree = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     pieces: dict[int, Array] = {}
     for number in sorted(range(len(contours)), key=lambda n: tree[0, n, 3]):

@@ -25,7 +25,13 @@ STILLS, FILMS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}, (".mp4", ".gif
 GIF_WIDTH_PX, MAX_GIF_FRAMES = 480, 1000
 
 
-def _open(source: str, config: str | None, split: str | None, overrides: Mapping[str, Any], fields: dict[str, Any]) -> tuple[Callable[[int], Sample], int | None, dict[str, Any]]:
+def _open(
+    source: str,
+    config: str | None,
+    split: str | None,
+    overrides: Mapping[str, Any],
+    fields: dict[str, Any],
+) -> tuple[Callable[[int], Sample], int | None, dict[str, Any]]:
     """A way to get samples, how many there are if that is limited, and their recipe."""
     folder = Path(source)
     if (folder / MANIFEST).exists() or (folder.is_dir() and source not in built_in_names()):
@@ -43,8 +49,18 @@ def _open(source: str, config: str | None, split: str | None, overrides: Mapping
 def _write_film(pictures: Iterator[Array], out: Path, frames_per_s: float) -> None:
     with replacing(out) as file:
         if out.suffix.lower() == ".gif":
-            frames = (Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE) for picture in pictures)
-            next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=1000 / frames_per_s, loop=0)
+            frames = (
+                Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE)
+                for picture in pictures
+            )
+            next(frames).save(
+                file,
+                "GIF",
+                save_all=True,
+                append_images=frames,
+                duration=1000 / frames_per_s,
+                loop=0,
+            )
             return
         with av.open(file, "w", "mp4") as container:
             video = container.add_stream("libx264", Fraction(frames_per_s).limit_denominator(1000))
@@ -56,11 +72,20 @@ def _write_film(pictures: Iterator[Array], out: Path, frames_per_s: float) -> No
 
 
 def write_preview(
-    source: str, out: Path, rows: int, config: str | None, split: str | None, overlays: Collection[str], overrides: Mapping[str, Any], **fields: Any
+    source: str,
+    out: Path,
+    rows: int,
+    config: str | None,
+    split: str | None,
+    overlays: Collection[str],
+    overrides: Mapping[str, Any],
+    **fields: Any,
 ) -> None:
     suffix = out.suffix.lower()
     if suffix not in (*STILLS, *FILMS):
-        raise RunwaySynthError(f"--out must end in {', '.join([*STILLS, *FILMS])}, not '{out.name}'")
+        raise RunwaySynthError(
+            f"--out must end in {', '.join([*STILLS, *FILMS])}, not '{out.name}'"
+        )
     if unknown := set(overlays) - set(OVERLAYS):
         raise RunwaySynthError(f"overlay '{min(unknown)}' is not one of {', '.join(OVERLAYS)}")
     sample, available, recipe = _open(source, config, split, overrides, fields)
@@ -79,8 +104,14 @@ def write_preview(
     if suffix == ".gif" and frames > MAX_GIF_FRAMES:
         raise RunwaySynthError(f"a GIF holds at most {MAX_GIF_FRAMES:,} frames here; write an .mp4")
     width_px = min(recipe["size"][0], GIF_WIDTH_PX) if suffix == ".gif" else recipe["size"][0]
-    with mapped(lambda index: annotated(sample(index), width_px, overlays), range(frames), None) as pictures:
-        _write_film(iter(tqdm(pictures, total=frames, unit="frame")), out, sequence["frames"] / sequence["duration_s"])
+    with mapped(
+        lambda index: annotated(sample(index), width_px, overlays), range(frames), None
+    ) as pictures:
+        _write_film(
+            iter(tqdm(pictures, total=frames, unit="frame")),
+            out,
+            sequence["frames"] / sequence["duration_s"],
+        )
 
 
 def write_row(row: Row, out: Path) -> list[Path]:
@@ -94,5 +125,7 @@ def write_row(row: Row, out: Path) -> list[Path]:
         if row[name]:
             row[name].save(path, quality=95) if name == "image" else row[name].save(path)
     labels = out.with_suffix(".json")
-    labels.write_text(json.dumps({name: row[name] for name in row if name not in PICTURE_COLUMNS}, indent=1))
+    labels.write_text(
+        json.dumps({name: row[name] for name in row if name not in PICTURE_COLUMNS}, indent=1)
+    )
     return [path for name, path in paths.items() if row[name]] + [labels]

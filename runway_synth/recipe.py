@@ -37,7 +37,9 @@ def check_split_name(name: str) -> str:
 
 def check_config_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise RunwaySynthError(f"'{name}' can't be a name: use up to 64 letters, digits, '_' and '-'")
+        raise RunwaySynthError(
+            f"'{name}' can't be a name: use up to 64 letters, digits, '_' and '-'"
+        )
     return name
 
 
@@ -47,7 +49,7 @@ ConfigName = Annotated[str, AfterValidator(check_config_name)]
 
 class Output(Section):
     image_format: Literal["jpeg", "png"] = "jpeg"
-    jpeg_quality: int = Field(90, ge=1, le=100)
+    jpeg_quality: int = Field(default=90, ge=1, le=100)
     depth: bool = False
 
 
@@ -55,7 +57,7 @@ class AirportSettings(Section):
     file: str | None = None
     idents: tuple[str, ...] = ()
     split_shares: dict[SplitName, Annotated[float, Field(gt=0, le=1e6)]] = Field(
-        {"train": 0.7, "validation": 0.1, "test": 0.1, "other": 0.1}, min_length=1
+        default={"train": 0.7, "validation": 0.1, "test": 0.1, "other": 0.1}, min_length=1
     )
     runways: Annotated[Number | None, within(1, 4, whole=True)] = None
     length_m: Annotated[Number | None, within(500, 5500)] = None
@@ -94,10 +96,10 @@ class PoseSettings(Section):
 
 class ConditionSettings(Section):
     weather: Annotated[Choice, among(WEATHERS)] = {
-        "clear": 0.48, "fog": 0.11, "overcast": 0.23, "rain": 0.11, "snow": 0.07,
+        "clear": 0.5, "fog": 0.1, "overcast": 0.22, "rain": 0.125, "snow": 0.055,
     }  # fmt: skip
     lighting: Annotated[Choice, among(LIGHTINGS)] = {
-        "dawn": 0.09, "day": 0.71, "dusk": 0.1, "night": 0.1,
+        "dawn": 0.1, "day": 0.72, "dusk": 0.11, "night": 0.07,
     }  # fmt: skip
     background: Annotated[Choice, among(BACKGROUNDS)] = {
         "coastal": 0.2, "desert": 0.1, "forest": 0.12, "mountainous": 0.14, "rural": 0.22,
@@ -240,8 +242,15 @@ class Recipe(Section):
                 if getattr(self.pose, name) is not None:
                     raise ValueError(f"pose.{name} can't be set in a sequence: the flight gives it")
             if self.pose.preset != "wide":
-                raise ValueError("pose.preset can't be set in a sequence: the flight gives the pose")
+                raise ValueError(
+                    "pose.preset can't be set in a sequence: the flight gives the pose"
+                )
         return self
+
+    def locate(self, index: int) -> tuple[int, int, int]:
+        """The scene, the step of the sweep and the frame that a row shows."""
+        flight, frame = divmod(index, self.sequence.frames if self.sequence else 1)
+        return (*divmod(flight, len(self.sweep) or 1), frame)
 
     def conditions_at(self, sweep_step: int) -> ConditionSettings:
         if not self.sweep:

@@ -30,7 +30,9 @@ class _PlainLoader(yaml.SafeLoader):
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is given twice", problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
@@ -38,7 +40,9 @@ class _PlainLoader(yaml.SafeLoader):
 # YAML 1.1 reads 010 as eight and 1:30 as ninety. Whole numbers are decimal here.
 _PlainLoader.add_constructor(
     "tag:yaml.org,2002:int",
-    lambda _, node: int(node.value) if node.value.lstrip("+-").replace("_", "").isdigit() else node.value,
+    lambda _, node: (
+        int(node.value) if node.value.lstrip("+-").replace("_", "").isdigit() else node.value
+    ),
 )
 
 
@@ -46,10 +50,17 @@ def parse_yaml(text: str, place: str) -> Any:
     try:
         depth = 0
         for count, event in enumerate(yaml.parse(text)):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_RECIPE_DEPTH or count > MAX_RECIPE_NODES or isinstance(event, yaml.AliasEvent):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                event, yaml.CollectionEndEvent
+            )
+            if (
+                depth > MAX_RECIPE_DEPTH
+                or count > MAX_RECIPE_NODES
+                or isinstance(event, yaml.AliasEvent)
+            ):
                 raise yaml.YAMLError(
-                    f"a recipe has no aliases, and at most {MAX_RECIPE_NODES:,} values {MAX_RECIPE_DEPTH} deep"
+                    f"a recipe has no aliases, and at most {MAX_RECIPE_NODES:,} values "
+                    f"{MAX_RECIPE_DEPTH} deep"
                 )
         return yaml.load(text, _PlainLoader)
     except (yaml.YAMLError, ValueError) as error:
@@ -69,7 +80,9 @@ def parse_assignments(texts: Iterable[str], option: str) -> dict[str, Any]:
 
 def _is_section(key: str) -> bool:
     field = Recipe.model_fields.get(key)
-    return field is not None and (isinstance(field.default, BaseModel) or key in ("sequence", "variants"))
+    return field is not None and (
+        isinstance(field.default, BaseModel) or key in ("sequence", "variants")
+    )
 
 
 def _assign(settings: dict[str, Any], key: str, value: Any) -> None:
@@ -79,7 +92,10 @@ def _assign(settings: dict[str, Any], key: str, value: Any) -> None:
         if settings.get(section) is None or settings[section] == []:
             settings[section] = {}
         if not isinstance(settings[section], dict) or rest.count(".") > (section == "airport"):
-            raise RunwaySynthError(f"'{key}' is no setting; give a map whole, as in conditions.weather={{fog: 1, rain: 2}}")
+            raise RunwaySynthError(
+                f"'{key}' is no setting; give a map whole, as in "
+                f"conditions.weather={{fog: 1, rain: 2}}"
+            )
         _assign(settings[section], rest, value)
     elif _is_section(key) and isinstance(value, Mapping) and isinstance(settings.get(key), dict):
         settings[key] |= value
@@ -98,10 +114,14 @@ def _read(source: RecipeLike) -> dict[str, Any]:
         path = _BUILT_IN / f"{name}.yaml" if name in built_in_names() else Path(source).expanduser()
         if not path.is_file():
             close = difflib.get_close_matches(name, built_in_names(), 1) or built_in_names()
-            raise RunwaySynthError(f"'{source}' is neither a recipe file nor a built-in recipe ({', '.join(close)})")
+            raise RunwaySynthError(
+                f"'{source}' is neither a recipe file nor a built-in recipe ({', '.join(close)})"
+            )
         given = parse_yaml(read_text(path, MAX_RECIPE_BYTES), str(path))
         if not isinstance(given, dict):
-            raise RunwaySynthError(f"{path} holds no settings; a recipe is a map, such as 'seed: 1'")
+            raise RunwaySynthError(
+                f"{path} holds no settings; a recipe is a map, such as 'seed: 1'"
+            )
     base = given.pop("extends", None)
     if base is not None and base not in built_in_names():
         raise RunwaySynthError(f"extends: '{base}' is not one of {', '.join(built_in_names())}")
@@ -111,7 +131,9 @@ def _read(source: RecipeLike) -> dict[str, Any]:
     for section, key in (("airport", "file"), ("source", "path")):
         # A path in a file means the same wherever the command runs.
         if path and isinstance(settings.get(section), dict) and settings[section].get(key):
-            settings[section][key] = str(path.parent / Path(str(settings[section][key])).expanduser())
+            settings[section][key] = str(
+                path.parent / Path(str(settings[section][key])).expanduser()
+            )
     return settings
 
 
@@ -125,8 +147,10 @@ def explain(error: ValidationError) -> str:
     return f"{place}: {text}" if place else text
 
 
-def load_recipe(source: RecipeLike = "approach", overrides: Mapping[str, Any] | None = None, **fields: Any) -> Recipe:
-    """`overrides` has dotted keys. `fields` are top-level settings, of which None means unchanged."""
+def load_recipe(
+    source: RecipeLike = "approach", overrides: Mapping[str, Any] | None = None, **fields: Any
+) -> Recipe:
+    """`overrides` has dotted keys. `fields` are top-level settings; None leaves one as is."""
     settings = _read(source)
     for key, value in (overrides or {}).items():
         _assign(settings, key, str(value) if isinstance(value, Path) else value)

@@ -44,10 +44,19 @@ class _RowMaker:
 
 def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
     shard_rows = min(shard_rows, max(math.ceil(job.rows / FEWEST_SHARDS), SMALLEST_SHARD_ROWS))
-    return SplitPlan(config, job.split, job.rows, max(shard_rows, math.ceil(job.rows / MAX_SHARDS)), job.origin)
+    return SplitPlan(
+        config, job.split, job.rows, max(shard_rows, math.ceil(job.rows / MAX_SHARDS)), job.origin
+    )
 
 
-def run(jobs: list[Job], out: Path, config: str, shard_rows: int, workers: int | None = None, overwrite: bool = False) -> BuildReport:
+def run(
+    jobs: list[Job],
+    out: Path,
+    config: str,
+    shard_rows: int,
+    workers: int | None = None,
+    overwrite: bool = False,
+) -> BuildReport:
     rank, ranks = launcher_rank()
     folder, plans = DatasetFolder(out), [_plan(config, job, shard_rows) for job in jobs]
     folder.check(plans, overwrite)
@@ -58,18 +67,31 @@ def run(jobs: list[Job], out: Path, config: str, shard_rows: int, workers: int |
             todo = {
                 path: (job, plan.shards[path])
                 for job, plan in zip(jobs, plans, strict=True)
-                for path in folder.missing(plan, [path for path in plan.shards if next(turns) == rank])
+                for path in folder.missing(
+                    plan, [path for path in plan.shards if next(turns) == rank]
+                )
             }
             starts = [0, *itertools.accumulate(len(indices) for _, indices in todo.values())]
             with mapped(_RowMaker(list(todo.values()), starts), range(starts[-1]), workers) as made:
                 label = config if ranks == 1 else f"{config}, rank {rank}"
-                rows = iter(tqdm(made, label, starts[-1], unit="row", position=rank, smoothing=0.05, disable=not todo))
+                rows = iter(
+                    tqdm(
+                        made,
+                        label,
+                        starts[-1],
+                        unit="row",
+                        position=rank,
+                        smoothing=0.05,
+                        disable=not todo,
+                    )
+                )
                 for path, (_, indices) in todo.items():
                     folder.stage(path, itertools.islice(rows, len(indices)))
                 next(rows, None)  # Lets the progress bar finish.
             finished = folder.commit(plans)
     except OSError as error:
         raise RunwaySynthError(
-            f"can't write to {out}: {error}. Earlier data is whole, and the same command resumes the build"
+            f"can't write to {out}: {error}. Earlier data is whole, and the same command "
+            "resumes the build"
         ) from None
     return BuildReport(out, config, {job.split: job.rows for job in jobs}, starts[-1], finished)

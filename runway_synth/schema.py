@@ -15,7 +15,18 @@ from runway_synth.polygons import outline
 from runway_synth.vocabulary import LINES, PALETTE
 
 Row = dict[str, Any]
-TEXT_COLUMNS = ("weather", "lighting", "background", "season", "view", "surface_state", "occlusion", "airport", "origin", "caption")
+TEXT_COLUMNS = (
+    "weather",
+    "lighting",
+    "background",
+    "season",
+    "view",
+    "surface_state",
+    "occlusion",
+    "airport",
+    "origin",
+    "caption",
+)
 NUMBER_COLUMNS = (
     *("visibility_m", "sun_elevation_deg", "distance_m", "height_m", "lateral_angle_deg"),
     *("vertical_angle_deg", "yaw_deg", "pitch_deg", "roll_deg", "time_s"),
@@ -35,15 +46,23 @@ class ObjectLabel:
     runway: int | None = None  # The entry of `runways` that it is, or lies on.
 
     @classmethod
-    def from_mask(cls, category: int, mask: Array, runway: int | None = None, corner_px: tuple[int, int] = (0, 0)) -> "ObjectLabel | None":
-        """The object that fills a mask, which may be a window at `corner_px`; None if it is empty."""
+    def from_mask(
+        cls,
+        category: int,
+        mask: Array,
+        runway: int | None = None,
+        corner_px: tuple[int, int] = (0, 0),
+    ) -> "ObjectLabel | None":
+        """The object that fills a mask (or a window at `corner_px`); None if it is empty."""
         left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
         if not width:
             return None
         window = mask[top : top + height, left : left + width]
         left, top = left + corner_px[0], top + corner_px[1]
         polygons = [points + (left, top) for points in outline(window)]
-        return cls(category, (left, top, width, height), int(np.count_nonzero(window)), polygons, runway)
+        return cls(
+            category, (left, top, width, height), int(np.count_nonzero(window)), polygons, runway
+        )
 
 
 @dataclass(frozen=True)
@@ -60,14 +79,23 @@ class RunwayLabel:
     lines: dict[str, Array] = field(default_factory=dict)
 
     def to_row(self) -> Row:
-        points = {name: _stored(getattr(self, name)) for name in ("corners", "corners_world_m", "outline")}
-        return vars(self) | points | {"lines": {name: _stored(self.lines.get(name)) for name in LINES}}
+        points = {
+            name: _stored(getattr(self, name)) for name in ("corners", "corners_world_m", "outline")
+        }
+        return (
+            vars(self) | points | {"lines": {name: _stored(self.lines.get(name)) for name in LINES}}
+        )
 
     @classmethod
     def from_row(cls, row: Row) -> "RunwayLabel":
-        points: Row = {name: _points(row[name]) for name in ("corners", "corners_world_m", "outline")}
-        lines = {name: _points(line) for name, line in row["lines"].items() if line is not None}
-        return cls(**row | points | {"lines": lines})
+        points: Row = {
+            name: _points(row[name]) for name in ("corners", "corners_world_m", "outline")
+        }
+        lines: Row = {
+            name: _points(line) for name, line in row["lines"].items() if line is not None
+        }
+        fields: Row = row | points | {"lines": lines}
+        return cls(**fields)
 
 
 def _stored(points: Array | None) -> list[list[float] | None] | None:
@@ -98,7 +126,9 @@ class Encoding:
 
     def depth(self, depth_m: Array) -> bytes:
         # Rounding to 12 binary digits errs by 0.025% at most, and lets the rest compress away.
-        rounded = ((depth_m.astype(np.float32).view(np.uint32) + 0x800) & 0xFFFFF000).view(np.float32)
+        rounded = ((depth_m.astype(np.float32).view(np.uint32) + 0x800) & 0xFFFFF000).view(
+            np.float32
+        )
         compression = None if self.image_format == "raw" else "tiff_adobe_deflate"
         return _saved(Image.fromarray(rounded), "TIFF", compression=compression)
 
@@ -133,7 +163,9 @@ class Sample:
     def image(self) -> Array:
         """(h, w, 3) RGB. Decoded anew on each use, so keep the result."""
         if isinstance(self.picture, bytes):
-            return np.asarray(cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB))
+            return np.asarray(
+                cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB)
+            )
         return self.picture
 
     @property
@@ -156,11 +188,16 @@ class Sample:
             "id": self.id,
             "group": self.group,
             **{name: self.columns.get(name) for name in FLAT_COLUMNS},
-            "objects": None if objects is None else {
+            "objects": None
+            if objects is None
+            else {
                 "bbox": [list(map(float, label.bbox)) for label in objects],
                 "category": [label.category for label in objects],
                 "area": [float(label.area) for label in objects],
-                "segmentation": [label.polygons and [p.ravel().tolist() for p in label.polygons] for label in objects],
+                "segmentation": [
+                    label.polygons and [p.ravel().tolist() for p in label.polygons]
+                    for label in objects
+                ],
                 "runway": [label.runway for label in objects],
             },
             "runways": self.runways and [runway.to_row() for runway in self.runways],
@@ -171,22 +208,35 @@ class Sample:
     @classmethod
     def from_row(cls, row: Row) -> "Sample":
         """From a row whose pictures are still encoded."""
-        planes = [row[name] and np.array(open_picture(row[name])) for name in PICTURE_COLUMNS[1:]]
+        mask, marking_mask, depth_m = (
+            row[name] and np.array(open_picture(row[name])) for name in PICTURE_COLUMNS[1:]
+        )
         stored, objects = row["objects"], None
         if stored is not None:
-            fields = (stored[name] for name in ("category", "bbox", "area", "segmentation", "runway"))
+            fields = (
+                stored[name] for name in ("category", "bbox", "area", "segmentation", "runway")
+            )
             objects = [
-                ObjectLabel(category, tuple(bbox), area, flat and [np.reshape(p, (-1, 2)) for p in flat], runway)
+                ObjectLabel(
+                    category,
+                    tuple(bbox),
+                    area,
+                    flat and [np.reshape(p, (-1, 2)) for p in flat],
+                    runway,
+                )
                 for category, bbox, area, flat, runway in zip(*fields, strict=True)
             ]
         return cls(
             row["id"],
             row["group"],
             row["image"]["bytes"],
-            *planes,
+            mask,
+            marking_mask,
+            depth_m,
             objects=objects,
             runways=row["runways"] and [RunwayLabel.from_row(runway) for runway in row["runways"]],
-            camera=row["camera"] and Camera.from_row(row["camera"], open_picture(row["image"]).size),
+            camera=row["camera"]
+            and Camera.from_row(row["camera"], open_picture(row["image"]).size),
             columns={name: row[name] for name in FLAT_COLUMNS},
             provenance=json.loads(row["provenance"]),
         )
@@ -209,8 +259,15 @@ def caption_of(columns: Row, runway_in_view: bool) -> str:
         "desert": "in a desert",
         "forest": "in a forest",
     }.get(columns.get("background", ""))
-    weather = {"clear": "in clear weather", "overcast": "under an overcast sky"}.get(columns.get("weather", ""))
+    weather = {"clear": "in clear weather", "overcast": "under an overcast sky"}.get(
+        columns.get("weather", "")
+    )
     weather = weather or (columns.get("weather") and f"in {columns['weather']}")
-    lighting = columns.get("lighting") and ("by day" if columns["lighting"] == "day" else f"at {columns['lighting']}")
+    lighting = columns.get("lighting") and (
+        "by day" if columns["lighting"] == "day" else f"at {columns['lighting']}"
+    )
     subject = "A pilot's view of a runway" if runway_in_view else "A pilot's view of the ground"
-    return ", ".join(part for part in (f"{subject} {place or ''}".strip(), lighting, weather) if part) + "."
+    return (
+        ", ".join(part for part in (f"{subject} {place or ''}".strip(), lighting, weather) if part)
+        + "."
+    )

@@ -84,7 +84,17 @@ def generator_version() -> str:
     package = Path(__file__).parent
     patterns = ("scene/*.py", "render/*.py", "effects/*.py", "stages/*.py")
     files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
-    shared = ("camera", "jit", "noise", "polygons", "recipe", "schema", "seeding", "settings", "vocabulary")
+    shared = (
+        "camera",
+        "jit",
+        "noise",
+        "polygons",
+        "recipe",
+        "schema",
+        "seeding",
+        "settings",
+        "vocabulary",
+    )
     sources = [path.read_text("utf-8") for path in files + [package / f"{n}.py" for n in shared]]
     libraries = [version(name) for name in ("numpy", "numba", "opencv-python-headless", "pillow")]
     return f"{__version__}+{digest(sources, libraries)[:12]}"

@@ -29,7 +29,9 @@ def read_bytes(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> str:
-    decoded = from_bytes(read_bytes(path, limit_bytes), cp_isolation=_ENCODINGS, threshold=1.0).best()
+    decoded = from_bytes(
+        read_bytes(path, limit_bytes), cp_isolation=_ENCODINGS, threshold=1.0
+    ).best()
     if decoded is None:
         raise RunwaySynthError(f"{path} is not text; save it as UTF-8")
     return str(decoded).lstrip("\ufeff")
@@ -77,18 +79,31 @@ class Record:
         if (cell := self.text(column)) is None:
             return None
         word = cell.lower()
-        return word in ("true", "yes", "y") or (word not in ("false", "no", "n") and bool(self.number(column)))
+        return word in ("true", "yes", "y") or (
+            word not in ("false", "no", "n") and bool(self.number(column))
+        )
 
 
 def read_table(path: Path, required: set[str]) -> Iterator[Record]:
     """The rows under the first line that names all the required columns, in lower case."""
     lines = io.StringIO(read_text(path), newline=None).readlines()
     headers = (
-        (number, separator, [_column_name(cell) for cell in next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])])
+        (
+            number,
+            separator,
+            [
+                _column_name(cell)
+                for cell in next(
+                    csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), []
+                )
+            ],
+        )
         for number, line in enumerate(lines[:MAX_TITLE_LINES])
         for separator in ",;\t|"
     )
-    start, separator, names = max(headers, key=lambda h: len(required & set(h[2])), default=(0, ",", []))
+    start, separator, names = max(
+        headers, key=lambda h: len(required & set(h[2])), default=(0, ",", [])
+    )
     if missing := required - set(names):
         raise RunwaySynthError(f"{path} has no column named {', '.join(sorted(missing))}")
     if twice := [name for name in set(names) - {""} if names.count(name) > 1]:

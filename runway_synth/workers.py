@@ -25,7 +25,9 @@ _work: Callable[[Any], Any]
 
 def launcher_rank() -> tuple[int, int]:
     """This process's rank and the number of ranks, as accelerate and torchrun announce them."""
-    return int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)) if "RANK" in os.environ else 1
+    return int(os.environ.get("RANK", 0)), int(
+        os.environ.get("WORLD_SIZE", 1)
+    ) if "RANK" in os.environ else 1
 
 
 def _leave_with(parent: int) -> None:
@@ -63,7 +65,12 @@ def _pooled(pool: Any, tasks: Sequence[Task], workers: int, chunk: int) -> Gener
 
 
 @contextmanager
-def mapped(work: Callable[[Task], Result], tasks: Sequence[Task], workers: int | None, rows_per_task: int = 1) -> Generator[Generator[Result]]:
+def mapped(
+    work: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    workers: int | None,
+    rows_per_task: int = 1,
+) -> Generator[Generator[Result]]:
     """The results of `work`, in order. Without `workers`, this rank's share of the cores."""
     if workers is not None and workers < 1:
         raise RunwaySynthError(f"workers: {workers} is not 1 or more")
@@ -73,8 +80,12 @@ def mapped(work: Callable[[Task], Result], tasks: Sequence[Task], workers: int |
         yield (work(task) for task in tasks)
         return
     # Unlike multiprocessing, loky doesn't run the caller's script again, and notices deaths.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=(work, os.getpid()), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(
+        workers, initializer=_start, initargs=(work, os.getpid()), env=_ONE_THREAD
+    )
     try:
-        yield _pooled(pool, tasks, workers, chunk=max(1, min(4 // rows_per_task, len(tasks) // (8 * workers))))
+        yield _pooled(
+            pool, tasks, workers, chunk=max(1, min(4 // rows_per_task, len(tasks) // (8 * workers)))
+        )
     finally:
         pool.shutdown(kill_workers=True)

@@ -23,7 +23,10 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A dataset folder.")]
 Config = Annotated[str | None, Option(metavar="CONFIG", help="The config within the dataset.")]
 Size = Annotated[str | None, Option(metavar="WxH", help="Image size; by default 1280x720.")]
 Seed = Annotated[int | None, Option(help="By default 0.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting, as in conditions.weather=fog.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in conditions.weather=fog."),
+]
 Workers = Annotated[int | None, Option(min=1, help="Processes; by default one for each core.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace splits that were made otherwise.")]
 
@@ -37,7 +40,10 @@ def _pairs(texts: list[str] | None, option: str = "--set") -> dict[str, Any]:
 def _announce(report: "BuildReport") -> None:
     counts = ", ".join(f"{split} {rows:,}" for split, rows in report.rows.items())
     if report.finished:
-        typer.echo(f"{report.path} holds config '{report.config}': {counts} ({report.rows_made:,} rows made now)")
+        typer.echo(
+            f"{report.path} holds config '{report.config}': {counts} ({report.rows_made:,} rows "
+            "made now)"
+        )
     else:
         typer.echo(f"This rank made {report.rows_made:,} rows; the last to finish writes the card.")
 
@@ -49,22 +55,33 @@ def _show_version(wanted: bool) -> None:
 
 
 @app.callback()
-def _options(version: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False) -> None:
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     pass
 
 
 @app.command()
 def build(
-    recipe: Annotated[str | None, Argument(help="A YAML file or a built-in name; by default approach.")] = None,
+    recipe: Annotated[
+        str | None, Argument(help="A YAML file or a built-in name; by default approach.")
+    ] = None,
     out: Annotated[Path, Option(help="The dataset folder.")] = Path("runway-synth"),
     name: Config = None,
-    split: Annotated[list[str] | None, Option(metavar="NAME=ROWS", help="A split to build; may be repeated.")] = None,
+    split: Annotated[
+        list[str] | None, Option(metavar="NAME=ROWS", help="A split to build; may be repeated.")
+    ] = None,
     size: Size = None,
     seed: Seed = None,
     workers: Workers = None,
     settings: Settings = None,
     overwrite: Overwrite = False,
-    source: Annotated[str | None, Option("--from", metavar="DIR_OR_REPO_ID", help="Take the recipe from this dataset.")] = None,
+    source: Annotated[
+        str | None,
+        Option("--from", metavar="DIR_OR_REPO_ID", help="Take the recipe from this dataset."),
+    ] = None,
     from_config: Config = None,
 ) -> None:
     """Make Parquet shards and a card from a recipe. Run it again to resume."""
@@ -87,11 +104,15 @@ def build(
 @app.command()
 def preview(
     source: Annotated[str, Argument(metavar="DIR|RECIPE")] = "approach",
-    out: Annotated[Path, Option(help="A sheet (.png, .jpg), or one landing (.mp4, .gif).")] = Path("sheet.png"),
+    out: Annotated[Path, Option(help="A sheet (.png, .jpg), or one landing (.mp4, .gif).")] = Path(
+        "sheet.png"
+    ),
     rows: Annotated[int, Option(min=1, max=400, help="Rows on the sheet.")] = 16,
     name: Config = None,
     split: Annotated[str | None, Option(help="By default the first.")] = None,
-    overlays: Annotated[str, Option(help="Any of mask, markings, boxes, corners, lines, depth; or none.")] = "mask,boxes,corners",
+    overlays: Annotated[
+        str, Option(help="Any of mask, markings, boxes, corners, lines, depth; or none.")
+    ] = "mask,boxes,corners",
     size: Size = None,
     seed: Seed = None,
     settings: Settings = None,
@@ -127,7 +148,10 @@ def remake(
 
 
 @app.command()
-def browse(folder: Folder, port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 0) -> None:
+def browse(
+    folder: Folder,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+) -> None:
     """Serve a page, to this machine only, for looking through a dataset."""
     from runway_synth.browse.server import make_server
 

@@ -12,13 +12,21 @@ from runway_synth.seeding import Dice
 
 DEPTH_M = 0.8
 TRIMS = ((1, 1, 1.04), (0.85, 1, 1.2), (1.15, 1, 0.82), (1, 1, 1))
-PAINTS = ((225, 225, 228), (200, 202, 205), (150, 152, 155), (40, 70, 130), (140, 35, 35), (45, 45, 48))
+PAINTS = (
+    (225, 225, 228),
+    (200, 202, 205),
+    (150, 152, 155),
+    (40, 70, 130),
+    (140, 35, 35),
+    (45, 45, 48),
+)
 
 
 def _arc(aim: Array, gap: float, bend: float, tilt: float, middle: float) -> Array:
     """A parabola across the frame that passes `gap` below the point to keep in view."""
     xs = np.linspace(-0.1, 1.1, 40)
-    ys = bend * (xs - middle) ** 2 + tilt * xs
+    # Seen from one side, a curve is flatter, or its top would fill the view.
+    ys = bend / (1 + 12 * bend * (aim[0] - middle) ** 2) * (xs - middle) ** 2 + tilt * xs
     return np.stack([xs, ys - np.interp(aim[0], xs, ys) + aim[1] + gap], axis=1)
 
 
@@ -29,22 +37,54 @@ def _fill_beyond(sketch: Sketch, edge: Array, direction: int, colour: Array) -> 
 
 def _rounded_lip(sketch: Sketch, edge: Array, depth: float, bright: Array, dark: Array) -> None:
     """A surface that curves away from the light, as bands from its far edge to its near one."""
-    steps = 12
+    steps = 18
     for step in range(steps):
         upper, lower = (edge + (0, depth * n / steps) for n in (step, step + 1.6))
-        sketch.polygon(np.concatenate([upper, lower[::-1]]), bright + (dark - bright) * (step / steps) ** 0.7)
+        sketch.polygon(
+            np.concatenate([upper, lower[::-1]]), bright + (dark - bright) * (step / steps) ** 0.7
+        )
+
+
+def _seal(sketch: Sketch, edge: Array, trim: Array, dice: Dice) -> None:
+    """A window's edge: strips of bright metal and black rubber, with a row of screws."""
+    drop = 0.0
+    for strip in range(dice.count(2, 6)):
+        width = dice.log_between(0.002, 0.014)
+        tone = (
+            np.full(3, dice.between(110, 235) * sketch.daylight)
+            if strip % 2 == dice.happens(0.8)
+            else trim * 0.3
+        )
+        taper = np.linspace(*dice.rng.uniform(0.5, 1.5, 2), len(edge))[:, None] * (0, 1)
+        sketch.polygon(
+            np.concatenate([edge + (0, drop), (edge + (0, drop) + 1.6 * width * taper)[::-1]]), tone
+        )
+        drop += width
+    if dice.happens(0.5):
+        for x in np.arange(0, 1, dice.log_between(0.008, 0.04)):
+            sketch.disc((x, np.interp(x, *edge.T) + drop / 2), 0.0016, trim * 0.5)
 
 
 def _pillar(sketch: Sketch, x: float, trim: Array, dice: Dice) -> None:
-    lean, half = dice.around(0.13), dice.between(0.012, 0.05)
+    lean, half = dice.around(0.2), dice.between(0.012, 0.05)
     heights = np.linspace(-0.1, sketch.aspect + 0.1, 14)
     place = heights / sketch.aspect - 0.5
     spine = x + lean * place + dice.around(0.05) * place**2
     widths = half * (1 + dice.between(0, 5) * place**4 + dice.between(-0.4, 0.4) * place)
-    cuts, tones = (-1, -0.85, -0.4, 0.55, 0.85, 1), (0.3, dice.between(1, 2.6), 1, dice.between(0.5, 1.6), 0.3)
+    cuts, tones = (
+        (-1, -0.85, -0.4, 0.55, 0.85, 1),
+        (0.3, dice.between(1, 2.6), 1, dice.between(0.5, 1.6), 0.3),
+    )
     for left, tone in zip(cuts, tones, strict=False):
         sides = [np.stack([spine + cut * widths, heights], axis=1) for cut in (left, 1)]
         sketch.polygon(np.concatenate([sides[0], sides[1][::-1]]), trim * tone)
+    if dice.happens(0.5):
+        shine = np.full(3, dice.between(90, 230) * sketch.daylight)
+        sketch.line(
+            np.stack([spine + dice.sign() * 0.8 * widths, heights], axis=1),
+            dice.between(0.002, 0.007),
+            shine,
+        )
     for height, middle in zip(heights, spine, strict=True):
         sketch.disc((middle, height), 0.0022, trim * 0.45)
     if dice.happens(0.4):
@@ -55,30 +95,61 @@ def _pillar(sketch: Sketch, x: float, trim: Array, dice: Dice) -> None:
 
 def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
     foot = edge[dice.count(5, 34)] + (0, 0.01)
-    angle = dice.between(0.5, 2.6) if raised else dice.between(0.04, 0.3) if dice.happens(0.5) else dice.between(2.85, 3.1)
+    angle = (
+        dice.between(0.5, 2.6)
+        if raised
+        else dice.between(0.04, 0.3)
+        if dice.happens(0.5)
+        else dice.between(2.85, 3.1)
+    )
     way = np.array([math.cos(angle), -math.sin(angle)])
-    tip, grey = foot + way * dice.between(0.14, 0.3), np.full(3, dice.between(8, 45) * sketch.daylight)
+    tip, grey = (
+        foot + way * dice.between(0.14, 0.3),
+        np.full(3, dice.between(8, 45) * sketch.daylight),
+    )
     blade = way + way[::-1] * (1, -1) * dice.around(0.12)
     sketch.line([foot, tip], dice.between(0.004, 0.009), grey)
     sketch.line([foot + (0, -0.002), tip + (0, -0.002)], 0.0012, grey * 2.5)
-    sketch.line([tip - blade * 0.09 + (0, 0.006), tip + blade * 0.09 + (0, 0.006)], 0.004, grey * 0.6)
+    sketch.line(
+        [tip - blade * 0.09 + (0, 0.006), tip + blade * 0.09 + (0, 0.006)], 0.004, grey * 0.6
+    )
     sketch.disc(foot, 0.011, grey)
 
 
 def draw_cockpit(
-    size_wh: tuple[int, int], aim_px: Array, daylight: float, airliner: bool, wipers: bool, raining: bool, dice: Dice
+    size_wh: tuple[int, int],
+    aim_px: Array,
+    daylight: float,
+    airliner: bool,
+    wipers: bool,
+    raining: bool,
+    dice: Dice,
 ) -> Array:
     """A premultiplied RGBA overlay that leaves the view around `aim_px` mostly open."""
     sketch = Sketch(size_wh, daylight)
-    aim = np.nan_to_num(aim_px / size_wh[0], nan=0.3).clip((0, 0.1 * sketch.aspect), (1, 0.8 * sketch.aspect))
-    trim = np.array(dice.one_of(TRIMS)) * dice.log_between(14, 85) * daylight
+    aim = np.nan_to_num(aim_px / size_wh[0], nan=0.3).clip(
+        (0, 0.1 * sketch.aspect), (1, 0.8 * sketch.aspect)
+    )
+    trim = np.array(dice.one_of(TRIMS)) * dice.log_between(18, 115) * daylight
     room = sketch.aspect - aim[1]
-    gap = 0.015 + room * dice.between(0.08, 0.85)
-    edge = _arc(aim, gap, dice.between(0, 0.25 if airliner else 0.6), dice.around(0.1), dice.between(0.2, 0.8))
+    gap = 0.025 + room * dice.between(0.22, 0.95) ** 2
+    edge = _arc(
+        aim,
+        gap,
+        dice.between(0, 0.25 if airliner else 0.6),
+        dice.around(0.16),
+        dice.between(0.2, 0.8),
+    )
 
     if dice.happens(0.3 if airliner else 0.7):
         paint = np.array(dice.one_of(PAINTS)) * daylight * dice.between(0.7, 1.05)
-        nose = _arc(aim, gap * dice.between(0.6, 0.9), dice.between(0.3, 1.2), dice.around(0.05), dice.between(0.3, 0.7))
+        nose = _arc(
+            aim,
+            gap * dice.between(0.6, 0.9),
+            dice.between(0.3, 1.2),
+            dice.around(0.05),
+            dice.between(0.3, 0.7),
+        )
         _fill_beyond(sketch, nose, 1, paint * 0.6)
         _rounded_lip(sketch, nose, 0.12, paint * 0.8 + 45 * daylight, paint * 0.6)
         for rivet in nose[::2] + (0, 0.03):
@@ -87,25 +158,47 @@ def draw_cockpit(
         for wiper in range(dice.count(1, 2)):
             _wiper(sketch, edge, dice.fork("wiper", wiper), raining)
 
+    if dice.happens(0.12):  # A strut, a cable or the edge of a sun visor.
+        bar = _arc(
+            aim, dice.sign() * dice.between(0.05, 0.16), dice.around(0.1), dice.around(0.3), 0.5
+        )
+        sketch.line(bar, dice.between(0.006, 0.022), trim * 0.8)
+        _seal(sketch, bar, trim, dice.fork("bar"))
     if dice.happens(0.45):
-        brow = _arc(aim, -0.04 - aim[1] * dice.between(0.3, 0.9), -dice.between(-0.2, 0.2), dice.around(0.1), 0.5)
+        brow = _arc(
+            aim,
+            -0.04 - aim[1] * dice.between(0.3, 0.9),
+            -dice.between(-0.2, 0.2),
+            dice.around(0.1),
+            0.5,
+        )
         _fill_beyond(sketch, brow, -1, trim * dice.between(0.5, 1.1))
         sketch.line(brow - (0, 0.012), 0.008, trim * 1.6)
         sketch.line(brow, 0.006, trim * 0.3)
+        if dice.happens(0.4):
+            _seal(sketch, brow, trim, dice.fork("lintel"))
         if airliner:
             fill_panel(sketch, brow - (0, 0.2), 0.16, trim, False, dice.fork("overhead"))
-    for pillar in range(dice.weighted({0: 0.35, 1: 0.45, 2: 0.2} if airliner else {0: 0.6, 1: 0.4})):
+    for pillar in range(
+        dice.weighted({0: 0.35, 1: 0.45, 2: 0.2} if airliner else {0: 0.6, 1: 0.4})
+    ):
         x = aim[0] + (-1) ** (pillar + (aim[0] > 0.5)) * dice.between(0.07, 0.55)
         _pillar(sketch, x, trim * dice.between(0.7, 2), dice)
 
-    shield = dice.between(0.03, 0.11)
+    shield = dice.between(0.04, 0.16)
     _fill_beyond(sketch, edge, 1, trim * 0.55)
     _rounded_lip(sketch, edge, shield, trim * dice.between(0.8, 1.9), trim * 0.5)
     sketch.line(edge, 0.004, trim * dice.one_of((0.25, 2.2)))
+    if dice.happens(0.6):
+        _seal(sketch, edge, trim, dice.fork("sill"))
     sketch.line(edge + (0, shield), 0.012, trim * 0.2)
     if dice.happens(0.4):
-        for vent in _arc(aim, gap + 0.4 * shield, 0, 0, 0.5)[:, 0][dice.count(2, 20) :][:12] * 0.4 + dice.between(0, 0.5):
-            sketch.box((vent, np.interp(vent, *edge.T) + 0.35 * shield), (0.006, 0.25 * shield), trim * 0.2)
+        for vent in _arc(aim, gap + 0.4 * shield, 0, 0, 0.5)[:, 0][dice.count(2, 20) :][
+            :12
+        ] * 0.4 + dice.between(0, 0.5):
+            sketch.box(
+                (vent, np.interp(vent, *edge.T) + 0.35 * shield), (0.006, 0.25 * shield), trim * 0.2
+            )
     fill_panel(sketch, edge + (0, shield + 0.012), sketch.aspect, trim, True, dice.fork("panel"))
     softness_px = dice.log_between(0.5, 3) * size_wh[0] / 1280
     side = 2 * round(softness_px) + 1

@@ -5,18 +5,26 @@ import math
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array, decay, f32, inline, kernel
+from runway_synth.jit import Array, Record, decay, f32, inline, kernel
 
 SPOT = np.dtype([("pixel", "f4", 2), ("lux", "f4", 3), ("range_m", "f4"), ("mirrored", "f4")])
 LAMP_RADIUS_M = 0.09
 CORE_PX = 0.62
 FAINTEST = 0.004  # Of white: where a spot's skirt is cut off.
-FAINTEST_LIGHT = 0.04  # Of white: the least that shows against mid-grey fog.
 HALO_COARSENESS = 8
 
 
 @inline
-def _splat(radiance: Array, spot: Array, y: float, wide_px: float, tall_px: float, peak: float, white: float, skirt: float) -> None:
+def _splat(
+    radiance: Array,
+    spot: Record,
+    y: float,
+    wide_px: float,
+    tall_px: float,
+    peak: float,
+    white: float,
+    skirt: float,
+) -> None:
     """Add a Gaussian, plus `skirt` of its peak in a tail that falls with the cube of the radius."""
     _, height, width = radiance.shape
     strength = max(spot.lux[0], spot.lux[1], spot.lux[2]) * peak / (white * FAINTEST)
@@ -29,11 +37,17 @@ def _splat(radiance: Array, spot: Array, y: float, wide_px: float, tall_px: floa
     floor = f32((1 + 0.25 * reach * reach) ** -1.5)
     for row in range(max(int(y - reach * tall_px), 0), min(int(y + reach * tall_px) + 1, height)):
         down = f32((row + 0.5 - y) / tall_px)
-        reds, greens, blues = radiance[0, row, first:stop], radiance[1, row, first:stop], radiance[2, row, first:stop]
+        reds, greens, blues = (
+            radiance[0, row, first:stop],
+            radiance[1, row, first:stop],
+            radiance[2, row, first:stop],
+        )
         for column in range(stop - first):
             squared = ((f32(column) + f32(first + 0.5 - x)) / f32(wide_px)) ** 2 + down * down
             tail = f32(1) + f32(0.25) * squared
-            share = decay(f32(0.5) * squared) + f32(skirt) * max(f32(1) / (tail * np.sqrt(tail)) - floor, f32(0))
+            share = decay(f32(0.5) * squared) + f32(skirt) * max(
+                f32(1) / (tail * np.sqrt(tail)) - floor, f32(0)
+            )
             reds[column] += share * red
             greens[column] += share * green
             blues[column] += share * blue
@@ -49,11 +63,15 @@ def _add_spots(radiance: Array, spots: Array, focal_px: float, white: float, ski
         if spot.mirrored > 0:
             tall_px = core_px + min(1.6 * focal_px / spot.range_m, 25.0)
             dimmed = 0.05 * spot.mirrored * peak * core_px / tall_px
-            _splat(radiance, spot, spot.pixel[1] + 1.8 * tall_px, core_px, tall_px, dimmed, white, 0.0)
+            _splat(
+                radiance, spot, spot.pixel[1] + 1.8 * tall_px, core_px, tall_px, dimmed, white, 0.0
+            )
 
 
-def add_spots(radiance: Array, spots: Array, focal_px: float, white: float, bloom: bool, halo: float) -> None:
-    """`white` is the luminance that exposure maps to white; `halo` is the share that mist spreads."""
+def add_spots(
+    radiance: Array, spots: Array, focal_px: float, white: float, bloom: bool, halo: float
+) -> None:
+    """`white` is the luminance exposed as white; `halo` is the share that mist spreads."""
     _add_spots(radiance, spots, focal_px, white, 0.006 * bloom)
     if not (halo and len(spots)):
         return
@@ -65,12 +83,7 @@ def add_spots(radiance: Array, spots: Array, focal_px: float, white: float, bloo
     for plane, lux in zip(radiance, spots["lux"].T, strict=True):
         coarse = np.bincount(cells, lux, rows * columns).reshape(rows, columns).astype(np.float32)
         coarse *= halo * (focal_px / HALO_COARSENESS) ** 2 / 2
-        coarse = cv2.GaussianBlur(coarse, (0, 0), spread) + cv2.GaussianBlur(coarse, (0, 0), 3.5 * spread)
+        coarse = cv2.GaussianBlur(coarse, (0, 0), spread) + cv2.GaussianBlur(
+            coarse, (0, 0), 3.5 * spread
+        )
         plane += cv2.resize(np.minimum(coarse, 0.6 * white), (width, height))
-
-
-def lights_show(spots: Array, focal_px: float, white: float) -> bool:
-    """Whether any of these lights stands out. Those within two pixels merge into one."""
-    cells = (spots["pixel"] // 2).astype(int) @ (1, 1 << 16)
-    merged_lux = np.bincount(np.unique(cells, return_inverse=True)[1], spots["lux"].max(1))
-    return bool(merged_lux.max(initial=0) * focal_px**2 / 4 > FAINTEST_LIGHT * white)

@@ -1,15 +1,12 @@
-"""Haze and fog by Koschmieder's law: L = L0 t + airlight (1 - t), with t = exp(-extinction range)."""
-
-import math
+"""Haze and fog by Koschmieder's law: L = L0 t + airlight (1 - t), t = exp(-extinction range)."""
 
 import numpy as np
 
 from runway_synth.jit import Array, Rgb, add_rgb, decay, f32, inline, kernel, scale_rgb
 from runway_synth.noise import value_noise
-from runway_synth.scene.sky import Air, Light, Sky
+from runway_synth.scene.sky import Air, Light
 
 FOG_BANK_M = 450.0
-DARKEST_SURFACE = 0.012  # White paint darker than this share of white is lost in black.
 CLOUD_EXTINCTION_PER_M = 0.004
 
 
@@ -30,7 +27,9 @@ def clear_air_path(air: Air, eye_z: float, x: float, y: float, z: float, range_m
     in_cloud = max(f32(z) - f32(air.ceiling_m), f32(0)) / rise_m
     bank = value_noise(f32(x) * f32(1 / FOG_BANK_M), f32(y) * f32(1 / FOG_BANK_M), air.seed)
     cloud = f32(CLOUD_EXTINCTION_PER_M) / air.extinction_per_m[1]
-    return f32(range_m) * (in_layer * (f32(1) + f32(air.patchiness) * bank) + in_cloud * in_cloud * cloud)
+    return f32(range_m) * (
+        in_layer * (f32(1) + f32(air.patchiness) * bank) + in_cloud * in_cloud * cloud
+    )
 
 
 @inline
@@ -41,30 +40,46 @@ def transmittance(air: Air, path_m: float) -> Rgb:
 
 @kernel
 def add_haze(
-    radiance: Array, depth_m: Array, opacity: Array, rays: Array, eye_m: tuple[float, float, float], light: Light, air: Air
+    radiance: Array,
+    depth_m: Array,
+    opacity: Array,
+    rays: Array,
+    eye_m: tuple[float, float, float],
+    light: Light,
+    air: Air,
 ) -> None:
     """Veil (3, h, w) radiance in place. It is premultiplied by `opacity`, and stays so."""
     _, height, width = radiance.shape
     eye_x, eye_y, eye_z = f32(eye_m[0]), f32(eye_m[1]), f32(eye_m[2])
     for row in range(height):
         east, north, up = rays[0, row], rays[1, row], rays[2, row]
-        red, green, blue, shares, depths_m = radiance[0, row], radiance[1, row], radiance[2, row], opacity[row], depth_m[row]
+        red, green, blue, shares, depths_m = (
+            radiance[0, row],
+            radiance[1, row],
+            radiance[2, row],
+            opacity[row],
+            depth_m[row],
+        )
         filled = 0
         for x in range(width):
             filled += shares[x] > 0
         for x in range(width if filled else 0):
-            length, reach_m = np.sqrt(east[x] * east[x] + north[x] * north[x] + up[x] * up[x]), depths_m[x]
+            length, reach_m = (
+                np.sqrt(east[x] * east[x] + north[x] * north[x] + up[x] * up[x]),
+                depths_m[x],
+            )
             path_m = clear_air_path(
-                air, eye_z, eye_x + reach_m * east[x], eye_y + reach_m * north[x], eye_z + reach_m * up[x], reach_m * length
+                air,
+                eye_z,
+                eye_x + reach_m * east[x],
+                eye_y + reach_m * north[x],
+                eye_z + reach_m * up[x],
+                reach_m * length,
             )
             kept = transmittance(air, path_m)
-            veil = scale_rgb(airlight(light, east[x] / length, north[x] / length, up[x] / length), shares[x])
+            veil = scale_rgb(
+                airlight(light, east[x] / length, north[x] / length, up[x] / length), shares[x]
+            )
             red[x] = veil[0] + (red[x] - veil[0]) * kept[0]
             green[x] = veil[1] + (green[x] - veil[1]) * kept[1]
             blue[x] = veil[2] + (blue[x] - veil[2]) * kept[2]
-
-
-def surface_shows(sky: Sky, range_m: float, white: float) -> bool:
-    """Whether an unlit surface at this range can be told from the air and from black."""
-    kept = math.exp(-sky.air.extinction_per_m[1] * range_m)
-    return kept >= 0.05 and kept * sky.ground_luminance >= DARKEST_SURFACE * white

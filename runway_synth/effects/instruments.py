@@ -19,7 +19,11 @@ def _dial(sketch: Sketch, corner: Array, size: float, trim: Array, ink: Array, d
         way = np.array([math.cos(tick * math.tau / 10), math.sin(tick * math.tau / 10)]) * radius
         sketch.line([centre + 0.64 * way, centre + 0.8 * way], 0.0008, ink)
     needle = dice.between(0, math.tau)
-    sketch.line([centre, centre + 0.7 * radius * np.array([math.cos(needle), math.sin(needle)])], 0.0016, ink)
+    sketch.line(
+        [centre, centre + 0.7 * radius * np.array([math.cos(needle), math.sin(needle)])],
+        0.0016,
+        ink,
+    )
 
 
 def _screen(sketch: Sketch, corner: Array, size: float, trim: Array, dice: Dice) -> None:
@@ -27,18 +31,30 @@ def _screen(sketch: Sketch, corner: Array, size: float, trim: Array, dice: Dice)
     sketch.box(corner + 0.06 * size, (0.84 * size, 0.84 * size), (5, 6, 9))
     glow = dice.between(0.5, 0.95)
     if dice.happens(0.5):
-        sketch.box(corner + 0.24 * size, (0.48 * size, 0.24 * size), np.array([45, 115, 215]) * glow)
-        sketch.box(corner + (0.24 * size, 0.48 * size), (0.48 * size, 0.22 * size), np.array([125, 78, 40]) * glow)
+        sketch.box(
+            corner + 0.24 * size, (0.48 * size, 0.24 * size), np.array([45, 115, 215]) * glow
+        )
+        sketch.box(
+            corner + (0.24 * size, 0.48 * size),
+            (0.48 * size, 0.22 * size),
+            np.array([125, 78, 40]) * glow,
+        )
     else:
         turn = np.linspace(-2.5, -0.64, 12)
         for reach in (0.25, 0.45):
-            rose = corner + size * ((0.48, 0.7) + reach * np.stack([np.cos(turn), np.sin(turn)], axis=1))
+            rose = corner + size * (
+                (0.48, 0.7) + reach * np.stack([np.cos(turn), np.sin(turn)], axis=1)
+            )
             sketch.line(rose, 0.0008, np.array(LEGENDS[0]) * glow)
     for place in dice.rng.uniform(0.1, 0.78, (9, 2)):
-        sketch.box(corner + size * place, (0.08 * size, 0.02 * size), np.array(dice.one_of(LEGENDS)) * glow)
+        sketch.box(
+            corner + size * place, (0.08 * size, 0.02 * size), np.array(dice.one_of(LEGENDS)) * glow
+        )
 
 
-def _switches(sketch: Sketch, corner: Array, size: float, trim: Array, ink: Array, dice: Dice) -> None:
+def _switches(
+    sketch: Sketch, corner: Array, size: float, trim: Array, ink: Array, dice: Dice
+) -> None:
     sketch.box(corner, (0.97 * size, 0.94 * size), trim * dice.between(0.6, 1.1))
     centre = corner + size * np.array([0.5, 0.58])
     if dice.happens(0.5):
@@ -51,20 +67,31 @@ def _switches(sketch: Sketch, corner: Array, size: float, trim: Array, ink: Arra
     sketch.box(corner + size * np.array([0.25, 0.13]), (0.5 * size, 0.05 * size), ink * 0.7)
 
 
-def fill_panel(sketch: Sketch, edge: Array, depth: float, trim: Array, gauges: bool, dice: Dice) -> None:
+def fill_panel(
+    sketch: Sketch, edge: Array, depth: float, trim: Array, gauges: bool, dice: Dice
+) -> None:
     """Rows of controls that hang from an edge, as far down as `depth` or the frame goes."""
     glass, drop = dice.happens(0.6), 0.0
     ink = np.array(LEGENDS[0 if sketch.daylight > 0.4 else 1]) * dice.between(0.4, 0.8)
     while drop < depth:
         large = gauges and (drop > 0 or not glass)
-        size = dice.between(0.1, 0.16) if large and glass else dice.between(0.055, 0.08) if large else dice.between(0.028, 0.042)
+        size = (
+            dice.between(0.1, 0.16)
+            if large and glass
+            else dice.between(0.07, 0.1)
+            if large
+            else dice.between(0.028, 0.042)
+        )
         for x in np.arange(dice.between(-size, 0), 1, size):
             corner = np.array([x, np.interp(x + size / 2, edge[:, 0], edge[:, 1]) + drop])
             if not -size < corner[1] < sketch.aspect or dice.happens(0.15):
                 continue
             if not large:
                 _switches(sketch, corner, size, trim, ink, dice)
-            elif glass and dice.happens(0.75):
+            elif dice.happens(0.25):
+                for part in np.array([(0, 0), (0.5, 0), (0, 0.5), (0.5, 0.5)]):
+                    _switches(sketch, corner + part * size, size / 2, trim, ink, dice)
+            elif dice.happens(0.8 if glass else 0.15):
                 _screen(sketch, corner, size, trim, dice)
             else:
                 _dial(sketch, corner, size, trim, ink, dice)

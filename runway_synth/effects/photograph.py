@@ -1,13 +1,15 @@
 """Takes the picture: lights, exposure, glass, cockpit and sensor, in the order light meets them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from runway_synth.camera import Camera
 from runway_synth.effects.cockpit import draw_cockpit
 from runway_synth.effects.glow import add_spots
-from runway_synth.effects.sensor import DARKEST_WHITE, develop, meter, record, sample_sensor
+from runway_synth.effects.sensor import develop, meter, record, sample_sensor
 from runway_synth.effects.sketch import lay_over
 from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation
 from runway_synth.jit import Array
@@ -27,30 +29,64 @@ class Shot:
     dice: Dice  # For what stays the same through a sequence.
     frame: int
 
+    @property
+    def daylight(self) -> float:
+        """How bright the cabin looks: 1 by day, and a glimmer at night."""
+        return float(np.interp(np.log10(self.sky.ground_luminance), (-0.5, 1, 3), (0.14, 0.55, 1)))
+
+    @cached_property
+    def cockpit(self) -> Array | None:
+        if "cockpit" not in self.switches:
+            return None
+        wipers, raining = "wipers" in self.switches, self.conditions.weather == "rain"
+        return draw_cockpit(
+            self.camera.size_wh,
+            self.aim_px,
+            self.daylight,
+            self.airliner,
+            wipers,
+            raining,
+            self.dice.fork("cockpit"),
+        )
+
+    @cached_property
+    def masked(self) -> Array | None:
+        """The pixels that the cockpit covers completely."""
+        return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3) == 255
+
 
 @dataclass(frozen=True)
 class Photograph:
     image: Array
     blocked: Array | None  # Where the cockpit hides the scene.
     white: float  # The luminance that came out white.
+    clean: Array  # The green channel before anything on the glass or in the sensor.
 
 
-def _veil(shot: Shot, radiance: Array, white: float, daylight: float, inside: bool) -> Veil:
+def _veil(shot: Shot, radiance: Array, white: float, inside: bool) -> Veil:
     camera, light, switches, dice = shot.camera, shot.sky.light, shot.switches, shot.dice
     veil = Veil(camera.size_wh)
     sun_px = camera.project(camera.position_m + 1e5 * np.array([light.sun_direction]))[0]
-    if "glare" in switches and light.sun[0] > 0 and (np.abs(sun_px / camera.size_wh - 0.5) < 1.3).all():
+    if (
+        "glare" in switches
+        and light.sun[0] > 0
+        and (np.abs(sun_px / camera.size_wh - 0.5) < 1.3).all()
+    ):
         strength = min(1.0, light.sun[0] / white)
         if (np.abs(sun_px / camera.size_wh - 0.5) < 0.5).all():
             # In the frame, the picture itself shows whether a hill or cloud covers the sun.
             strength = min(1.0, float(radiance[0, int(sun_px[1]), int(sun_px[0])]) / (12 * white))
-        veil.add_glare(sun_px, strength * (np.array(light.sun) / light.sun[0]) ** 0.5, dice.fork("glare"))
+        veil.add_glare(
+            sun_px, strength * (np.array(light.sun) / light.sun[0]) ** 0.5, dice.fork("glare")
+        )
     if inside and "reflections" in switches:
-        veil.add_reflections(daylight, dice.fork("reflections"))
+        veil.add_reflections(shot.daylight, dice.fork("reflections"))
     if "dirt" in switches:
-        veil.add_dirt(daylight, dice.fork("dirt"))
+        veil.add_dirt(shot.daylight, dice.fork("dirt"))
     if inside and not shot.airliner and "propeller" in switches:
-        veil.add_propeller((dice.fork("hub").between(0.35, 0.65), 1.15), dice.fork("propeller", shot.frame))
+        veil.add_propeller(
+            (dice.fork("hub").between(0.35, 0.65), 1.15), dice.fork("propeller", shot.frame)
+        )
     return veil
 
 
@@ -59,23 +95,27 @@ def photograph(radiance: Array, spots: Array, shot: Shot) -> Photograph:
     switches, dice, weather = shot.switches, shot.dice, shot.conditions.weather
     inside = "cockpit" in switches
     sensor = sample_sensor(switches, inside, dice.fork("sensor"))
-    white = meter(radiance, sensor)
+    readings = radiance[:, 4::12, 4::12].reshape(3, -1)
+    if shot.masked is not None and not (covered := shot.masked[4::12, 4::12].ravel()).all():
+        readings = readings[:, ~covered]
+    white = meter(readings, sensor)
     halo = min(0.6, 700 / shot.conditions.visibility_m) * (shot.conditions.visibility_m < 12_000)
     bloom = "bloom" in switches
-    add_spots(radiance, spots, shot.camera.view.focal_px, white, bloom, halo * (bloom and white < 6000))
-    image = develop(radiance, white, sensor)
+    add_spots(
+        radiance, spots, shot.camera.view.focal_px, white, bloom, halo * (bloom and white < 6000)
+    )
+    image = develop(radiance, white, sensor, darkest=float(np.percentile(readings.min(0), 2)))
 
-    daylight = max(0.14, 1 - DARKEST_WHITE / white) * (0.6 + 0.4 * white / (white + 300))
+    clean = cv2.extractChannel(image, 1)
     if weather in ("rain", "snow") and "precipitation" in switches:
         add_precipitation(image, weather == "snow", shot.aim_px, dice.fork("falling", shot.frame))
     if weather == "rain" and "drops" in switches:
         add_drops(image, dice.fork("drops"))
-    _veil(shot, radiance, white, daylight, inside).apply(image)
+    _veil(shot, radiance, white, inside).apply(image)
     blocked = None
-    if inside:
-        overlay = draw_cockpit(
-            shot.camera.size_wh, shot.aim_px, daylight, shot.airliner, "wipers" in switches, weather == "rain", dice.fork("cockpit")
-        )
-        lay_over(image, overlay, dice.fork("cabin light").rng)
-        blocked = overlay[..., 3] >= 128
-    return Photograph(record(image, sensor, white, dice.fork("noise", shot.frame)), blocked, white)
+    if shot.cockpit is not None:
+        lay_over(image, shot.cockpit, dice.fork("cabin light").rng)
+        blocked = cv2.extractChannel(shot.cockpit, 3) >= 128
+    return Photograph(
+        record(image, sensor, white, dice.fork("noise", shot.frame)), blocked, white, clean
+    )

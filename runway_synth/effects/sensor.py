@@ -11,7 +11,7 @@ from runway_synth.seeding import Dice
 
 # At full gain a camera shows this luminance, in cd/m2, as white; darker scenes come out dark.
 DARKEST_WHITE = 1.1
-GREY = 0.27
+GREY = 0.31
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Sensor:
     saturation: float = 1.0
     contrast: float = 0.3
     black_level: float = 0.0
+    clarity: float = (
+        0.0  # The share of the picture's darkest level that is taken off, as phones do.
+    )
     vignette: float = 0.0
     blur_px: float = 0.0
     sharpening: float = 0.0
@@ -30,15 +33,24 @@ class Sensor:
 
 def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> Sensor:
     # Metering on a dark cockpit washes out the view.
-    stops = dice.between(0.7, 1.7) if dice.happens(0.2 if behind_glass else 0.04) else dice.around(0.55)
-    balance = np.exp(dice.around(0.075) * np.array([1, 0, -1]) + dice.around(0.035) * np.array([0, 1, 0]))
-    cast = {"balance": rgb(balance), "saturation": dice.between(0.75, 1.3), "contrast": dice.between(0, 0.7)}
+    stops = (
+        dice.between(0.8, 2) if dice.happens(0.2 if behind_glass else 0.04) else dice.around(0.55)
+    )
+    balance = np.exp(
+        dice.around(0.075) * np.array([1, 0, -1]) + dice.around(0.035) * np.array([0, 1, 0])
+    )
+    cast = {
+        "balance": rgb(balance),
+        "saturation": dice.between(0.75, 1.4),
+        "contrast": dice.between(0.1, 0.8),
+    }
     drawn: dict[str, dict[str, object]] = {
         "exposure_error": {"exposure_stops": stops},
-        "colour_cast": cast | {"black_level": 0.09 * dice.between(0, 1) ** 3},
+        "colour_cast": cast
+        | {"black_level": 0.09 * dice.between(0, 1) ** 3, "clarity": dice.between(0.1, 0.85)},
         "vignette": {"vignette": dice.between(0.05, 0.45)},
-        "blur": {"blur_px": dice.log_between(0.4, 1.25)},
-        "sharpening": {"sharpening": dice.between(0.3, 1.3)},
+        "blur": {"blur_px": dice.log_between(0.4, 1.1)},
+        "sharpening": {"sharpening": dice.between(0.4, 1.8)},
         "noise": {"noise": dice.log_between(0.3, 2.2)},
         "compression": {"jpeg_quality": dice.count(30, 80)},
     }
@@ -46,10 +58,10 @@ def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> S
     return Sensor(**chosen)  # type: ignore[arg-type]
 
 
-def meter(radiance: Array, sensor: Sensor) -> float:
-    """The luminance that auto exposure maps to white."""
-    sparse = radiance[1, 4::12, 4::12]
-    typical = float(np.sqrt(np.minimum(sparse, 4 * sparse.mean())).mean()) ** 2
+def meter(readings: Array, sensor: Sensor) -> float:
+    """The luminance that auto exposure maps to white, given (3, n) readings of the scene."""
+    sparse = readings[1]
+    typical = float(np.cbrt(np.minimum(sparse, 4 * sparse.mean())).mean()) ** 3
     # Cameras let twilight look somewhat dark instead of lifting it to daylight.
     twilight = 1 + 0.9 / (1 + typical / 40)
     return math.hypot(typical * twilight / GREY / 2**sensor.exposure_stops, DARKEST_WHITE)
@@ -66,28 +78,35 @@ def _tone(light: float, contrast: float, black_level: float) -> float:
 
 
 @kernel
-def _develop(radiance: Array, gains: Rgb, curve: tuple[float, float, float, float], out: Array) -> None:
+def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) -> None:
     _, height, width = radiance.shape
-    saturation, contrast, black_level, vignette = curve
+    saturation, contrast, black_level, vignette, floor = curve
     falloff = f32(vignette * 4 / (width * width + height * height))
     for row in range(height):
         reds, greens, blues, target = radiance[0, row], radiance[1, row], radiance[2, row], out[row]
         down = f32(row - height / 2) ** 2
         for x in range(width):
             gain = f32(1) - falloff * ((f32(x) - f32(width / 2)) ** 2 + down)
-            red, green, blue = reds[x] * gains[0] * gain, greens[x] * gains[1] * gain, blues[x] * gains[2] * gain
+            red, green, blue = (
+                reds[x] * gains[0] * gain,
+                greens[x] * gains[1] * gain,
+                blues[x] * gains[2] * gain,
+            )
+            red, green, blue = red - floor * gain, green - floor * gain, blue - floor * gain
             grey = f32(0.25) * red + f32(0.65) * green + f32(0.1) * blue
             target[3 * x] = i32(_tone(mix(grey, red, saturation), contrast, black_level))
             target[3 * x + 1] = i32(_tone(mix(grey, green, saturation), contrast, black_level))
             target[3 * x + 2] = i32(_tone(mix(grey, blue, saturation), contrast, black_level))
 
 
-def develop(radiance: Array, white: float, sensor: Sensor) -> Array:
+def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Array:
     """An (h, w, 3) RGB picture."""
     _, height, width = radiance.shape
     image = np.empty((height, width, 3), np.uint8)
-    curve = f32(sensor.saturation), f32(sensor.contrast), f32(sensor.black_level), f32(sensor.vignette)
-    _develop(radiance, rgb(np.array(sensor.balance) / white), curve, image.reshape(height, -1))
+    floor = sensor.clarity * min(darkest / white, 0.15)
+    gains = np.array(sensor.balance) / white * (1 + floor / GREY)
+    curve = sensor.saturation, sensor.contrast, sensor.black_level, sensor.vignette, floor
+    _develop(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))
     return image
 
 
@@ -127,6 +146,10 @@ def record(image: Array, sensor: Sensor, white: float, dice: Dice) -> Array:
         soft = cv2.GaussianBlur(image, (5, 5), 0)
         image = cv2.addWeighted(image, 1 + sensor.sharpening, soft, -sensor.sharpening, 0)
     if sensor.jpeg_quality:
-        _, data = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), (cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality))
+        _, data = cv2.imencode(
+            ".jpg",
+            cv2.cvtColor(image, cv2.COLOR_RGB2BGR),
+            (cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality),
+        )
         image = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
     return image

@@ -29,17 +29,32 @@ class Sketch:
 
     def box(self, corner: Any, size: Any, colour: Any) -> None:
         (left, top), scale = corner, self._width_px
-        area = round(left * scale), round(top * scale), round(size[0] * scale) or 1, round(size[1] * scale) or 1
+        area = (
+            round(left * scale),
+            round(top * scale),
+            round(size[0] * scale) or 1,
+            round(size[1] * scale) or 1,
+        )
         cv2.rectangle(self.pixels, area, self._ink(colour), -1)
 
     def line(self, points: Any, width: float, colour: Any) -> None:
         width_px = max(1, round(width * self._width_px))
-        cv2.polylines(self.pixels, [self._fixed(points)], False, self._ink(colour), width_px, cv2.LINE_AA, _SHIFT)
+        cv2.polylines(
+            self.pixels,
+            [self._fixed(points)],
+            False,
+            self._ink(colour),
+            width_px,
+            cv2.LINE_AA,
+            _SHIFT,
+        )
 
     def disc(self, centre: Any, radius: float, colour: Any) -> None:
         scale = self._width_px << _SHIFT
         place = int(centre[0] * scale), int(centre[1] * scale)
-        cv2.circle(self.pixels, place, int(radius * scale), self._ink(colour), -1, cv2.LINE_AA, _SHIFT)
+        cv2.circle(
+            self.pixels, place, int(radius * scale), self._ink(colour), -1, cv2.LINE_AA, _SHIFT
+        )
 
 
 @kernel
@@ -49,12 +64,18 @@ def _lay_over(image: Array, overlay: Array, gains: Array) -> None:
         for x in range(len(gain)):
             open_share = f32(255 - source[4 * x + 3]) * f32(1 / 255)
             for channel in range(3):
-                level = f32(target[3 * x + channel]) * open_share + f32(source[4 * x + channel]) * f32(gain[x]) * f32(1 / 128)
+                level = f32(target[3 * x + channel]) * open_share + f32(
+                    source[4 * x + channel]
+                ) * f32(gain[x]) * f32(1 / 128)
                 target[3 * x + channel] = i32(min(level + f32(0.5), f32(255)))
 
 
 def lay_over(image: Array, overlay: Array, rng: np.random.Generator) -> None:
     """Put an overlay on a picture in place, under uneven light so that it doesn't look flat."""
     height, width, _ = image.shape
-    patches = cv2.resize(rng.integers(85, 175, (4, 6), np.uint8), (48, 32), interpolation=cv2.INTER_CUBIC)
-    _lay_over(image.reshape(height, -1), overlay.reshape(height, -1), cv2.resize(patches, (width, height)))
+    patches = cv2.resize(
+        rng.integers(85, 175, (4, 6), np.uint8), (48, 32), interpolation=cv2.INTER_CUBIC
+    )
+    _lay_over(
+        image.reshape(height, -1), overlay.reshape(height, -1), cv2.resize(patches, (width, height))
+    )

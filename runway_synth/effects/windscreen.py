@@ -42,21 +42,35 @@ class Veil:
         """Pale shapes of the cabin, mirrored in the glass."""
         for _ in range(dice.count(1, 3)):
             slant = self._ys + f32(dice.around(0.5)) * self._xs - f32(dice.between(0, self._aspect))
-            band = np.clip((dice.between(0.02, 0.14) - np.abs(slant)) * dice.log_between(8, 70), 0, 1)
-            fade = np.exp(-(((self._xs - f32(dice.between(0, 1))) / f32(dice.between(0.1, 0.6))) ** 2))
-            self._add(band * fade, strength * dice.between(0.04, 0.16) * dice.rng.uniform(0.85, 1.1, 3))
+            band = np.clip(
+                (dice.between(0.02, 0.14) - np.abs(slant)) * dice.log_between(8, 70), 0, 1
+            )
+            fade = np.exp(
+                -(((self._xs - f32(dice.between(0, 1))) / f32(dice.between(0.1, 0.6))) ** 2)
+            )
+            self._add(
+                band * fade, strength * dice.between(0.04, 0.16) * dice.rng.uniform(0.85, 1.1, 3)
+            )
 
     def add_dirt(self, strength: float, dice: Dice) -> None:
         for _ in range(dice.count(3, 12)):
-            squared = self._squared(dice.between(0, 1), dice.between(0, self._aspect), dice.log_between(0.8, 4))
-            tone = dice.between(-0.3, -0.08) if dice.happens(0.55) else strength * dice.between(0.05, 0.2)
-            self._add(1 / (1 + (squared / dice.log_between(0.003, 0.014) ** 2) ** 2), (tone,) * 3)
+            squared = self._squared(
+                dice.between(0, 1), dice.between(0, self._aspect), dice.log_between(0.8, 3)
+            )
+            tone = (
+                dice.between(-0.2, -0.05)
+                if dice.happens(0.55)
+                else strength * dice.between(0.05, 0.2)
+            )
+            self._add(1 / (1 + (squared / dice.log_between(0.003, 0.009) ** 2) ** 2), (tone,) * 3)
 
     def add_propeller(self, hub: tuple[float, float], dice: Dice) -> None:
         """Blades smeared by their motion, or cut into bars by a rolling shutter."""
         east, south = self._xs - f32(hub[0]), self._ys - f32(hub[1] * self._aspect)
         shutter = f32(dice.between(0, 22) * dice.happens(0.5))
-        wave = np.cos(2 * (np.arctan2(east, -south) + shutter * south) + f32(dice.between(0, math.tau)))
+        wave = np.cos(
+            2 * (np.arctan2(east, -south) + shutter * south) + f32(dice.between(0, math.tau))
+        )
         disc = np.clip((dice.between(0.45, 0.7) - np.hypot(east, south)) * 25, 0, 1)
         blade = np.clip((wave - dice.between(0.75, 0.95)) * 9, 0, 1)
         self._add(disc * (0.1 + blade), (-dice.between(0.15, 0.42),) * 3)
@@ -72,7 +86,12 @@ class Veil:
 def _apply_veil(image: Array, veil: Array) -> None:
     for row in range(len(image)):
         place = min(max((row + 0.5) * len(veil) / len(image) - 0.5, 0.0), len(veil) - 1.001)
-        above, below, target, down = veil[int(place)], veil[int(place) + 1], image[row], f32(place % 1)
+        above, below, target, down = (
+            veil[int(place)],
+            veil[int(place) + 1],
+            image[row],
+            f32(place % 1),
+        )
         for x in range(len(target)):
             light, level = mix(above[x], below[x], down), f32(target[x])
             target[x] = i32(level + light * (f32(255) - level if light > 0 else level) + f32(0.5))
@@ -91,18 +110,26 @@ def _refract(image: Array, blurred: Array, drops: Array) -> None:
                 squared = across * across + down * down
                 share, rim = 0.75 * saturate(2.2 * (1 - squared)), 1.06 - 0.25 * squared * squared
                 source_row = min(max(int((y - 7 * down * wide) * rows / height), 0), rows - 1)
-                source_column = min(max(int((x - 7 * across * wide) * columns / width), 0), columns - 1)
+                source_column = min(
+                    max(int((x - 7 * across * wide) * columns / width), 0), columns - 1
+                )
                 for channel in range(3):
                     seen = min(max(blurred[source_row, source_column, channel] * rim, 0.0), 255.0)
-                    image[row, column, channel] = mix(float(image[row, column, channel]), seen, share) + 0.5
+                    image[row, column, channel] = (
+                        mix(float(image[row, column, channel]), seen, share) + 0.5
+                    )
 
 
 def add_drops(image: Array, dice: Dice) -> None:
     height, width, _ = image.shape
     rng, count = dice.rng, int(dice.log_between(15, 220))
-    wide_px = np.maximum(width * dice.between(0.002, 0.005) * np.exp(rng.normal(0, 0.4, count)), 0.7)
+    wide_px = np.maximum(
+        width * dice.between(0.002, 0.005) * np.exp(rng.normal(0, 0.4, count)), 0.7
+    )
     tall_px = wide_px * (1 + dice.between(0, 2) * rng.uniform(0, 1, count) ** 2)
-    drops = np.stack([rng.uniform(0, width, count), rng.uniform(0, height, count), wide_px, tall_px], axis=1)
+    drops = np.stack(
+        [rng.uniform(0, width, count), rng.uniform(0, height, count), wide_px, tall_px], axis=1
+    )
     _refract(image, cv2.blur(np.ascontiguousarray(image[::4, ::4]), (5, 5)), drops)
 
 
@@ -110,32 +137,56 @@ def add_drops(image: Array, dice: Dice) -> None:
 def _streak(image: Array, streaks: Array, colour: tuple[float, float, float]) -> None:
     height, width, _ = image.shape
     for streak in range(len(streaks)):
-        x, y, run_x, run_y = streaks[streak, 0], streaks[streak, 1], streaks[streak, 2], streaks[streak, 3]
+        x, y, run_x, run_y = (
+            streaks[streak, 0],
+            streaks[streak, 1],
+            streaks[streak, 2],
+            streaks[streak, 3],
+        )
         radius, opacity = streaks[streak, 4] + 0.5, streaks[streak, 5]
         length_squared = run_x * run_x + run_y * run_y + 1e-6
         # Only the columns near the line are visited, so long streaks stay cheap.
         slope = run_x / (run_y if abs(run_y) > 1e-3 else 1e-3)
-        slack, left, right = radius * (1 + abs(slope)), min(x, x + run_x) - radius, max(x, x + run_x) + radius
-        for row in range(max(int(min(y, y + run_y) - radius), 0), min(int(max(y, y + run_y) + radius) + 1, height)):
+        slack, left, right = (
+            radius * (1 + abs(slope)),
+            min(x, x + run_x) - radius,
+            max(x, x + run_x) + radius,
+        )
+        for row in range(
+            max(int(min(y, y + run_y) - radius), 0),
+            min(int(max(y, y + run_y) + radius) + 1, height),
+        ):
             middle = x + slope * (row - y)
-            for column in range(int(max(middle - slack, left, 0.0)), int(min(middle + slack + 1, right + 1, width))):
+            for column in range(
+                int(max(middle - slack, left, 0.0)), int(min(middle + slack + 1, right + 1, width))
+            ):
                 along = saturate(((column - x) * run_x + (row - y) * run_y) / length_squared)
                 squared = (column - x - along * run_x) ** 2 + (row - y - along * run_y) ** 2
                 share = opacity * saturate(1 - squared / (radius * radius))
                 for channel in range(3):
-                    image[row, column, channel] = mix(float(image[row, column, channel]), colour[channel], share) + 0.5
+                    image[row, column, channel] = (
+                        mix(float(image[row, column, channel]), colour[channel], share) + 0.5
+                    )
 
 
 def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) -> None:
     """Rain or snow that streams out from the point the aircraft is flying at, and falls."""
     height, width, _ = image.shape
     rng, scale = dice.rng, width / 1280
-    count = int(dice.log_between(300, 1800) * height / width * 16 / 9)
-    places_px, nearness = rng.uniform(0, (width, height), (count, 2)), rng.uniform(0, 1, (count, 1)) ** 3
+    count = int(dice.log_between(200, 1400) * height / width * 16 / 9)
+    places_px, nearness = (
+        rng.uniform(0, (width, height), (count, 2)),
+        rng.uniform(0, 1, (count, 1)) ** 3,
+    )
     outward = (places_px - np.nan_to_num(source_px).clip(0, (width, height))) / width + (0, 0.12)
-    runs_px = outward * (0.25 + nearness) * width * (dice.log_between(0.008, 0.07) if snow else dice.between(0.06, 0.16))
+    runs_px = (
+        outward
+        * (0.25 + nearness)
+        * width
+        * (dice.log_between(0.008, 0.07) if snow else dice.between(0.06, 0.16))
+    )
     radii_px = scale * ((0.5 + 2.2 * nearness) if snow else (0.35 + 0.6 * nearness))
-    opacity = rng.uniform(0.3, 1, (count, 1)) * (0.7 if snow else 0.22) * min(1, scale)
+    opacity = rng.uniform(0.3, 1, (count, 1)) * (0.5 if snow else 0.22) * min(1, scale)
     sky = np.percentile(image[::16, ::16].reshape(-1, 3), 92, axis=0)
     colour = tuple(np.minimum(sky * 1.08 + 30, 255).tolist())
     _streak(image, np.hstack([places_px, runs_px, radii_px, opacity]), colour)

@@ -1,4 +1,4 @@
-"""Bakes the pictures of trees: crowns of leaf clusters, with normals so that any sun can light them."""
+"""Bakes pictures of trees from leaf clusters, with normals so that any sun can light them."""
 
 from functools import cache
 
@@ -18,12 +18,21 @@ def _clusters(family: int, rng: np.random.Generator) -> tuple[Array, Array]:
     count = 900
     if family == 1:
         up = 1 - 0.9 * np.sqrt(rng.uniform(0, 1, count))
-        spread = 0.46 * (1 - up) * (0.75 + 0.25 * np.cos(up * rng.uniform(45, 60))) * rng.uniform(0.6, 1.1, count)
+        spread = (
+            0.46
+            * (1 - up)
+            * (0.75 + 0.25 * np.cos(up * rng.uniform(45, 60)))
+            * rng.uniform(0.6, 1.1, count)
+        )
         angle = rng.uniform(0, np.pi, count)
         centres = np.stack([spread * np.cos(angle), up - 0.02, spread * np.sin(angle)], axis=1)
         return centres, rng.uniform(0.012, 0.026, count)
     boughs = rng.normal(size=(26, 3))
-    boughs *= (0.34, 0.3, 0.3) * rng.uniform(0.55, 1, (26, 1)) / np.linalg.norm(boughs, axis=1, keepdims=True)
+    boughs *= (
+        (0.34, 0.3, 0.3)
+        * rng.uniform(0.55, 1, (26, 1))
+        / np.linalg.norm(boughs, axis=1, keepdims=True)
+    )
     twigs = rng.normal(size=(count, 3))
     twigs *= rng.uniform(0.07, 0.135, (count, 1)) / np.linalg.norm(twigs, axis=1, keepdims=True)
     centres = boughs[rng.integers(26, size=count)] + twigs + (0, 0.53, 0)
@@ -40,7 +49,9 @@ def _bake(family: int, rng: np.random.Generator) -> Array:
     reach = np.linalg.norm(outward, axis=1, keepdims=True)
     normals = outward / reach + rng.normal(0, 0.36, outward.shape)
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    normals *= np.clip(0.2 + 0.75 * centres[:, 1:2] + 0.7 * reach, 0, 1.15) * rng.uniform(0.6, 1.1, reach.shape)
+    normals *= np.clip(0.2 + 0.75 * centres[:, 1:2] + 0.7 * reach, 0, 1.15) * rng.uniform(
+        0.6, 1.1, reach.shape
+    )
     for leaf in np.argsort(centres[:, 2]):
         place = round(side * (0.5 + centres[leaf, 0])), round(side * (1 - centres[leaf, 1]))
         cv2.circle(picture, place, round(side * radii[leaf]), (1, *normals[leaf].tolist()), -1)
@@ -55,7 +66,12 @@ def tree_atlas() -> Array:
         picture = _bake(shape // SHAPES_PER_FAMILY, rng)
         openness = np.linalg.norm(picture[..., 1:], axis=2)
         levels = [
-            np.dstack([cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA) for part in (picture, openness)])
+            np.dstack(
+                [
+                    cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
+                    for part in (picture, openness)
+                ]
+            )
             for side in SIDES_PX
         ]
         shapes.append(np.concatenate([level.reshape(-1, 5) for level in levels]))

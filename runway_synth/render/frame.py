@@ -12,6 +12,7 @@ SUNLIT, SHORE, ROCK, WOOD = range(4)
 
 
 class Frame(NamedTuple):
+    masked: Array  # Pixels that something in front of the lens will cover, so need no shading.
     rays: Array  # (3, h, w); see Camera.rays.
     depth_m: Array  # Of the terrain.
     opacity: Array  # The share of each pixel that isn't sky.
@@ -35,6 +36,7 @@ class Canvas(NamedTuple):
     edge_span: Array
     layer: Array  # (5, h, w): sums of colour, coverage and depth.
     layer_span: Array
+    open_bits: Array  # (h, w / 64): a set bit is a pixel that solids have not filled yet.
     points: Array  # (3, n, 3): a polygon, its clipped copy, and its pixels.
 
 
@@ -49,20 +51,34 @@ def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
         return np.tile(np.array([width, 0]), (height, 1))
 
     frame = Frame(
-        *(planes(3), planes(), planes(), spans(), planes(4), planes(5), planes(3), planes(3), planes(), planes()),
+        planes(dtype=bool),
+        *(
+            planes(3),
+            planes(),
+            planes(),
+            spans(),
+            planes(4),
+            planes(5),
+            planes(3),
+            planes(3),
+            planes(),
+            planes(),
+        ),
         *(planes(dtype=kind) for kind in (np.uint8, np.uint8, np.uint16, np.uint16)),
     )
+    open_bits = np.zeros((height, width // 64 + 1), np.int64)
     edges = np.zeros((height, width + 2), np.float32)
-    return frame, Canvas(edges, spans(), planes(5), spans(), np.zeros((3, 1024, 3)))
+    return frame, Canvas(edges, spans(), planes(5), spans(), open_bits, np.zeros((3, 1024, 3)))
 
 
-def borrow(size_wh: tuple[int, int]) -> tuple[Frame, Canvas]:
+def borrow(size_wh: tuple[int, int], masked: Array | None) -> tuple[Frame, Canvas]:
     """This thread's planes, valid until its next picture. Fresh ones cost more than the drawing."""
     if getattr(_kept, "size_wh", None) != size_wh:
         _kept.planes, _kept.size_wh = _allocate(*size_wh), size_wh
     frame, canvas = _kept.planes
     for plane in (frame.surface, frame.marking, frame.instance, frame.runway_bits):
         plane.fill(0)
+    frame.masked[:] = False if masked is None else masked
     frame.solid_depth_m.fill(SKY_M)
     return frame, canvas
 

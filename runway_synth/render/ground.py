@@ -6,7 +6,22 @@ import numpy as np
 
 from runway_synth.camera import View
 from runway_synth.effects.haze import airlight
-from runway_synth.jit import Array, Rgb, add_rgb, decay, f32, helper, inline, kernel, mix, mix_rgb, saturate, scale_rgb, smooth, tint_rgb
+from runway_synth.jit import (
+    Array,
+    Rgb,
+    add_rgb,
+    decay,
+    f32,
+    helper,
+    inline,
+    kernel,
+    mix,
+    mix_rgb,
+    saturate,
+    scale_rgb,
+    smooth,
+    tint_rgb,
+)
 from runway_synth.noise import value_noise
 from runway_synth.render.frame import ROCK, SHORE, SUNLIT, WOOD, Frame
 from runway_synth.scene.landscape import Palette
@@ -38,6 +53,7 @@ class Surfaces(NamedTuple):
     seed: int
     wetness: float
     snow: float
+    calm: float  # Waves higher than this break white.
     lamplit: bool
     landing_light_cd: float
 
@@ -53,14 +69,24 @@ def _texture(row: Array, count: int, seed: int) -> None:
         finest_m = min(finest_m, max(f32(1.5) * across_m[x], along_m[x] / f32(7)))
     cos, sin = f32(0.8), f32(0.6)
     for octave in range(len(OCTAVES)):
-        wavelength_m, in_tone, in_patch, in_grain = OCTAVES[octave, 0], OCTAVES[octave, 1], OCTAVES[octave, 2], OCTAVES[octave, 3]
+        wavelength_m, in_tone, in_patch, in_grain = (
+            OCTAVES[octave, 0],
+            OCTAVES[octave, 1],
+            OCTAVES[octave, 2],
+            OCTAVES[octave, 3],
+        )
         if wavelength_m < finest_m:
             break
         cos, sin = f32(0.8) * cos - f32(0.6) * sin, f32(0.6) * cos + f32(0.8) * sin
         per_m = f32(1) / wavelength_m
         for x in range(count):
-            u, v = (east[x] * cos - north[x] * sin) * per_m, (east[x] * sin + north[x] * cos) * per_m
-            weight = saturate(f32(2) - f32(3) * across_m[x] * per_m) * saturate(f32(1) - along_m[x] * per_m / f32(7))
+            u, v = (
+                (east[x] * cos - north[x] * sin) * per_m,
+                (east[x] * sin + north[x] * cos) * per_m,
+            )
+            weight = saturate(f32(2) - f32(3) * across_m[x] * per_m) * saturate(
+                f32(1) - along_m[x] * per_m / f32(7)
+            )
             noise = weight * value_noise(u, v, seed + octave)
             tone[x] += in_tone * noise
             patch[x] += in_patch * noise
@@ -69,72 +95,183 @@ def _texture(row: Array, count: int, seed: int) -> None:
 
 @inline
 def _open_country(palette: Palette, tone: float, patch: float, rock: float, wood: float) -> Rgb:
-    albedo = mix_rgb(palette.lush, palette.dry, smooth(f32(palette.dryness) + f32(0.05) + f32(0.55) * patch))
-    albedo = mix_rgb(albedo, palette.soil, smooth(f32(2.4) * tone + f32(palette.dryness) * f32(0.6) - f32(0.6)))
+    albedo = mix_rgb(
+        palette.lush, palette.dry, smooth(f32(palette.dryness) + f32(0.05) + f32(0.55) * patch)
+    )
+    albedo = mix_rgb(
+        albedo, palette.soil, smooth(f32(2.4) * tone + f32(palette.dryness) * f32(0.6) - f32(0.6))
+    )
+    # Scrub follows the dry watercourses of arid land.
+    wash = saturate(f32(1) - f32(11) * abs(patch - f32(0.25))) * saturate(f32(0.6) - f32(3) * tone)
+    wood = max(wood, wash * f32(0.75 * palette.dryness))
     albedo = mix_rgb(albedo, scale_rgb(palette.foliage, f32(0.62)), wood)
     return mix_rgb(albedo, palette.rock, smooth(f32(3) * (rock + f32(0.22) * patch) - f32(1.7)))
 
 
 @helper
-def _albedo(frame: Frame, y: int, first: int, stop: int, row: Array, palette: Palette, surfaces: Surfaces) -> None:
-    rock, wood, shore_m = frame.land[ROCK, y, first:stop], frame.land[WOOD, y, first:stop], frame.land[SHORE, y, first:stop]
-    red, green, blue = frame.cover[0, y, first:stop], frame.cover[1, y, first:stop], frame.cover[2, y, first:stop]
+def _albedo(
+    frame: Frame, y: int, first: int, stop: int, row: Array, palette: Palette, surfaces: Surfaces
+) -> None:
+    rock, wood, shore_m = (
+        frame.land[ROCK, y, first:stop],
+        frame.land[WOOD, y, first:stop],
+        frame.land[SHORE, y, first:stop],
+    )
+    red, green, blue = (
+        frame.cover[0, y, first:stop],
+        frame.cover[1, y, first:stop],
+        frame.cover[2, y, first:stop],
+    )
     covered, paved = frame.cover[3, y, first:stop], frame.cover[4, y, first:stop]
-    tones, patches, grains, out_red, out_green, out_blue = row[TONE], row[PATCH], row[GRAIN], row[RED], row[GREEN], row[BLUE]
+    tones, patches, grains, out_red, out_green, out_blue = (
+        row[TONE],
+        row[PATCH],
+        row[GRAIN],
+        row[RED],
+        row[GREEN],
+        row[BLUE],
+    )
     snowline = f32(palette.snowline_m / 1700)
     for x in range(stop - first):
         tone, patch, unpaved = tones[x], patches[x], f32(1) - paved[x]
-        albedo = scale_rgb(_open_country(palette, tone, patch, rock[x], wood[x]), f32(1) - covered[x])
+        albedo = scale_rgb(
+            _open_country(palette, tone, patch, rock[x], wood[x]), f32(1) - covered[x]
+        )
         # Dry and lush spots show through crops and turf as well.
         drift = patch * unpaved
-        albedo = add_rgb(albedo, (red[x] * (f32(1) + f32(0.24) * drift), green[x] * (f32(1) + f32(0.08) * drift), blue[x] * (f32(1) + f32(0.16) * drift)))
-        albedo = mix_rgb(albedo, palette.sand, unpaved * smooth((f32(16) + f32(22) * patch - shore_m[x]) / f32(8)))
-        gain = f32(1) + mix(grains[x], tone * (f32(1) - f32(0.4) * covered[x] + min(rock[x], f32(1))), unpaved)
-        albedo = scale_rgb(albedo, max(gain, f32(0.2)) * (f32(1) - f32(surfaces.wetness) * (f32(0.2) + f32(0.25) * paved[x])))
-        lying = f32(surfaces.snow) * saturate(f32(1.05) - f32(0.55) * wood[x] + f32(0.5) * tone - f32(0.14) * abs(patch))
-        lying = max(lying, smooth(f32(9) * (rock[x] - snowline - f32(0.35) + f32(0.3) * tone))) * unpaved
-        out_red[x], out_green[x], out_blue[x] = mix_rgb(albedo, (f32(0.78), f32(0.8), f32(0.84)), lying)
+        albedo = add_rgb(
+            albedo,
+            (
+                red[x] * (f32(1) + f32(0.24) * drift),
+                green[x] * (f32(1) + f32(0.08) * drift),
+                blue[x] * (f32(1) + f32(0.16) * drift),
+            ),
+        )
+        albedo = mix_rgb(
+            albedo,
+            palette.sand,
+            unpaved * smooth((f32(16) + f32(22) * patch - shore_m[x]) / f32(8)),
+        )
+        gain = f32(1) + mix(
+            grains[x], tone * (f32(1) - f32(0.4) * covered[x] + min(rock[x], f32(1))), unpaved
+        )
+        albedo = scale_rgb(
+            albedo,
+            max(gain, f32(0.2))
+            * (f32(1) - f32(surfaces.wetness) * (f32(0.15) + f32(0.15) * paved[x])),
+        )
+        lying = f32(surfaces.snow) * saturate(
+            f32(1.05) - f32(0.55) * wood[x] + f32(0.5) * tone - f32(0.14) * abs(patch)
+        )
+        lying = (
+            max(lying, smooth(f32(9) * (rock[x] - snowline - f32(0.35) + f32(0.3) * tone)))
+            * unpaved
+        )
+        out_red[x], out_green[x], out_blue[x] = mix_rgb(
+            albedo, (f32(0.78), f32(0.8), f32(0.84)), lying
+        )
 
 
 @helper
-def _illuminate(frame: Frame, y: int, first: int, stop: int, row: Array, palette: Palette, light: Light, surfaces: Surfaces) -> None:
-    east, north, up = frame.rays[0, y, first:stop], frame.rays[1, y, first:stop], frame.rays[2, y, first:stop]
+def _illuminate(
+    frame: Frame,
+    y: int,
+    first: int,
+    stop: int,
+    row: Array,
+    palette: Palette,
+    light: Light,
+    surfaces: Surfaces,
+) -> None:
+    east, north, up = (
+        frame.rays[0, y, first:stop],
+        frame.rays[1, y, first:stop],
+        frame.rays[2, y, first:stop],
+    )
     sunlit, shore_m = frame.land[SUNLIT, y, first:stop], frame.land[SHORE, y, first:stop]
     paved, opacity = frame.cover[4, y, first:stop], frame.opacity[y, first:stop]
-    red, green, blue = frame.radiance[0, y, first:stop], frame.radiance[1, y, first:stop], frame.radiance[2, y, first:stop]
-    tones, grains, across_m, in_red, in_green, in_blue = row[TONE], row[GRAIN], row[ACROSS], row[RED], row[GREEN], row[BLUE]
+    red, green, blue = (
+        frame.radiance[0, y, first:stop],
+        frame.radiance[1, y, first:stop],
+        frame.radiance[2, y, first:stop],
+    )
+    tones, grains, across_m, in_red, in_green, in_blue = (
+        row[TONE],
+        row[GRAIN],
+        row[ACROSS],
+        row[RED],
+        row[GREEN],
+        row[BLUE],
+    )
     for x in range(stop - first):
         shrink = f32(1) / np.sqrt(east[x] * east[x] + north[x] * north[x] + up[x] * up[x])
-        water = saturate(f32(0.5) - (shore_m[x] + f32(9) * tones[x]) / (f32(2) * across_m[x] + f32(1))) * (f32(1) - paved[x])
+        water = saturate(
+            f32(0.5) - (shore_m[x] + f32(9) * tones[x]) / (f32(2) * across_m[x] + f32(1))
+        ) * (f32(1) - paved[x])
         depth = decay(max(-shore_m[x], f32(0)) * (f32(1) + tones[x]) ** 2 / f32(palette.shallows_m))
-        albedo = mix_rgb((in_red[x], in_green[x], in_blue[x]), mix_rgb(palette.deep_water, palette.shallow_water, depth), water)
+        albedo = mix_rgb(
+            (in_red[x], in_green[x], in_blue[x]),
+            mix_rgb(palette.deep_water, palette.shallow_water, depth),
+            water,
+        )
+        foam = smooth(f32(30) * (grains[x] - f32(surfaces.calm))) + smooth(
+            (shore_m[x] + f32(60) * grains[x] + f32(7)) / f32(4)
+        ) * f32(0.4)
+        albedo = mix_rgb(
+            albedo, (f32(0.55), f32(0.58), f32(0.6)), water * min(foam, f32(1)) * f32(0.6)
+        )
         colour = tint_rgb(albedo, add_rgb(light.ambient, scale_rgb(light.sun, sunlit[x])))
         # Waves and texture tilt the mirror, so it shows sky from well above the horizon.
         dip = abs(up[x]) * shrink
-        mirrored = mix_rgb(light.zenith, airlight(light, east[x] * shrink, north[x] * shrink, dip), f32(0.2) + f32(0.5) * decay(f32(9) * dip))
-        gloss = water * f32(0.42) + paved[x] * (f32(0.035) + f32(0.36) * f32(surfaces.wetness))
+        mirrored = mix_rgb(
+            light.zenith,
+            airlight(light, east[x] * shrink, north[x] * shrink, dip),
+            f32(0.2) + f32(0.5) * decay(f32(9) * dip),
+        )
+        gloss = water * f32(palette.water_gloss) + paved[x] * (
+            f32(0.02) + f32(0.16) * f32(surfaces.wetness)
+        )
         gloss *= (f32(0.08) + decay(f32(6) * dip)) * max(f32(1) + f32(2.6) * grains[x], f32(0))
-        red[x], green[x], blue[x] = scale_rgb(mix_rgb(colour, mirrored, gloss), opacity[x])
+        red[x], green[x], blue[x] = scale_rgb(
+            mix_rgb(colour, mirrored, min(gloss, f32(0.95))), opacity[x]
+        )
 
 
 @helper
-def _add_lamplight(frame: Frame, view: View, y: int, first: int, stop: int, row: Array, surfaces: Surfaces) -> None:
+def _add_lamplight(
+    frame: Frame, view: View, y: int, first: int, stop: int, row: Array, surfaces: Surfaces
+) -> None:
     depth_m, opacity, beam = frame.depth_m[y, first:stop], frame.opacity[y, first:stop], row[TONE]
-    east, north, up = frame.rays[0, y, first:stop], frame.rays[1, y, first:stop], frame.rays[2, y, first:stop]
+    east, north, up = (
+        frame.rays[0, y, first:stop],
+        frame.rays[1, y, first:stop],
+        frame.rays[2, y, first:stop],
+    )
     for x in range(stop - first):
         squared = east[x] * east[x] + north[x] * north[x] + up[x] * up[x]
         aside = east[x] * f32(view.right[0]) + north[x] * f32(view.right[1])
         cone = decay(f32(22) * (aside * aside + (up[x] + f32(0.07)) ** 2))
         # Rough ground throws light back at its source even at a grazing angle.
-        beam[x] = f32(surfaces.landing_light_cd / np.pi) * cone * (abs(up[x]) + f32(0.08)) / (depth_m[x] ** 2 * squared + f32(2e4))
+        beam[x] = (
+            f32(surfaces.landing_light_cd / np.pi)
+            * cone
+            * (abs(up[x]) + f32(0.08))
+            / (depth_m[x] ** 2 * squared + f32(2e4))
+        )
     for channel in range(3):
-        target, pools, albedo = frame.radiance[channel, y, first:stop], frame.lamplight[channel, y, first:stop], row[RED + channel]
+        target, pools, albedo = (
+            frame.radiance[channel, y, first:stop],
+            frame.lamplight[channel, y, first:stop],
+            row[RED + channel],
+        )
         for x in range(stop - first):
             target[x] += albedo[x] * (pools[x] + beam[x]) * opacity[x]
 
 
 @kernel
-def _shade(frame: Frame, view: View, palette: Palette, light: Light, surfaces: Surfaces, row: Array) -> None:
+def _shade(
+    frame: Frame, view: View, palette: Palette, light: Light, surfaces: Surfaces, row: Array
+) -> None:
     width, height = view.size_wh
     eye_x, eye_y, per_px = f32(view.position_m[0]), f32(view.position_m[1]), f32(1 / view.focal_px)
     for y in range(height):
@@ -144,14 +281,20 @@ def _shade(frame: Frame, view: View, palette: Palette, light: Light, surfaces: S
             for x in range(width):
                 target[x] = 0
         depth_m, rock = frame.depth_m[y, first:stop], frame.land[ROCK, y, first:stop]
-        east, north, up = frame.rays[0, y, first:stop], frame.rays[1, y, first:stop], frame.rays[2, y, first:stop]
+        east, north, up = (
+            frame.rays[0, y, first:stop],
+            frame.rays[1, y, first:stop],
+            frame.rays[2, y, first:stop],
+        )
         out_east, out_north, across_m, along_m = row[EAST], row[NORTH], row[ACROSS], row[ALONG]
         for x in range(stop - first):
             reach_m = min(depth_m[x], f32(2e5))
             out_east[x], out_north[x] = eye_x + reach_m * east[x], eye_y + reach_m * north[x]
             across_m[x] = reach_m * per_px
             # Hillsides face the camera, so their pixels are far less stretched.
-            along_m[x] = across_m[x] / (abs(up[x]) + f32(0.004) + f32(1.5) * saturate(rock[x] - f32(0.02)))
+            along_m[x] = across_m[x] / (
+                abs(up[x]) + f32(0.004) + f32(1.5) * saturate(rock[x] - f32(0.02))
+            )
         _texture(row, stop - first, surfaces.seed)
         _albedo(frame, y, first, stop, row, palette, surfaces)
         _illuminate(frame, y, first, stop, row, palette, light, surfaces)
@@ -159,5 +302,7 @@ def _shade(frame: Frame, view: View, palette: Palette, light: Light, surfaces: S
             _add_lamplight(frame, view, y, first, stop, row, surfaces)
 
 
-def shade_ground(frame: Frame, view: View, palette: Palette, light: Light, surfaces: Surfaces) -> None:
+def shade_ground(
+    frame: Frame, view: View, palette: Palette, light: Light, surfaces: Surfaces
+) -> None:
     _shade(frame, view, palette, light, surfaces, np.empty((10, view.size_wh[0]), np.float32))

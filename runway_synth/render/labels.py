@@ -7,9 +7,8 @@ import numpy as np
 
 from runway_synth.camera import Camera, View, to_camera
 from runway_synth.effects.cockpit import DEPTH_M as COCKPIT_DEPTH_M
-from runway_synth.effects.glow import lights_show
-from runway_synth.effects.haze import surface_shows
 from runway_synth.effects.photograph import Photograph
+from runway_synth.effects.visibility import Window, lights_show, surface_shows
 from runway_synth.jit import Array, kernel, put
 from runway_synth.polygons import pixel_count, simplified
 from runway_synth.render.frame import SKY_M, Frame
@@ -23,7 +22,6 @@ from runway_synth.scene.terrain import on_airfield
 from runway_synth.schema import ObjectLabel, RunwayLabel
 from runway_synth.vocabulary import AIRCRAFT, RUNWAY
 
-Window = tuple[slice, slice]
 NEAREST_LINE_M = 1.0
 
 
@@ -52,7 +50,10 @@ def _extents(ids: Array, out: Array) -> None:
 @kernel
 def _project_outline(view: View, world_m: Array, points: Array) -> int:
     for point in range(len(world_m)):
-        put(points[0, point], to_camera(view, world_m[point, 0], world_m[point, 1], world_m[point, 2]))
+        put(
+            points[0, point],
+            to_camera(view, world_m[point, 0], world_m[point, 1], world_m[point, 2]),
+        )
     return project_polygon(view, points, len(world_m))
 
 
@@ -77,11 +78,13 @@ def _line(scene: Scene, ends_m: Array) -> Array | None:
     shares = np.linspace(0, 1, 49)
     if abs(depths_m[1] - depths_m[0]) > 1:
         # Even steps in inverse depth are even steps in the picture.
-        nearness = np.linspace(*1 / np.maximum(depths_m, NEAREST_LINE_M), len(shares))
+        nearness = np.interp(shares, (0, 1), 1 / np.maximum(depths_m, NEAREST_LINE_M))
         shares = (1 / nearness - depths_m[0]) / (depths_m[1] - depths_m[0])
         if depths_m.min() < NEAREST_LINE_M:
             shares = np.sort(np.append(shares, np.linspace(shares[0], shares[-1], 200)[1:-1]))
-    pixels = camera.project(on_airfield(terrain, ends_m[0] + shares[:, None] * (ends_m[1] - ends_m[0])))
+    pixels = camera.project(
+        on_airfield(terrain, ends_m[0] + shares[:, None] * (ends_m[1] - ends_m[0]))
+    )
     pixels = pixels[np.isfinite(pixels[:, 0])]
     if depths_m.min() < NEAREST_LINE_M:
         pixels = pixels[(np.abs(pixels / camera.size_wh - 0.5) < 10).all(1)]
@@ -90,7 +93,12 @@ def _line(scene: Scene, ends_m: Array) -> Array | None:
 
 class _Reader:
     def __init__(self, scene: Scene, rendering: Rendering, photo: Photograph) -> None:
-        self.scene, self.rendering, self.photo, self.frame = scene, rendering, photo, rendering.frame
+        self.scene, self.rendering, self.photo, self.frame = (
+            scene,
+            rendering,
+            photo,
+            rendering.frame,
+        )
 
     def _unblocked(self, pixels: Array) -> Array:
         if self.photo.blocked is None:
@@ -103,7 +111,9 @@ class _Reader:
         nearest_m = float(depth_m[window].min(where=mask, initial=SKY_M))
         middle = (window[0].start + window[0].stop) // 2, (window[1].start + window[1].stop) // 2
         range_m = nearest_m * math.hypot(*self.frame.rays[:, *middle])
-        return surface_shows(self.scene.sky, range_m, self.photo.white)
+        return surface_shows(
+            self.scene.sky, range_m, self.photo.white, self.photo.clean, window, mask
+        )
 
     def runway(self, number: int) -> tuple[RunwayLabel, Window] | None:
         """The label of a runway in the frame, as if nothing hid it, and the pixels around it."""
@@ -122,11 +132,15 @@ class _Reader:
         right, bottom = np.minimum(outline.max(0) + 2, camera.size_wh).astype(int)
         if left >= right or top >= bottom:
             return None
-        corners_m = on_airfield(terrain, axis.to_world(boxes(0, strip.landing_m, -half_m, half_m)[0]))
+        corners_m = on_airfield(
+            terrain, axis.to_world(boxes(0, strip.landing_m, -half_m, half_m)[0])
+        )
         corners = camera.project(corners_m)
         _, seen = sight(self.frame, camera.view, self.rendering.survey, scene.sky.air, corners_m)
         seen[seen] = self._unblocked(corners[seen])
-        lines = {name: _line(scene, axis.to_world(ends_m)) for name, ends_m in runway.lines_m().items()}
+        lines = {
+            name: _line(scene, axis.to_world(ends_m)) for name, ends_m in runway.lines_m().items()
+        }
         label = RunwayLabel(
             runway.scheme.written(strip.designators[end]),
             is_target,
@@ -141,7 +155,9 @@ class _Reader:
     def lit(self, number: int) -> bool:
         spots = self.rendering.spots[self.rendering.spot_runways == number]
         spots = spots[self._unblocked(spots["pixel"])]
-        return lights_show(spots, self.scene.camera.view.focal_px, self.photo.white)
+        return lights_show(
+            spots, self.scene.camera.view.focal_px, self.photo.white, self.photo.clean
+        )
 
     def other_objects(self, entries: dict[int, int]) -> list[ObjectLabel]:
         frame, instances = self.frame, self.scene.instances
@@ -149,7 +165,10 @@ class _Reader:
         _extents(frame.instance, extents)
         objects = []
         for number in np.flatnonzero(extents[:, 2]):
-            (category, runway), (top, left, bottom, right) = instances[number - 1], extents[number].tolist()
+            (category, runway), (top, left, bottom, right) = (
+                instances[number - 1],
+                extents[number].tolist(),
+            )
             window = np.s_[top:bottom, left:right]
             mask = frame.instance[window] == number
             depth_m = frame.solid_depth_m if category == AIRCRAFT else frame.depth_m
@@ -191,13 +210,15 @@ def read_labels(scene: Scene, rendering: Rendering, photo: Photograph) -> Labels
         _erase(frame, (bits != 0) & (bits & showing == 0), window)
     if not entries:
         # With no runway to anchor them, pavements that the air hides aren't labelled either.
-        _erase(frame, np.minimum(frame.depth_m, frame.solid_depth_m) > scene.conditions.visibility_m)
+        _erase(
+            frame, np.minimum(frame.depth_m, frame.solid_depth_m) > scene.conditions.visibility_m
+        )
     objects += reader.other_objects(entries)
     return Labels(frame.surface.copy(), frame.marking.copy(), objects, runways)
 
 
 def read_depth_m(frame: Frame, photo: Photograph) -> Array:
-    ground_m = np.where(frame.opacity >= 0.5, frame.depth_m, SKY_M)
+    ground_m = np.where((frame.opacity >= 0.5) | (frame.surface != 0), frame.depth_m, SKY_M)
     depth_m = np.where(frame.solid_depth_m < SKY_M, frame.solid_depth_m, ground_m)
     depth_m[depth_m >= SKY_M] = np.inf
     if photo.blocked is not None:

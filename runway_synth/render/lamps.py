@@ -1,4 +1,4 @@
-"""Lamps: which of them the camera sees, how much of their light arrives, and the pools below them."""
+"""Which lamps the camera sees, how much of their light arrives, and the pools below them."""
 
 import math
 
@@ -17,7 +17,9 @@ POOL_REACH = 3.2  # In lamp heights.
 
 
 @kernel
-def _sight(frame: Frame, view: View, grid: Survey, air: Air, points_m: Array, spots: Array, seen: Array) -> None:
+def _sight(
+    frame: Frame, view: View, grid: Survey, air: Air, points_m: Array, spots: Array, seen: Array
+) -> None:
     width, height = view.size_wh
     for point in range(len(points_m)):
         x, y, z = points_m[point, 0], points_m[point, 1], points_m[point, 2]
@@ -50,7 +52,9 @@ def pool_light(frame: Frame, view: View, lamps: Array) -> None:
     width, height = view.size_wh
     for plane in range(3):
         for row in range(height):
-            target = frame.lamplight[plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]]
+            target = frame.lamplight[
+                plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]
+            ]
             for column in range(len(target)):
                 target[column] = 0
     for lamp in lamps:
@@ -60,16 +64,34 @@ def pool_light(frame: Frame, view: View, lamps: Array) -> None:
             continue
         left, right, top, bottom = 1e9, -1e9, 1e9, -1e9
         for corner in range(4):
-            across, down, depth_m = to_camera(view, x + reach_m * (corner % 2 * 2 - 1), y + reach_m * (corner // 2 * 2 - 1), z - mast_m)
+            across, down, depth_m = to_camera(
+                view,
+                x + reach_m * (corner % 2 * 2 - 1),
+                y + reach_m * (corner // 2 * 2 - 1),
+                z - mast_m,
+            )
             column_px, row_px = to_pixel(view, across / max(depth_m, 1.0), down / max(depth_m, 1.0))
-            left, right, top, bottom = min(left, column_px), max(right, column_px), min(top, row_px), max(bottom, row_px)
+            left, right, top, bottom = (
+                min(left, column_px),
+                max(right, column_px),
+                min(top, row_px),
+                max(bottom, row_px),
+            )
         east, north = f32(view.position_m[0] - x), f32(view.position_m[1] - y)
         first, stop = index(min(max(left, 0.0), width)), index(min(max(right + 1, 0.0), width))
         for row in range(int(min(max(top, 0.0), height)), int(min(max(bottom + 1, 0.0), height))):
             for column in range(first, stop):
                 depth_m = frame.depth_m[row, column]
-                squared = (east + depth_m * frame.rays[0, row, column]) ** 2 + (north + depth_m * frame.rays[1, row, column]) ** 2
+                squared = (east + depth_m * frame.rays[0, row, column]) ** 2 + (
+                    north + depth_m * frame.rays[1, row, column]
+                ) ** 2
+                if squared > reach_m * reach_m:
+                    continue
                 slant_m = np.sqrt(squared + mast_m * mast_m)
-                gain = max(f32(1) - squared / f32(reach_m * reach_m), f32(0)) * mast_m / (slant_m**3 * f32(0.5 * math.pi))
+                gain = (
+                    (f32(1) - squared / f32(reach_m * reach_m))
+                    * mast_m
+                    / (slant_m**3 * f32(0.5 * math.pi))
+                )
                 for plane in range(3):
                     frame.lamplight[plane, row, column] += gain * lamp.intensity_cd[plane]

@@ -5,24 +5,39 @@ import math
 import numpy as np
 
 from runway_synth.camera import View, sphere_in_view, to_camera
-from runway_synth.jit import Array, f32, helper, inline, kernel, mix, put
+from runway_synth.jit import Array, Record, Vector, f32, helper, inline, kernel, mix, put
 from runway_synth.render.frame import Canvas, Frame
-from runway_synth.render.raster import NO_MORE, centre_span, coverage_span, index, project_polygon, take, trace, widen
+from runway_synth.render.raster import (
+    NO_MORE,
+    centre_span,
+    coverage_span,
+    index,
+    project_polygon,
+    take,
+    trace,
+    widen,
+)
 from runway_synth.scene.plan import Layer
 from runway_synth.scene.terrain import Terrain, airfield_height, survey
 from runway_synth.vocabulary import Surface
 
 # Patches are cut into pieces no longer than this, so that they follow the ground.
 AIRFIELD_PIECE_M, COUNTRY_PIECE_M = 70.0, 160.0
-_PAVED_FROM, _SURFACE_UNTIL, _RUNWAY = int(Layer.TAXIWAY), int(Layer.RUNWAY), int(Surface.RUNWAY)
+_MOWN = int(Layer.AIRFIELD)
+_PAVED_FROM, _SURFACE_UNTIL, _RUNWAY = int(Layer.VERGE), int(Layer.RUNWAY), int(Surface.RUNWAY)
 
 
-@helper
-def _add_colour(frame: Frame, canvas: Canvas, patch: Array, rows: tuple[int, int], hidden_below_m: float) -> None:
+@inline
+def _add_colour(
+    frame: Frame, canvas: Canvas, patch: Record, rows: tuple[int, int], hidden_below_m: float
+) -> None:
     opacity, limit_m = patch.opacity, f32(hidden_below_m)
     red, green, blue = patch.albedo[0], patch.albedo[1], patch.albedo[2]
     for row in range(rows[0], rows[1]):
         first, stop = coverage_span(canvas, row)
+        if frame.ground_span[row, 0] == frame.ground_span[row, 1]:
+            canvas.edges[row, first:stop] = 0
+            continue
         widen(canvas.layer_span, row, first, stop)
         area, y = f32(0), index(row)
         for x in range(index(first), index(stop)):
@@ -35,8 +50,16 @@ def _add_colour(frame: Frame, canvas: Canvas, patch: Array, rows: tuple[int, int
             canvas.layer[3, y, x] += share
 
 
-@helper
-def _add_labels(frame: Frame, pixels: Array, count: int, patch: Array, rows: tuple[int, int], hidden_below_m: float) -> None:
+@inline
+def _add_labels(
+    frame: Frame,
+    pixels: Array,
+    count: int,
+    patch: Record,
+    rows: tuple[int, int],
+    hidden_below_m: float,
+    plane: Vector,
+) -> None:
     for row in range(rows[0], rows[1]):
         after = -NO_MORE
         while after < NO_MORE:
@@ -46,6 +69,14 @@ def _add_labels(frame: Frame, pixels: Array, count: int, patch: Array, rows: tup
                     continue
                 if patch.surface and frame.surface[row, x] != _RUNWAY:
                     frame.surface[row, x] = patch.surface
+                    # The survey is coarse at a skyline; labelled pavement gets its exact depth.
+                    nearness = (
+                        plane[0] * frame.rays[0, row, x]
+                        + plane[1] * frame.rays[1, row, x]
+                        + plane[2] * frame.rays[2, row, x]
+                    )
+                    if nearness > 0 and frame.opacity[row, x] > 0:
+                        frame.depth_m[row, x] = 1 / nearness
                 if patch.marking:
                     frame.marking[row, x] = patch.marking
                 if patch.instance:
@@ -53,35 +84,60 @@ def _add_labels(frame: Frame, pixels: Array, count: int, patch: Array, rows: tup
                 frame.runway_bits[row, x] |= patch.runway_bit
 
 
+@helper
+def _plane(view: View, terrain: Terrain, x: float, y: float) -> Vector:
+    """The airfield's plane at a place, as the vector whose product with a ray is 1 / depth."""
+    rise_x = (airfield_height(terrain, x + 1, y) - airfield_height(terrain, x - 1, y)) / 2
+    rise_y = (airfield_height(terrain, x, y + 1) - airfield_height(terrain, x, y - 1)) / 2
+    eye_x, eye_y, eye_z = view.position_m
+    above_m = max(
+        eye_z - airfield_height(terrain, x, y) - rise_x * (eye_x - x) - rise_y * (eye_y - y), 1e-3
+    )
+    return rise_x / above_m, rise_y / above_m, -1 / above_m
+
+
 @inline
 def _side_m(corners: Array, start: int, end: int) -> float:
-    return math.sqrt((corners[end, 0] - corners[start, 0]) ** 2 + (corners[end, 1] - corners[start, 1]) ** 2)
+    return math.sqrt(
+        (corners[end, 0] - corners[start, 0]) ** 2 + (corners[end, 1] - corners[start, 1]) ** 2
+    )
 
 
-@helper
-def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patch: Array) -> None:
+@inline
+def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patch: Record) -> None:
     corners, local = patch.corners_m, canvas.points[0]
     level = patch.layer >= _PAVED_FROM
-    piece_m = AIRFIELD_PIECE_M if level else COUNTRY_PIECE_M
+    away_m = max(abs(corners[0, 0] - view.position_m[0]), abs(corners[0, 1] - view.position_m[1]))
+    piece_m = (
+        AIRFIELD_PIECE_M
+        if level
+        else COUNTRY_PIECE_M * max(1.0, away_m / 2500 * (patch.layer < _MOWN))
+    )
     width_m = max(_side_m(corners, 0, 1), _side_m(corners, 3, 2))
     length_m = max(_side_m(corners, 0, 3), _side_m(corners, 1, 2))
     if level:
         x, y = corners[0, 0], corners[0, 1]
-        if not sphere_in_view(view, x, y, airfield_height(terrain, x, y), 1.05 * (width_m + length_m)):
+        if not sphere_in_view(
+            view, x, y, airfield_height(terrain, x, y), 1.05 * (width_m + length_m)
+        ):
             return
     columns, rows = int(width_m / piece_m) + 1, int(length_m / piece_m) + 1
     # Which way round the corners run, seen from above.
     turn = (corners[2, 0] - corners[0, 0]) * (corners[3, 1] - corners[1, 1])
     turn -= (corners[2, 1] - corners[0, 1]) * (corners[3, 0] - corners[1, 0])
     for piece in range(columns * rows if turn else 0):
-        nearest_m, z = 1e9, 0.0
+        nearest_m, middle_x, middle_y, z = 1e9, 0.0, 0.0, 0.0
         for corner in range(4):
-            u, v = (piece % columns + (corner in (1, 2))) / columns, (piece // columns + (corner > 1)) / rows
+            u, v = (
+                (piece % columns + (corner in (1, 2))) / columns,
+                (piece // columns + (corner > 1)) / rows,
+            )
             x = mix(mix(corners[0, 0], corners[1, 0], u), mix(corners[3, 0], corners[2, 0], u), v)
             y = mix(mix(corners[0, 1], corners[1, 1], u), mix(corners[3, 1], corners[2, 1], u), v)
             z = airfield_height(terrain, x, y) if level else survey(terrain, x, y)[0]
             put(local[corner], to_camera(view, x, y, z))
             nearest_m = min(nearest_m, local[corner, 2])
+            middle_x, middle_y = middle_x + x / 4, middle_y + y / 4
         count, pixels, area = project_polygon(view, canvas.points, 4), canvas.points[2], 0.0
         for point in range(1, count - 1):
             area += (pixels[point, 0] - pixels[0, 0]) * (pixels[point + 1, 1] - pixels[0, 1])
@@ -95,7 +151,15 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
         touched = trace(canvas, count)
         _add_colour(frame, canvas, patch, touched, 1 / (1 / hidden_below_m + footprint))
         if patch.surface or patch.marking or patch.instance:
-            _add_labels(frame, pixels, count, patch, touched, hidden_below_m)
+            _add_labels(
+                frame,
+                pixels,
+                count,
+                patch,
+                touched,
+                hidden_below_m,
+                _plane(view, terrain, middle_x, middle_y),
+            )
 
 
 @helper
@@ -108,7 +172,9 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
         for plane in range(3):
             sums, target = canvas.layer[plane, row, first:stop], frame.cover[plane, row, first:stop]
             for x in range(len(shares)):
-                target[x] = target[x] * max(f32(1) - shares[x], f32(0)) + sums[x] / max(shares[x], f32(1))
+                target[x] = target[x] * max(f32(1) - shares[x], f32(0)) + sums[x] / max(
+                    shares[x], f32(1)
+                )
                 sums[x] = 0
         for plane in range(3, 4 + paved):
             target = frame.cover[plane, row, first:stop]
@@ -119,7 +185,9 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
 
 
 @kernel
-def _draw(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array, order: Array) -> None:
+def _draw(
+    frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array, order: Array
+) -> None:
     for row in range(len(frame.ground_span)):
         for plane in range(5):
             target = frame.cover[plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]]
@@ -132,5 +200,7 @@ def _draw(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: A
             _flatten(frame, canvas, _PAVED_FROM <= patch.layer <= _SURFACE_UNTIL)
 
 
-def draw_patches(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array) -> None:
+def draw_patches(
+    frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array
+) -> None:
     _draw(frame, canvas, view, terrain, patches, np.argsort(patches["layer"], kind="stable"))

@@ -14,12 +14,24 @@ NO_MORE = 1e9
 
 
 @helper
-def _clip(source: Array, count: int, target: Array, plane: tuple[float, float, float, float]) -> int:
+def _clip(
+    source: Array, count: int, target: Array, plane: tuple[float, float, float, float]
+) -> int:
     """Keep the part of a convex polygon where plane . (x, y, z, 1) >= 0."""
     kept, last = 0, count - 1
-    before = plane[0] * source[last, 0] + plane[1] * source[last, 1] + plane[2] * source[last, 2] + plane[3]
+    before = (
+        plane[0] * source[last, 0]
+        + plane[1] * source[last, 1]
+        + plane[2] * source[last, 2]
+        + plane[3]
+    )
     for point in range(count):
-        after = plane[0] * source[point, 0] + plane[1] * source[point, 1] + plane[2] * source[point, 2] + plane[3]
+        after = (
+            plane[0] * source[point, 0]
+            + plane[1] * source[point, 1]
+            + plane[2] * source[point, 2]
+            + plane[3]
+        )
         if (before < 0) != (after < 0):
             for axis in range(3):
                 step = source[point, axis] - source[last, axis]
@@ -41,7 +53,13 @@ def project_polygon(view: View, points: Array, count: int) -> int:
     any_outside, all_outside = 0, 31
     for point in range(count):
         x, y, z = local[point, 0], local[point, 1], local[point, 2]
-        outside = (z < NEAR_M) + 2 * (x < -wide * z) + 4 * (x > wide * z) + 8 * (y < -tall * z) + 16 * (y > tall * z)
+        outside = (
+            (z < NEAR_M)
+            + 2 * (x < -wide * z)
+            + 4 * (x > wide * z)
+            + 8 * (y < -tall * z)
+            + 16 * (y > tall * z)
+        )
         any_outside, all_outside = any_outside | outside, all_outside & outside
     if all_outside:
         return 0
@@ -60,7 +78,10 @@ def project_polygon(view: View, points: Array, count: int) -> int:
             local, spare = spare, local
     made = 0
     chords_per_unit = (view.radial[0] != 0) / (2 * CHORD * max(wide, tall))
-    from_x, from_y = local[count - 1, 0] / local[count - 1, 2], local[count - 1, 1] / local[count - 1, 2]
+    from_x, from_y = (
+        local[count - 1, 0] / local[count - 1, 2],
+        local[count - 1, 1] / local[count - 1, 2],
+    )
     for point in range(count):
         to_x, to_y = local[point, 0] / local[point, 2], local[point, 1] / local[point, 2]
         chords = int(max(abs(to_x - from_x), abs(to_y - from_y)) * chords_per_unit) + 1
@@ -98,7 +119,13 @@ def trace(canvas: Canvas, count: int) -> tuple[int, int]:
     top, bottom = height, 0
     for point in range(count):
         last = point - 1 if point else count - 1
-        x0, y0, x1, y1, winding = pixels[last, 0], pixels[last, 1], pixels[point, 0], pixels[point, 1], 1.0
+        x0, y0, x1, y1, winding = (
+            pixels[last, 0],
+            pixels[last, 1],
+            pixels[point, 0],
+            pixels[point, 1],
+            1.0,
+        )
         if y1 < y0:
             x0, y0, x1, y1, winding = x1, y1, x0, y0, -1.0
         if y1 - y0 < 1e-9:
@@ -137,7 +164,9 @@ def coverage_span(canvas: Canvas, row: int) -> tuple[int, int]:
 
 
 @helper
-def centre_span(pixels: Array, count: int, row: int, width: int, after: float) -> tuple[int, int, float]:
+def centre_span(
+    pixels: Array, count: int, row: int, width: int, after: float
+) -> tuple[int, int, float]:
     """The next run of pixel centres inside a polygon, right of `after`, and where that run ends.
 
     Call it until the end is NO_MORE: a distorted polygon can cross a row twice.
@@ -158,6 +187,6 @@ def centre_span(pixels: Array, count: int, row: int, width: int, after: float) -
 
 
 @inline
-def index(value: int) -> int:
+def index(value: float) -> int:
     """Spares the check for negative indices, which stops loops from vectorising."""
     return np.uint64(value)  # type: ignore[return-value]

@@ -53,7 +53,9 @@ def _direction(grid: Survey, column: int) -> tuple[float, float]:
 
 
 @kernel
-def _measure(grid: Survey, terrain: Terrain, light: Light, clouds: Clouds, heights_m: Array) -> None:
+def _measure(
+    grid: Survey, terrain: Terrain, light: Light, clouds: Clouds, heights_m: Array
+) -> None:
     eye_x, eye_y, eye_z = grid.eye_m
     columns, rings = grid.slopes.shape
     for column in range(columns):
@@ -69,7 +71,9 @@ def _measure(grid: Survey, terrain: Terrain, light: Light, clouds: Clouds, heigh
             heights_m[column, ring], grid.slopes[column, ring] = z, (z - eye_z) / range_m
             grid.skyline[column, ring] = highest
             grid.land[column, ring, SHORE] = min(max(shore_m, -3000.0), 3000.0)
-            grid.land[column, ring, WOOD] = saturate(0.5 + 4 * woodland(terrain, x, y)) * saturate(clearance_m / 30)
+            grid.land[column, ring, WOOD] = saturate(0.5 + 4 * woodland(terrain, x, y)) * saturate(
+                clearance_m / 30
+            )
 
     sun_x, sun_y, sun_z = light.sun_direction
     for column in range(columns):
@@ -79,7 +83,9 @@ def _measure(grid: Survey, terrain: Terrain, light: Light, clouds: Clouds, heigh
         arc = math.sqrt((left_way[0] - right_way[0]) ** 2 + (left_way[1] - right_way[1]) ** 2)
         for ring in range(rings):
             inner, outer, range_m = max(ring - 1, 0), min(ring + 1, rings - 1), grid.ranges_m[ring]
-            outward = (heights_m[column, outer] - heights_m[column, inner]) / (grid.ranges_m[outer] - grid.ranges_m[inner])
+            outward = (heights_m[column, outer] - heights_m[column, inner]) / (
+                grid.ranges_m[outer] - grid.ranges_m[inner]
+            )
             sideways = (heights_m[right, ring] - heights_m[left, ring]) / (arc * range_m)
             rise_x, rise_y = outward * east + sideways * north, outward * north - sideways * east
             steep = rise_x * rise_x + rise_y * rise_y
@@ -99,22 +105,28 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
     summit = f32(-1e9)
     for column in range(columns):
         summit = max(summit, grid.skyline[column, rings - 1])
-    focal_px, first, scale = f32(view.focal_px), f32(grid.first_bearing), f32(grid.bearings_per_unit)
+    focal_px, first, scale = (
+        f32(view.focal_px),
+        f32(grid.first_bearing),
+        f32(grid.bearings_per_unit),
+    )
     ring = 1
     for row in range(height):
         east, north, up = frame.rays[0, row], frame.rays[1, row], frame.rays[2, row]
-        depth_m, opacity = frame.depth_m[row], frame.opacity[row]
+        depth_m, opacity, masked = frame.depth_m[row], frame.opacity[row], frame.masked[row]
         below = 0
         for x in range(width):
             shrinks[x] = f32(1) / np.sqrt(east[x] * east[x] + north[x] * north[x] + f32(1e-12))
             slopes[x] = up[x] * shrinks[x]
             place = (_bearing(grid.ahead, east[x], north[x]) - first) * scale
             places[x] = min(max(place, f32(0)), f32(columns - 1.001))
-            below += slopes[x] < summit + f32(1) / focal_px
+            below += (slopes[x] < summit + f32(1) / focal_px) & ~masked[x]
         for x in range(width):
             depth_m[x], opacity[x] = SKY_M, 0
         start, stop = width, 0
         for x in range(width if below else 0):
+            if masked[x]:
+                continue
             left = index(places[x])
             right, across = index(left + index(1)), places[x] - f32(left)
             top = mix(grid.skyline[left, rings - 1], grid.skyline[right, rings - 1], across)
@@ -122,16 +134,32 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
             if share <= 0:
                 continue
             slope = min(slopes[x], top - f32(0.25) / focal_px)
-            while ring > 1 and mix(grid.skyline[left, index(ring - 1)], grid.skyline[right, index(ring - 1)], across) >= slope:
+            while (
+                ring > 1
+                and mix(
+                    grid.skyline[left, index(ring - 1)],
+                    grid.skyline[right, index(ring - 1)],
+                    across,
+                )
+                >= slope
+            ):
                 ring -= 1
-            while ring < rings - 1 and mix(grid.skyline[left, index(ring)], grid.skyline[right, index(ring)], across) < slope:
+            while (
+                ring < rings - 1
+                and mix(grid.skyline[left, index(ring)], grid.skyline[right, index(ring)], across)
+                < slope
+            ):
                 ring += 1
             inner, outer = index(ring - 1), index(ring)
             low = mix(grid.slopes[left, inner], grid.slopes[right, inner], across)
             high = mix(grid.slopes[left, outer], grid.slopes[right, outer], across)
             outward = min((slope - low) / max(high - low, f32(1e-12)), f32(1))
             # Inside the first ring, which only a downward camera sees, the ground counts as level.
-            near = mix(nearness[inner], nearness[outer], outward) if outward >= 0 else nearness[inner] * max(slope / low, f32(1))
+            near = (
+                mix(nearness[inner], nearness[outer], outward)
+                if outward >= 0
+                else nearness[inner] * max(slope / low, f32(1))
+            )
             depth_m[x], opacity[x] = shrinks[x] / near, min(share, f32(1))
             outward = max(outward, f32(0))
             for plane in range(4):
@@ -174,20 +202,33 @@ def _frame_limits(rays: Array, ahead: tuple[float, float]) -> tuple[float, float
     return least, greatest, lowest
 
 
-def draw_relief(frame: Frame, view: View, terrain: Terrain, light: Light, clouds: Clouds, eye_height_m: float) -> Survey:
+def draw_relief(
+    frame: Frame, view: View, terrain: Terrain, light: Light, clouds: Clouds, eye_height_m: float
+) -> Survey:
     """Fill the frame's depth, opacity and land planes."""
     heading = math.atan2(view.forward[0], view.forward[1])
     ahead = math.sin(heading), math.cos(heading)
     least, greatest, lowest = _frame_limits(frame.rays, ahead)
     if greatest - least > 3:
         least, greatest, lowest = -2.0, 2.0, -30.0
-    columns = int(min((greatest - least) * 1.3 * view.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
+    columns = (
+        int(min((greatest - least) * 1.3 * view.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
+    )
     nearest_m = min(0.4 * eye_height_m / max(-lowest, 0.05), 300)
     rings = int(math.log(LAST_RELIEF_M / nearest_m, RING_GROWTH)) + 1
     ranges_m = np.append(nearest_m * RING_GROWTH ** np.arange(rings), HORIZON_M)
     slopes, skyline = np.empty((2, columns, rings + 1), np.float32)
     land = np.empty((columns, rings + 1, 4), np.float32)
-    grid = Survey(view.position_m, ahead, least, (columns - 1) / (greatest - least), ranges_m, slopes, skyline, land)
+    grid = Survey(
+        view.position_m,
+        ahead,
+        least,
+        (columns - 1) / (greatest - least),
+        ranges_m,
+        slopes,
+        skyline,
+        land,
+    )
     _measure(grid, terrain, light, clouds, np.empty(slopes.shape))
     _trace(grid, view, frame, np.empty((4, max(view.size_wh[0], rings + 1)), np.float32))
     return grid

@@ -41,10 +41,15 @@ def _power_by_kind(scene: Scene) -> Array:
     dice, sky = scene.dice.fork("lamps"), scene.sky
     step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / scene.conditions.visibility_m)
     power = float(np.clip(step * dice.log_between(0.6, 1.6), 0.004, 1))
-    needed = sky.ground_luminance < 1500 or scene.conditions.visibility_m < 6000
-    on = dice.happens(0.35) or needed
+    needed = sky.ground_luminance < 700 or scene.conditions.visibility_m < 5000
+    on = dice.happens(0.3) or needed
     by_kind = {
-        LampKind.AIRFIELD: power * on,
+        LampKind.AIRFIELD: power * on * dice.log_between(0.25, 1),
+        LampKind.APPROACH: power * on * dice.log_between(0.4, 1.3),
+        LampKind.INSET: power
+        * on
+        * 0.6
+        * (dice.happens(0.35) or scene.conditions.visibility_m < 1500),
         LampKind.PAPI: power,
         LampKind.FLASHER: power * on,
         LampKind.STREET: STREET_SPILL * sky.dark,
@@ -69,10 +74,21 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
         pool_light(frame, view, lamps[lamps["kind"] == LampKind.STREET])
     snow = float(state == "snow")
     wetness = {"dry": 0.0, "wet": 1.0, "snow": 0.4}[state]
-    surfaces = Surfaces(scene.landscape.customs.seed, wetness, snow, sky.dark, LANDING_LIGHT_CD)
+    calm = scene.dice.fork("wind").between(0.14, 0.32)
+    surfaces = Surfaces(
+        scene.landscape.customs.seed, wetness, snow, calm, sky.dark, LANDING_LIGHT_CD
+    )
     shade_ground(frame, view, scene.landscape.palette, sky.light, surfaces)
     draw_solids(frame, canvas, view, solids, trees, sky, snow)
-    add_haze(frame.radiance, frame.haze_depth_m, frame.opacity, frame.rays, view.position_m, sky.light, sky.air)
+    add_haze(
+        frame.radiance,
+        frame.haze_depth_m,
+        frame.opacity,
+        frame.rays,
+        view.position_m,
+        sky.light,
+        sky.air,
+    )
     draw_sky(frame.radiance, frame.opacity, camera, sky)
 
     power = _power_by_kind(scene)[lamps["kind"]]
@@ -80,13 +96,16 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
     shining = np.flatnonzero(seen & (power > 0))
     spots, lamps = spots.take(shining), lamps.take(shining)
     spots["lux"] *= seen_from(lamps, camera.position_m, scene.time_s) * power[shining, None]
+    # Filament lamps glow orange when they are dimmed; LEDs don't.
+    warmth = scene.dice.fork("filaments").between(-0.2, 1)
+    spots["lux"][lamps["runway"] >= 0] *= np.array([1.25, 0.88, 0.4]) ** warmth
     spots["mirrored"] = wetness * (lamps["runway"] >= 0)
     return Rendering(frame, survey, spots, lamps["runway"])
 
 
-def render(scene: Scene) -> Rendering:
+def render(scene: Scene, masked: Array | None = None) -> Rendering:
     try:
-        return _draw(scene, *borrow(scene.camera.size_wh))
+        return _draw(scene, *borrow(scene.camera.size_wh, masked))
     except BaseException:
         discard()
         raise

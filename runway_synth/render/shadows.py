@@ -3,7 +3,7 @@
 import math
 
 from runway_synth.camera import View, sphere_in_view, to_camera
-from runway_synth.jit import Array, Rgb, f32, helper, kernel, put
+from runway_synth.jit import Array, Record, Rgb, f32, helper, kernel, put
 from runway_synth.render.frame import SUNLIT, Canvas, Frame
 from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
 from runway_synth.render.solids import face_normal, place_vertex
@@ -14,7 +14,9 @@ TREE_CORNERS = 8
 
 
 @helper
-def _darken(frame: Frame, canvas: Canvas, view: View, corners: int, strength: float, depth_m: float) -> None:
+def _darken(
+    frame: Frame, canvas: Canvas, view: View, corners: int, strength: float, depth_m: float
+) -> None:
     top, bottom = trace(canvas, project_polygon(view, canvas.points, corners))
     for row in range(top, bottom):
         first, stop = coverage_span(canvas, row)
@@ -37,7 +39,9 @@ def _worth_casting(view: View, x: float, y: float, z: float, size_m: float) -> f
 
 
 @helper
-def _cast_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid: Array, sun: Rgb) -> None:
+def _cast_solid(
+    frame: Frame, canvas: Canvas, view: View, models: Meshes, solid: Record, sun: Rgb
+) -> None:
     """The faces that the sun reaches, thrown on the ground, tile the shadow."""
     points, ground_m = canvas.points[0], solid.base_m[2]
     size_m = max(solid.size_m[0], solid.size_m[2])
@@ -55,7 +59,7 @@ def _cast_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid:
 
 
 @helper
-def _cast_tree(frame: Frame, canvas: Canvas, view: View, tree: Array, sun: Rgb) -> None:
+def _cast_tree(frame: Frame, canvas: Canvas, view: View, tree: Record, sun: Rgb) -> None:
     x, y, z = tree.base_m[0], tree.base_m[1], tree.base_m[2]
     depth_m = _worth_casting(view, x, y, z, tree.height_m)
     if depth_m == 0:
@@ -65,12 +69,17 @@ def _cast_tree(frame: Frame, canvas: Canvas, view: View, tree: Array, sun: Rgb) 
         east, north = 0.4 * tree.width_m * math.cos(angle), 0.4 * tree.width_m * math.sin(angle)
         lift_m = tree.height_m * (0.75 if east * sun[0] + north * sun[1] < 0 else 0.25)
         run = -lift_m / max(sun[2], LOWEST_SUN)
-        put(canvas.points[0, corner], to_camera(view, x + east + run * sun[0], y + north + run * sun[1], z))
+        put(
+            canvas.points[0, corner],
+            to_camera(view, x + east + run * sun[0], y + north + run * sun[1], z),
+        )
     _darken(frame, canvas, view, TREE_CORNERS, 0.8, depth_m)
 
 
 @kernel
-def cast_shadows(frame: Frame, canvas: Canvas, view: View, models: Meshes, solids: Array, trees: Array, sun: Rgb) -> None:
+def cast_shadows(
+    frame: Frame, canvas: Canvas, view: View, models: Meshes, solids: Array, trees: Array, sun: Rgb
+) -> None:
     for solid in solids:
         _cast_solid(frame, canvas, view, models, solid, sun)
     for tree in trees:

@@ -5,12 +5,24 @@ import numpy as np
 
 from runway_synth.camera import Camera
 from runway_synth.effects.haze import airlight, transmittance
-from runway_synth.jit import Array, add_rgb, decay, f32, inline, kernel, mix, mix_rgb, saturate, scale_rgb, smooth
+from runway_synth.jit import (
+    Array,
+    add_rgb,
+    decay,
+    f32,
+    inline,
+    kernel,
+    mix,
+    mix_rgb,
+    saturate,
+    scale_rgb,
+    smooth,
+)
 from runway_synth.noise import value_noise
 from runway_synth.scene.sky import Air, Clouds, Light, Sky
 
 COARSENESS = 3
-SLICES, OCTAVES = 12, 6
+SLICES = 14
 SUN_COSINE = 0.99996
 
 
@@ -18,32 +30,56 @@ SUN_COSINE = 0.99996
 def sunshine(clouds: Clouds, x: float, y: float) -> float:
     """The share of direct sun that the clouds let through to a place."""
     x, y = x / clouds.size_m, y / clouds.size_m
-    density = 0.62 * value_noise(x, y, clouds.seed) + 0.33 * value_noise(2.1 * y, 2.1 * x, clouds.seed + 1)
+    density = 0.62 * value_noise(x, y, clouds.seed) + 0.33 * value_noise(
+        2.1 * y, 2.1 * x, clouds.seed + 1
+    )
     return f32(1) - f32(clouds.shadow) * smooth((density - clouds.level) * 7)
 
 
 @inline
-def _add_fractal(xs: Array, ys: Array, blurs: Array, seed: int, out: Array) -> None:
+def _add_fractal(xs: Array, ys: Array, blurs: Array, seed: int, octaves: int, out: Array) -> None:
     """Octaves narrower than `blurs`, the footprint of a pixel, are left out."""
     cos, sin, gain = f32(1), f32(0), f32(0.62)
     for x in range(len(out)):
         out[x] = 0
-    for octave in range(OCTAVES):
+    for octave in range(octaves):
         frequency = np.sqrt(cos * cos + sin * sin)
         for x in range(len(out)):
             noise = value_noise(xs[x] * cos - ys[x] * sin, xs[x] * sin + ys[x] * cos, seed + octave)
             out[x] += gain * noise * saturate(f32(1.6) - blurs[x] * frequency)
-        cos, sin, gain = f32(1.7) * cos - f32(1.4) * sin, f32(1.4) * cos + f32(1.7) * sin, gain * f32(0.54)
+        cos, sin, gain = (
+            f32(1.7) * cos - f32(1.4) * sin,
+            f32(1.4) * cos + f32(1.7) * sin,
+            gain * f32(0.54),
+        )
 
 
 @kernel
 def _paint(
-    rays: Array, eye_m: tuple[float, float, float], pixel_rad: float, light: Light, clouds: Clouds, air: Air, out: Array, scratch: Array
+    rays: Array,
+    eye_m: tuple[float, float, float],
+    pixel_rad: float,
+    light: Light,
+    clouds: Clouds,
+    air: Air,
+    out: Array,
+    scratch: Array,
 ) -> None:
     _, height, width = rays.shape
     xs, ys, blurs, density = scratch[0], scratch[1], scratch[2], scratch[3]
-    clear, brightness, rises, wisps, reach_m = scratch[4], scratch[5], scratch[6], scratch[7], scratch[8]
-    eye_x, eye_y, level = f32(eye_m[0] / clouds.size_m), f32(eye_m[1] / clouds.size_m), f32(clouds.level)
+    clear, brightness, rises, wisps, reach_m = (
+        scratch[4],
+        scratch[5],
+        scratch[6],
+        scratch[7],
+        scratch[8],
+    )
+    billows = scratch[9]
+    eye_x, eye_y, level = (
+        f32(eye_m[0] / clouds.size_m),
+        f32(eye_m[1] / clouds.size_m),
+        f32(clouds.level),
+    )
     for row in range(height):
         east, north, up = rays[0, row], rays[1, row], rays[2, row]
         in_sky = max(up[0], up[width // 2], up[width - 1]) > 0
@@ -55,35 +91,72 @@ def _paint(
             clear[x], brightness[x], wisps[x] = 1, 0, 0
         if in_sky and clouds.cirrus > 0:
             for x in range(width):
-                xs[x], ys[x] = (east[x] + f32(0.5) * north[x]) * f32(1.3) / rises[x], north[x] * f32(0.45) / rises[x]
+                xs[x], ys[x] = (
+                    (east[x] + f32(0.5) * north[x]) * f32(1.3) / rises[x],
+                    north[x] * f32(0.45) / rises[x],
+                )
                 blurs[x] = f32(0.6 * pixel_rad) / rises[x] ** 2
-            _add_fractal(xs, ys, blurs, clouds.seed + 50, wisps)
+            _add_fractal(xs, ys, blurs, clouds.seed + 50, 6, wisps)
+        if in_sky and clouds.level < 2:
+            # Billows are as tall as they are wide, which noise on level slices can't give.
+            for x in range(width):
+                turn = f32(1) - north[x] / (abs(east[x]) + abs(north[x]) + f32(1e-6))
+                xs[x], ys[x] = f32(34) * turn, f32(24) * np.sqrt(rises[x] + f32(0.02))
+                blurs[x] = f32(22 * pixel_rad)
+            _add_fractal(xs, ys, blurs, clouds.seed + 90, 5, billows)
         # Level slices, bottom first: a cloud narrows and brightens towards its top.
         for layer in range(SLICES if in_sky and clouds.level < 2 else 0):
             lift = f32((layer / (SLICES - 1)) ** 1.5)
             above = f32((clouds.base_m - eye_m[2] + lift * clouds.thickness_m) / clouds.size_m)
             for x in range(width):
-                run = above / rises[x]
+                run = above / rises[x] * (f32(1) + f32(0.12) * lift * billows[x])
                 xs[x], ys[x] = eye_x + east[x] * run, eye_y + north[x] * run
                 blurs[x] = run * f32(0.5 * pixel_rad) / rises[x]
-            _add_fractal(xs, ys, blurs, clouds.seed, density)
+            _add_fractal(xs, ys, blurs, clouds.seed, 4, density)
             for x in range(width):
-                excess = density[x] - level - f32(0.42) * lift * lift
-                share = clear[x] * smooth(excess * f32(5.5)) * f32(0.8)
-                brightness[x] += share * saturate(f32(1.15) * lift + f32(0.55) * decay(max(excess, f32(0)) * f32(2.6)))
+                excess = (
+                    density[x]
+                    - level
+                    - f32(0.5) * lift * lift
+                    + billows[x] * (f32(0.1) + f32(0.2) * lift)
+                )
+                share = clear[x] * smooth(excess * f32(4.5)) * f32(0.62)
+                brightness[x] += share * saturate(
+                    f32(1.2) * lift * (f32(1) + f32(0.7) * billows[x])
+                    + f32(0.55) * decay(max(excess, f32(0)) * f32(2.6))
+                )
                 clear[x] -= share
         for x in range(width):
             reach_m[x] = f32(min(air.top_m, clouds.base_m) - eye_m[2]) / max(up[x], f32(0.004))
         for x in range(width):
             haze = airlight(light, east[x], north[x], up[x])
-            toward = east[x] * light.sun_direction[0] + north[x] * light.sun_direction[1] + up[x] * light.sun_direction[2]
+            toward = (
+                east[x] * light.sun_direction[0]
+                + north[x] * light.sun_direction[1]
+                + up[x] * light.sun_direction[2]
+            )
             colour = mix_rgb(light.zenith, haze, decay(max(up[x], f32(0)) * f32(6.5)))
-            aureole = decay((f32(1) - toward) * f32(30)) * f32(0.5) + decay((f32(1) - toward) * f32(700)) * f32(2)
+            aureole = decay((f32(1) - toward) * f32(30)) * f32(0.5) + decay(
+                (f32(1) - toward) * f32(700)
+            ) * f32(2)
             colour = add_rgb(colour, scale_rgb(light.glow, aureole))
-            colour = add_rgb(colour, scale_rgb(light.sun, f32(60) * saturate((toward - f32(SUN_COSINE)) * f32(6e4) + f32(1))))
-            colour = mix_rgb(colour, clouds.lit, f32(clouds.cirrus) * smooth(wisps[x] * f32(1.3) + f32(0.1)) * f32(0.7))
-            cloud = mix_rgb(clouds.shaded, clouds.lit, brightness[x] / max(f32(1) - clear[x], f32(1e-3)))
-            colour = mix_rgb(add_rgb(cloud, scale_rgb(light.glow, f32(0.35) * aureole)), colour, clear[x])
+            colour = add_rgb(
+                colour,
+                scale_rgb(
+                    light.sun, f32(60) * saturate((toward - f32(SUN_COSINE)) * f32(6e4) + f32(1))
+                ),
+            )
+            colour = mix_rgb(
+                colour,
+                clouds.lit,
+                f32(clouds.cirrus) * smooth(wisps[x] * f32(1.3) + f32(0.1)) * f32(0.7),
+            )
+            cloud = mix_rgb(
+                clouds.shaded, clouds.lit, brightness[x] / max(f32(1) - clear[x], f32(1e-3))
+            )
+            colour = mix_rgb(
+                add_rgb(cloud, scale_rgb(light.glow, f32(0.35) * aureole)), colour, clear[x]
+            )
             kept = transmittance(air, reach_m[x] * f32(0.6))
             for channel in range(3):
                 out[channel, row, x] = mix(haze[channel], colour[channel], kept[1])
@@ -98,7 +171,12 @@ def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
         place = min(max((row + 0.5) * rows / height - 0.5, 0.0), rows - 1.001)
         upper, down = int(place), f32(place - int(place))
         for channel in range(3):
-            above, below, target, solid = sky[channel, upper], sky[channel, upper + 1], radiance[channel, row], opacity[row]
+            above, below, target, solid = (
+                sky[channel, upper],
+                sky[channel, upper + 1],
+                radiance[channel, row],
+                opacity[row],
+            )
             for x in range(width):
                 target[x] += (f32(1) - solid[x]) * mix(above[x], below[x], down)
 
@@ -106,8 +184,17 @@ def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
 def draw_sky(radiance: Array, opacity: Array, camera: Camera, sky: Sky) -> None:
     width, height = camera.size_wh
     rays = camera.rays(np.empty((3, height // COARSENESS, width // COARSENESS), np.float32))
-    coarse, scratch = np.empty_like(rays), np.empty((9, rays.shape[2]), np.float32)
+    coarse, scratch = np.empty_like(rays), np.empty((10, rays.shape[2]), np.float32)
     view = camera.view
-    _paint(rays, view.position_m, COARSENESS / view.focal_px, sky.light, sky.clouds, sky.air, coarse, scratch)
+    _paint(
+        rays,
+        view.position_m,
+        COARSENESS / view.focal_px,
+        sky.light,
+        sky.clouds,
+        sky.air,
+        coarse,
+        scratch,
+    )
     wide = cv2.resize(coarse.reshape(-1, rays.shape[2]), (width, 3 * rays.shape[1]))
     _put_behind(wide.reshape(3, -1, width), opacity, radiance)

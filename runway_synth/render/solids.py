@@ -4,19 +4,37 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from runway_synth.camera import NEAR_M, View, sphere_in_view, to_camera, to_pixel
-from runway_synth.jit import Array, Rgb, add_rgb, f32, helper, inline, kernel, mix, mix_rgb, put, saturate, scale_rgb, tint_rgb
-from runway_synth.noise import chance
+from runway_synth.jit import (
+    Array,
+    Record,
+    Rgb,
+    Vector,
+    add_rgb,
+    f32,
+    helper,
+    inline,
+    kernel,
+    mix,
+    mix_rgb,
+    put,
+    saturate,
+    scale_rgb,
+    tint_rgb,
+)
+from runway_synth.noise import chance, value_noise
 from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
 from runway_synth.render.frame import Canvas, Frame
 from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
 from runway_synth.render.sky import sunshine
-from runway_synth.scene.meshes import DARK, Meshes, meshes
+from runway_synth.scene.meshes import AIRLINER, DARK, Meshes, meshes
 from runway_synth.scene.sky import Clouds, Light, Sky
 
 BAY_M, STOREY_M = 3.4, 3.1
-Vector = tuple[float, float, float]
+FULL = 0.97
+WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
 
 
 class Finish(NamedTuple):
@@ -28,7 +46,7 @@ class Finish(NamedTuple):
 
 
 @inline
-def place_vertex(solid: Array, vertex: Array) -> Vector:
+def place_vertex(solid: Record, vertex: Array) -> Vector:
     forward, left = vertex[0] * solid.size_m[0], vertex[1] * solid.size_m[1]
     east, north = solid.direction[0], solid.direction[1]
     return (
@@ -39,16 +57,33 @@ def place_vertex(solid: Array, vertex: Array) -> Vector:
 
 
 @inline
-def face_normal(solid: Array, unit: Array) -> Vector:
+def face_normal(solid: Record, unit: Array) -> Vector:
     """The world normal of a stretched and turned face, from its normal on the unit model."""
-    forward, left, up = unit[0] / solid.size_m[0], unit[1] / solid.size_m[1], unit[2] / solid.size_m[2]
+    forward, left, up = (
+        unit[0] / solid.size_m[0],
+        unit[1] / solid.size_m[1],
+        unit[2] / solid.size_m[2],
+    )
     shrink = 1 / math.sqrt(forward * forward + left * left + up * up)
     east, north = solid.direction[0], solid.direction[1]
-    return (forward * east - left * north) * shrink, (forward * north + left * east) * shrink, up * shrink
+    return (
+        (forward * east - left * north) * shrink,
+        (forward * north + left * east) * shrink,
+        up * shrink,
+    )
 
 
 @inline
-def _deposit(frame: Frame, canvas: Canvas, y: int, x: int, share: float, colour: Rgb, depth_m: float, instance: int) -> None:
+def _deposit(
+    frame: Frame,
+    canvas: Canvas,
+    y: int,
+    x: int,
+    share: float,
+    colour: Rgb,
+    depth_m: float,
+    instance: int,
+) -> None:
     """Add `share` of a pixel. Whatever takes it past half full owns its labels."""
     before = canvas.layer[3, y, x]
     canvas.layer[0, y, x] += share * colour[0]
@@ -56,25 +91,48 @@ def _deposit(frame: Frame, canvas: Canvas, y: int, x: int, share: float, colour:
     canvas.layer[2, y, x] += share * colour[2]
     canvas.layer[3, y, x] = before + share
     canvas.layer[4, y, x] += share * depth_m
+    canvas.open_bits[y, np.int64(x) >> 6] &= ~(int(before + share > FULL) << (np.int64(x) & 63))
     if before < 0.5 <= before + share:
         frame.solid_depth_m[y, x], frame.instance[y, x] = depth_m, instance
         frame.surface[y, x] = frame.marking[y, x] = frame.runway_bits[y, x] = 0
 
 
 @inline
-def _glazed(wall: Rgb, finish: Finish, along_m: float, up_m: float, pixel_m: float, amount: float, key: int) -> Rgb:
+def _weathered(
+    colour: Rgb, east_m: float, north_m: float, up_m: float, facing_up: float, seed: int
+) -> Rgb:
+    """Stains, and the gloom at the foot of a wall."""
+    stain = value_noise(east_m * 0.22 + north_m * 0.1, north_m * 0.22 + up_m * 0.15, seed)
+    foot = saturate(1 - up_m / 7) * f32(facing_up < 0.1)
+    return scale_rgb(colour, f32(1.04) + f32(0.13) * stain - f32(0.42) * foot)
+
+
+@inline
+def _glazed(
+    wall: Rgb, finish: Finish, along_m: float, up_m: float, pixel_m: float, amount: float, key: int
+) -> Rgb:
     bay, storey = along_m / BAY_M, up_m / STOREY_M
     column, floor = math.floor(bay), math.floor(storey)
     pane = saturate((0.3 - abs(bay - column - 0.5)) * BAY_M / pixel_m + 0.5)
     pane *= saturate((0.23 - abs(storey - floor - 0.62)) * STOREY_M / pixel_m + 0.5)
     pane = mix(pane, f32(0.27), saturate(pixel_m / 1.2 - 0.6)) * f32(amount)
     lit = f32(finish.window_luminance * max(chance(column, floor, key) - 0.62, 0.0))
-    glass = add_rgb(scale_rgb(finish.light.horizon, f32(0.09)), (lit * f32(1.3), lit, lit * f32(0.55)))
+    glass = add_rgb(
+        scale_rgb(finish.light.horizon, f32(0.09)), (lit * f32(1.3), lit, lit * f32(0.55))
+    )
     return mix_rgb(wall, glass, pane)
 
 
-@helper
-def _draw_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid: Array, finish: Finish, order: Array) -> None:
+@inline
+def _draw_solid(
+    frame: Frame,
+    canvas: Canvas,
+    view: View,
+    models: Meshes,
+    solid: Record,
+    finish: Finish,
+    order: Array,
+) -> None:
     light, (eye_x, eye_y, eye_z) = finish.light, view.position_m
     base_x, base_y, base_z = solid.base_m[0], solid.base_m[1], solid.base_m[2]
     radius_m = 0.75 * max(solid.size_m[0], solid.size_m[1]) + solid.size_m[2]
@@ -92,7 +150,10 @@ def _draw_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid:
             order[place, 0], order[place, 1] = squared, face
             count += 1
 
-    shine, middle_m = sunshine(finish.clouds, base_x, base_y), to_camera(view, base_x, base_y, base_z)[2]
+    shine, middle_m = (
+        sunshine(finish.clouds, base_x, base_y),
+        to_camera(view, base_x, base_y, base_z)[2],
+    )
     nearest_m, farthest_m = f32(max(middle_m - radius_m, NEAR_M)), f32(middle_m + radius_m)
     pixel_m = max(middle_m, 1.0) / view.focal_px
     for place in range(count):
@@ -107,13 +168,23 @@ def _draw_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid:
         albedo: Rgb = (f32(0.03), f32(0.035), f32(0.04))
         if slot != DARK:
             albedo = solid.albedo[slot, 0], solid.albedo[slot, 1], solid.albedo[slot, 2]
-        albedo = mix_rgb(albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(finish.snow * 0.9 * (up > 0.5)))
-        facing = max(east * light.sun_direction[0] + north * light.sun_direction[1] + up * light.sun_direction[2], 0.0)
+        albedo = mix_rgb(
+            albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(finish.snow * 0.9 * (up > 0.5))
+        )
+        facing = max(
+            east * light.sun_direction[0]
+            + north * light.sun_direction[1]
+            + up * light.sun_direction[2],
+            0.0,
+        )
         # Walls see half the sky, and sunlit ground in its place.
         sun = shine * (facing + 0.07 * (1 - up) * max(light.sun_direction[2], 0))
         street = f32(finish.street_luminance * (1.1 - abs(up)))
-        falling = add_rgb(scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun)))
+        falling = add_rgb(
+            scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun))
+        )
         colour = tint_rgb(albedo, add_rgb(falling, (street * f32(1.4), street, street * f32(0.5))))
+        weathered = pixel_m < WEATHERING_M and solid.mesh < AIRLINER
         glazed = solid.windows > 0 and abs(up) < 0.1
         for row in range(top, bottom):
             first, stop = coverage_span(canvas, row)
@@ -123,25 +194,48 @@ def _draw_solid(frame: Frame, canvas: Canvas, view: View, models: Meshes, solid:
                 area += canvas.edges[v, u]
                 canvas.edges[v, u] = 0
                 share = min(abs(area), f32(1) - canvas.layer[3, v, u])
-                if share < 0.004 or frame.depth_m[v, u] < f32(0.9) * nearest_m:
+                if (
+                    share < 0.004
+                    or frame.masked[v, u]
+                    or frame.depth_m[v, u] < f32(0.9) * nearest_m
+                ):
                     continue
                 ray = frame.rays[0, v, u], frame.rays[1, v, u], frame.rays[2, v, u]
-                approach = min(ray[0] * f32(east) + ray[1] * f32(north) + ray[2] * f32(up), f32(-1e-6))
+                approach = min(
+                    ray[0] * f32(east) + ray[1] * f32(north) + ray[2] * f32(up), f32(-1e-6)
+                )
                 depth_m = min(max(plane_m / approach, nearest_m), farthest_m)
                 shade = colour
+                if weathered:
+                    x, y = eye_x + depth_m * ray[0], eye_y + depth_m * ray[1]
+                    shade = _weathered(
+                        colour, x - base_x, y - base_y, eye_z + depth_m * ray[2] - base_z, up, face
+                    )
                 if glazed:
-                    along_m = (eye_x + depth_m * ray[0] - base_x) * north - (eye_y + depth_m * ray[1] - base_y) * east
+                    along_m = (eye_x + depth_m * ray[0] - base_x) * north - (
+                        eye_y + depth_m * ray[1] - base_y
+                    ) * east
                     up_m = eye_z + depth_m * ray[2] - base_z - 0.6
-                    shade = _glazed(colour, finish, along_m, up_m, pixel_m, solid.windows, int(base_x) + face)
+                    shade = _glazed(
+                        shade, finish, along_m, up_m, pixel_m, solid.windows, int(base_x) + face
+                    )
                 _deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
 
 
-@helper
-def _draw_tree(frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Array, finish: Finish) -> None:
+@inline
+def _draw_tree(
+    frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Record, finish: Finish
+) -> None:
     """A picture that faces the camera and stands upright."""
-    right, down, depth_m = to_camera(view, tree.base_m[0], tree.base_m[1], tree.base_m[2] + 0.47 * tree.height_m)
+    right, down, depth_m = to_camera(
+        view, tree.base_m[0], tree.base_m[1], tree.base_m[2] + 0.47 * tree.height_m
+    )
     margin_m = tree.width_m + tree.height_m
-    if depth_m < 0.5 * margin_m or abs(right) > view.reach[0] * depth_m + margin_m or abs(down) > view.reach[1] * depth_m + margin_m:
+    if (
+        depth_m < 0.5 * margin_m
+        or abs(right) > view.reach[0] * depth_m + margin_m
+        or abs(down) > view.reach[1] * depth_m + margin_m
+    ):
         return
     centre_x, centre_y = to_pixel(view, right / depth_m, down / depth_m)
     up_x = view.right[2] - view.forward[2] * right / depth_m
@@ -149,11 +243,19 @@ def _draw_tree(frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Arr
     upright = math.sqrt(up_x * up_x + up_y * up_y)
     up_x, up_y = up_x / upright, up_y / upright
     wide_px = max(tree.width_m * view.focal_px / depth_m, 1.0)
-    tall_px = max(mix(tree.width_m, tree.height_m, min(upright, 1.0)) * view.focal_px / depth_m, 1.0)
+    tall_px = max(
+        mix(tree.width_m, tree.height_m, min(upright, 1.0)) * view.focal_px / depth_m, 1.0
+    )
     reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x))
     reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y))
-    first, stop = max(int(centre_x - reach_x + 0.5), 0), min(int(centre_x + reach_x + 0.5), view.size_wh[0])
-    top, bottom = max(int(centre_y - reach_y + 0.5), 0), min(int(centre_y + reach_y + 0.5), view.size_wh[1])
+    first, stop = (
+        max(int(centre_x - reach_x + 0.5), 0),
+        min(int(centre_x + reach_x + 0.5), view.size_wh[0]),
+    )
+    top, bottom = (
+        max(int(centre_y - reach_y + 0.5), 0),
+        min(int(centre_y + reach_y + 0.5), view.size_wh[1]),
+    )
     if first >= stop:
         return
     level = len(SIDES) - 1
@@ -162,8 +264,14 @@ def _draw_tree(frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Arr
     side, texels = SIDES[level], atlas[tree.shape, STARTS[level] :]
 
     light = finish.light
-    albedo = mix_rgb((tree.albedo[0], tree.albedo[1], tree.albedo[2]), (f32(0.5), f32(0.52), f32(0.56)), f32(0.28 * finish.snow))
-    direct = tint_rgb(albedo, scale_rgb(light.sun, sunshine(finish.clouds, tree.base_m[0], tree.base_m[1])))
+    albedo = mix_rgb(
+        (tree.albedo[0], tree.albedo[1], tree.albedo[2]),
+        (f32(0.5), f32(0.52), f32(0.56)),
+        f32(0.28 * finish.snow),
+    )
+    direct = tint_rgb(
+        albedo, scale_rgb(light.sun, sunshine(finish.clouds, tree.base_m[0], tree.base_m[1]))
+    )
     ambient = tint_rgb(albedo, light.ambient)
     sun_x, sun_y, sun_z = light.sun_direction
     sun_right = f32(sun_x * view.forward[1] - sun_y * view.forward[0])
@@ -174,23 +282,42 @@ def _draw_tree(frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Arr
     for row in range(top, bottom):
         widen(canvas.layer_span, row, first, stop)
         y, below = index(row), f32(row + 0.5 - centre_y)
-        for x in range(index(first), index(stop)):
-            room = f32(1) - canvas.layer[3, y, x]
-            if room < 0.02:
-                continue
-            beside = f32(x) + f32(0.5 - centre_x)
-            u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
-            v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
-            if min(u, v) < 0 or max(u, v) >= limit or frame.depth_m[y, x] < hidden_below_m:
-                continue
-            texel = index(int(v) * side + int(u))
-            opacity = texels[texel, 0]
-            if opacity > 0:
-                facing = texels[texel, 1] * sun_right + texels[texel, 2] * sun_z + texels[texel, 3] * sun_near
-                sunny = max(facing, f32(0)) + f32(0.14) * texels[texel, 4]
-                open_sky = f32(0.8) * texels[texel, 4] + f32(0.45) * texels[texel, 2]
-                colour = scale_rgb(add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)), f32(1) / opacity)
-                _deposit(frame, canvas, y, x, opacity * room, colour, f32(depth_m), 0)
+        # Most of a wood is hidden by the trees in front, so only open pixels are visited.
+        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
+            bits = canvas.open_bits[y, word] & (-1 << max(first - 64 * word, 0))
+            if stop - 64 * word < 64:
+                bits &= ~(-1 << (stop - 64 * word))
+            while bits:
+                x, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
+                beside = f32(x) + f32(0.5 - centre_x)
+                u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
+                v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
+                if min(u, v) < 0 or max(u, v) >= limit or frame.depth_m[y, x] < hidden_below_m:
+                    continue
+                texel = index(int(v) * side + int(u))
+                opacity = texels[texel, 0]
+                if opacity > 0:
+                    facing = (
+                        texels[texel, 1] * sun_right
+                        + texels[texel, 2] * sun_z
+                        + texels[texel, 3] * sun_near
+                    )
+                    sunny = max(facing, f32(0)) + f32(0.14) * texels[texel, 4]
+                    open_sky = f32(0.8) * texels[texel, 4] + f32(0.45) * texels[texel, 2]
+                    colour = scale_rgb(
+                        add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
+                        f32(1) / opacity,
+                    )
+                    _deposit(
+                        frame,
+                        canvas,
+                        y,
+                        x,
+                        opacity * (f32(1) - canvas.layer[3, y, x]),
+                        colour,
+                        f32(depth_m),
+                        0,
+                    )
 
 
 @helper
@@ -203,7 +330,10 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
         first, stop = take(canvas.layer_span, row, width)
         shares, depths_m = canvas.layer[3, row, first:stop], canvas.layer[4, row, first:stop]
         for channel in range(3):
-            sums, target = canvas.layer[channel, row, first:stop], frame.radiance[channel, row, first:stop]
+            sums, target = (
+                canvas.layer[channel, row, first:stop],
+                frame.radiance[channel, row, first:stop],
+            )
             for x in range(len(shares)):
                 target[x], sums[x] = target[x] * (f32(1) - shares[x]) + sums[x], 0
         opacity, mixed_m = frame.opacity[row, first:stop], frame.haze_depth_m[row, first:stop]
@@ -216,7 +346,16 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
 
 @kernel
 def _draw(
-    frame: Frame, canvas: Canvas, view: View, models: Meshes, atlas: Array, solids: Array, trees: Array, order: Array, finish: Finish, scratch: Array
+    frame: Frame,
+    canvas: Canvas,
+    view: View,
+    models: Meshes,
+    atlas: Array,
+    solids: Array,
+    trees: Array,
+    order: Array,
+    finish: Finish,
+    scratch: Array,
 ) -> None:
     for item in order:
         if item < len(solids):
@@ -226,11 +365,15 @@ def _draw(
     _flatten(frame, canvas)
 
 
-def draw_solids(frame: Frame, canvas: Canvas, view: View, solids: Array, trees: Array, sky: Sky, snow: float) -> None:
+def draw_solids(
+    frame: Frame, canvas: Canvas, view: View, solids: Array, trees: Array, sky: Sky, snow: float
+) -> None:
     places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
     ranges_m = np.hypot(places_m[:, 0] - view.position_m[0], places_m[:, 1] - view.position_m[1])
     # Sixteen bits sort in linear time, and resolve a quarter of a metre.
     order = np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
     finish = Finish(sky.light, sky.clouds, snow, 9.0 * sky.dark, 0.16 * sky.dark)
+    open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
+    canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes
     scratch = np.empty((len(meshes().faces), 2))
     _draw(frame, canvas, view, meshes(), tree_atlas(), solids, trees, order, finish, scratch)

@@ -64,17 +64,26 @@ def equip(strip: Strip, settings: AirportSettings, standard: str, dice: Dice) ->
     systems = {
         "visual": {"none": 1.0},
         "non_precision": {"none": 0.5, medium: 0.5},
-        "precision": {full: 0.45, "alsf2" if not scheme.faa else "simple": 0.1, medium: 0.35, "none": 0.1},
+        "precision": {
+            full: 0.45,
+            "alsf2" if not scheme.faa else "simple": 0.1,
+            medium: 0.35,
+            "none": 0.1,
+        },
     }[category]
     first, second = (dice.setting(settings.approach_lights, dice.weighted(systems)) for _ in (0, 1))
     near_m, far_m = (
-        dice.setting(settings.blast_pad_m, dice.log_between(40, 150) * dice.happens(0.1 + 0.25 * size))
+        dice.setting(
+            settings.blast_pad_m, dice.log_between(40, 150) * dice.happens(0.1 + 0.25 * size)
+        )
         for _ in (0, 1)
     )
     return Runway(strip, scheme, (near_m, far_m), (first, second))
 
 
-def _paint(plan: Plan, runway: Runway, number: int, senior: tuple[Strip, ...], opacity: float, dice: Dice) -> None:
+def _paint(
+    plan: Plan, runway: Runway, number: int, senior: tuple[Strip, ...], opacity: float, dice: Dice
+) -> None:
     """Where runways cross, the markings of the senior one run through."""
     strip, scheme = runway.strip, runway.scheme
     for end in (0, 1):
@@ -107,30 +116,52 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, dice: Di
     for end, system in enumerate(runway.approach_lights):
         reach_m = -approach_system(system)[0][:, 0].min(initial=0)
         lane = strip.threshold(end).reversed()
-        if reach_m and dice.happens(0.5):
+        if reach_m and dice.happens(0.3):
             track = boxes(strip.displaced_m[end], max(reach_m, strip.displaced_m[end]), 3, 6.5)
-            plan.cover(lane, track, Layer.TAXIWAY, pavement.pavement_albedo(True, dice), 0.8)
+            plan.cover(lane, track, Layer.VERGE, pavement.pavement_albedo(False, dice), 0.8)
         if reach_m:
             plan.keep_clear(lane, reach_m, 0.0)
 
     tip_m, half_m = 0.85 * radius_m, 0.45 * radius_m
-    fence = np.array([(-tip_m, half_m), (0, radius_m), (length_m, radius_m), (length_m + tip_m, half_m)])
-    opacity = dice.between(0.6, 1)
+    fence = np.array(
+        [(-tip_m, half_m), (0, radius_m), (length_m, radius_m), (length_m + tip_m, half_m)]
+    )
+    opacity = dice.between(0.35, 1)
     turf = np.stack([fence[:-1] * (1, -1), fence[:-1], fence[1:], fence[1:] * (1, -1)], axis=1)
     plan.cover(axis, turf, Layer.AIRFIELD, grass, opacity)
     count = dice.count(8, 30)
-    starts_m, lefts_m = rng.uniform(0, 0.8 * length_m, count), rng.uniform(-1, 0.7, count) * radius_m
+    starts_m, lefts_m = (
+        rng.uniform(0, 0.8 * length_m, count),
+        rng.uniform(-1, 0.7, count) * radius_m,
+    )
     ends_m = np.minimum(starts_m + rng.uniform(150, 1200, count), length_m)
     swathes = boxes(starts_m, ends_m, lefts_m, lefts_m + rng.uniform(0.03, 0.3, count) * radius_m)
-    tones = np.exp(rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.14, (count, 1)) * (1, 0, 0.5))
+    tones = np.exp(rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.08, (count, 1)) * (1, 0, 0.5))
     plan.cover(axis, swathes, Layer.AIRFIELD, grass * tones, 0.8)
     if dice.happens(0.5):
         graded_m = strip.width_m / 2 + dice.between(10, 55)
-        tone = grass * dice.log_between(0.75, 1.9) * (dice.between(1, 1.4), 1, dice.between(1, 1.5))
+        tone = grass * dice.log_between(0.75, 1.9) * np.array([1.2, 1, 1.4]) ** dice.between(0, 1)
         plan.cover(axis, boxes(0, length_m, -graded_m, graded_m), Layer.AIRFIELD, tone, 2)
+    # Service tracks and bare ground, which cross the grass of most real airfields.
+    count = dice.count(0, 9)
+    starts_m = rng.uniform(0, length_m, count)
+    tracks = boxes(
+        starts_m, starts_m + rng.uniform(4, 14, count), 0, rng.choice((-1, 1), count) * radius_m
+    )
+    tracks[:, 1:3, 0] = (tracks[:, 1:3, 0] + rng.normal(0, 0.6 * radius_m, (count, 1))).clip(
+        0, length_m
+    )
+    plan.cover(
+        axis, tracks, Layer.VERGE, pavement.pavement_albedo(True, dice), rng.uniform(0.3, 1, count)
+    )
     if dice.happens(0.6):
         loop = np.concatenate([fence, fence[::-1] * (1, -1), fence[:1]])
-        plan.cover(axis, ribbon(loop, (-2.5, 2.5)), Layer.TAXIWAY, pavement.pavement_albedo(dice.happens(0.5), dice))
+        plan.cover(
+            axis,
+            ribbon(loop, (-2.5, 2.5)),
+            Layer.VERGE,
+            pavement.pavement_albedo(dice.happens(0.5), dice),
+        )
 
 
 def build_airport(
@@ -164,15 +195,15 @@ def build_airport(
             light_runway_end(plan, strip, number, end, precision, system, runway.aiming_m)
 
         offset_m = _free_side(strip, others, own) * (45 + strip.width_m * own.between(1.3, 3.1))
-        _grounds(plan, runway, abs(offset_m) * own.log_between(0.8, 2.2), grass, own.fork("grass"))
+        _grounds(plan, runway, abs(offset_m) * own.log_between(0.55, 2.8), grass, own.fork("grass"))
         middle_m = strip.length_m * own.between(0.25, 0.75)
         whole = own.happens(0.75 if strip.width_m >= 40 else 0.35)
         if "taxiways" in ingredients:
             span_m = (0.0, strip.length_m) if whole else (middle_m - 110, middle_m + 110)
-            fresh = pavement.pavement_albedo(own.happens(0.4), own)
+            fresh = pavement.pavement_albedo(own.happens(0.55), own)
             albedo = fresh if worn and own.happens(0.6) else surface.albedo * own.between(0.9, 1.4)
             offsets_m = [offset_m]
-            if whole and strip.length_m > 2400 and own.happens(0.4):
+            if whole and strip.length_m > 2400 and own.happens(0.55):
                 offsets_m.append(offset_m * own.one_of((-1, 1.5)))
             for across_m in offsets_m:
                 add_taxiways(plan, strip, strips, across_m, span_m, albedo, own)
@@ -180,6 +211,9 @@ def build_airport(
             offset_m = max(offsets_m, key=abs)
         if "terminals" in ingredients and (number == 0 or own.happens(0.3)):
             add_terminal(plan, strip, strips, offset_m, middle_m, own.fork("terminal"))
+            if whole and own.happens(0.6):
+                elsewhere_m = (middle_m + strip.length_m * 0.42) % (0.84 * strip.length_m)
+                add_terminal(plan, strip, strips, offset_m, elsewhere_m, own.fork("cargo"), 0.45)
     return runways
 
 

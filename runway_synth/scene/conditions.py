@@ -12,7 +12,7 @@ from runway_synth.settings import as_weights, restricted
 from runway_synth.vocabulary import SEASONS
 
 MAX_QUOTA_CYCLE = 100_000
-USUAL_SUN_DEG = {"day": (8, 68), "dawn": (-5, 5.5), "dusk": (-5, 5.5), "night": (-40, -9)}
+USUAL_SUN_DEG = {"day": (8, 68), "dawn": (-4, 6), "dusk": (-4, 6), "night": (-40, -9)}
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ def _cycle(weights: tuple[tuple[str, float], ...]) -> tuple[str, ...]:
 
 
 def _weights(settings: ConditionSettings, name: str) -> dict[str, float]:
-    return settings.possible_lightings if name == "lighting" else as_weights(getattr(settings, name))
+    return (
+        settings.possible_lightings if name == "lighting" else as_weights(getattr(settings, name))
+    )
 
 
 def quota_values(settings: ConditionSettings, names: tuple[str, ...], scene: int) -> dict[str, str]:
@@ -66,10 +68,10 @@ def _usual_visibility_m(weather: str, distance_m: float, dice: Dice) -> float:
     """Thick weather closes in only so far that the runway is usually there to be seen."""
     reach_m = distance_m + 300
     if weather == "fog":
-        return min(5000.0, reach_m * dice.log_between(0.95, 2.4))
+        return min(max(5000.0, 1.8 * reach_m), reach_m * dice.log_between(1.3, 3.6))
     if weather in ("rain", "snow"):
-        return max(dice.log_between(1500, 12_000), reach_m * dice.between(1.6, 3))
-    return max(dice.log_between(11_000, 110_000 if weather == "clear" else 60_000), 3 * reach_m)
+        return max(dice.log_between(3000, 30_000), reach_m * dice.between(3, 8))
+    return max(dice.log_between(22_000, 180_000 if weather == "clear" else 120_000), 8 * reach_m)
 
 
 def sample_conditions(
@@ -84,7 +86,7 @@ def sample_conditions(
         "rain": {"wet": 1.0},
         "snow": {"snow": 0.85, "wet": 0.15},
         "clear": {"dry": 0.97, "wet": 0.03},
-    }.get(weather, {"dry": 0.8, "wet": 0.2})
+    }.get(weather, {"dry": 0.85, "wet": 0.15})
     surface_state = dice.setting(settings.surface_state, dice.weighted(states))
     sun = settings.sun_elevation_deg
     if sun is not None:

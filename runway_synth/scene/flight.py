@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from runway_synth.recipe import PoseSettings, SequenceSettings
+from runway_synth.recipe import MAX_ASPECT, PoseSettings, SequenceSettings
 from runway_synth.seeding import Dice
 
 # LARD measures the vertical angle from this far past the threshold.
@@ -48,13 +48,16 @@ def _usual_distance_m(preset: str, dice: Dice) -> float:
         return 150 + 5406 * share**1.41
     if preset == "lard_v2":
         return 280 + 5720 * share
-    return float(np.interp(share, (0, 0.08, 0.25, 0.55, 0.85, 1), (30, 250, 700, 1500, 3000, 6000)))
+    return float(np.interp(share, (0, 0.06, 0.18, 0.48, 0.86, 1), (30, 280, 750, 1600, 3200, 6000)))
 
 
 def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
     """Angles that a recipe leaves open. Without yaw and pitch, the runway is framed instead."""
     if preset == "lard_v1":
-        angles = {"vertical_angle_deg": 3 + dice.around(0.32), "lateral_angle_deg": dice.around(1.6)}
+        angles = {
+            "vertical_angle_deg": 3 + dice.around(0.32),
+            "lateral_angle_deg": dice.around(1.6),
+        }
         attitude = {"yaw_deg": dice.around(4), "pitch_deg": dice.around(1.6) - 4}
         return angles | attitude | {"roll_deg": dice.around(4), "fov_deg": 39.58}
     if preset == "lard_v2":
@@ -68,12 +71,12 @@ def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
             "roll_deg": dice.between(-roll_deg, roll_deg),
             "fov_deg": 60.0,
         }
-    turning, steep = dice.happens(0.16), dice.happens(0.25)
+    turning, steep = dice.happens(0.14), dice.happens(0.2)
     return {
-        "vertical_angle_deg": dice.between(3.3, 7) if steep else 3.1 + dice.around(0.42),
+        "vertical_angle_deg": dice.between(3.3, 6.5) if steep else 3.1 + dice.around(0.42),
         "lateral_angle_deg": dice.around(11 if turning else 1.3),
         "roll_deg": dice.around(10 if turning else 3),
-        "fov_deg": dice.between(30, 90) if dice.happens(0.5) else dice.between(55, 90),
+        "fov_deg": dice.between(30, 90) if dice.happens(0.3) else dice.between(62, 90),
     }
 
 
@@ -86,8 +89,12 @@ def sample_pose(settings: PoseSettings, aspect: float, dice: Dice) -> Pose:
     )
     offset_m, height_m = distance_m * _tan(lateral_deg), (distance_m + AIM_M) * _tan(vertical_deg)
 
-    # Put the aiming point somewhere in the frame, whatever the roll.
-    right, down = np.array([dice.between(-0.7, 0.7), dice.between(-0.55, 0.45) / aspect]) * _tan(fov_deg / 2)
+    # Put the aiming point somewhere in the frame, whatever the roll. All usual shapes of frame
+    # count as 16:9, so that a row made at another size keeps its pose.
+    aspect = 16 / 9 if aspect <= 2.5 else MAX_ASPECT
+    right, down = np.array([dice.between(-0.7, 0.7), dice.between(-0.55, 0.45) / aspect]) * _tan(
+        fov_deg / 2
+    )
     cos, sin = math.cos(math.radians(roll_deg)), math.sin(math.radians(roll_deg))
     right, down = cos * right - sin * down, sin * right + cos * down
     yaw_deg = math.degrees(-math.atan2(offset_m, distance_m + AIM_M) - math.atan(right))
@@ -109,7 +116,9 @@ def sample_pose(settings: PoseSettings, aspect: float, dice: Dice) -> Pose:
 class Landing:
     """One approach, flare and rollout, as a smooth function of time."""
 
-    def __init__(self, pose: PoseSettings, sequence: SequenceSettings, runway_m: float, dice: Dice) -> None:
+    def __init__(
+        self, pose: PoseSettings, sequence: SequenceSettings, runway_m: float, dice: Dice
+    ) -> None:
         airliner = runway_m > 1700
         self._speed_m_s = dice.between(62, 76) if airliner else dice.between(28, 38)
         self._eye_m = dice.between(4, 6.5) if airliner else dice.between(1.8, 2.6)

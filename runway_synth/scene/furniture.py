@@ -64,8 +64,10 @@ def aside_from_way(ways: Array, way: int, x: float, y: float) -> float:
     return east * ways[way, 3] - north * ways[way, 2] - ways[way, 4] * along_m * along_m
 
 
-@helper
-def _room(site: Site, x: float, y: float, radius_m: float, keep_off_ways: bool) -> tuple[float, float]:
+@inline
+def _room(
+    site: Site, x: float, y: float, radius_m: float, keep_off_ways: bool
+) -> tuple[float, float]:
     """The ground's height, and how tall a thing may stand there: zero where nothing may."""
     ways = site.customs.ways
     for way in range(len(ways) * keep_off_ways):
@@ -79,7 +81,9 @@ def _room(site: Site, x: float, y: float, radius_m: float, keep_off_ways: bool) 
 
 
 @helper
-def add_tree(site: Site, x: float, y: float, key: int, stature: float, least_width_m: float, alone: bool) -> None:
+def add_tree(
+    site: Site, x: float, y: float, key: int, stature: float, least_width_m: float, alone: bool
+) -> None:
     trees, counts, customs = site.out.trees, site.out.counts, site.customs
     z, limit_m = _room(site, x, y, 5.0, True)
     if limit_m == 0 or counts[2] == len(trees):
@@ -88,11 +92,13 @@ def add_tree(site: Site, x: float, y: float, key: int, stature: float, least_wid
     counts[2] += 1
     stand, luck = value_noise(x / 170, y / 170, customs.seed), chance(key, 1, 1)
     family = 0
-    if 0.5 + 0.4 * stand + 0.3 * (luck - 0.5) < customs.conifers:
+    if 0.5 + 0.4 * stand + 0.3 * (luck - 0.5) < customs.conifers * (0.5 if alone else 1.0):
         family = 1
     elif chance(key, 1, 2) < customs.bare_trees:
         family = 2
-    height_m = min(limit_m, customs.tree_height_m * stature * (0.7 + 0.5 * chance(key, 1, 3) + 0.2 * stand))
+    height_m = min(
+        limit_m, customs.tree_height_m * stature * (0.7 + 0.5 * chance(key, 1, 3) + 0.2 * stand)
+    )
     albedo = site.palette.foliage
     if family == 1:
         albedo = mix_rgb(albedo, (f32(0.014), f32(0.032), f32(0.018)), f32(0.75))
@@ -152,7 +158,9 @@ def add_building(
 
 
 @helper
-def add_glow(site: Site, position_m: tuple[float, float, float], cd: tuple[float, float, float], kind: int) -> None:
+def add_glow(
+    site: Site, position_m: tuple[float, float, float], cd: tuple[float, float, float], kind: int
+) -> None:
     lamps, counts = site.out.lamps, site.out.counts
     if counts[3] == len(lamps):
         return
@@ -174,4 +182,6 @@ def add_lamp(site: Site, x: float, y: float, key: int, cd: float) -> None:
         luck = chance(key, int(x), int(y))
         colour = (f32(0.85), f32(1), f32(1.1)) if luck < 0.25 else site.customs.lamp_cd
         cd *= 0.25 + 2.2 * chance(key, int(y), int(x)) ** 3
-        add_glow(site, (x, y, z + MAST_M), (colour[0] * cd, colour[1] * cd, colour[2] * cd), _STREET)
+        add_glow(
+            site, (x, y, z + MAST_M), (colour[0] * cd, colour[1] * cd, colour[2] * cd), _STREET
+        )

@@ -12,7 +12,7 @@ from runway_synth.noise import TABLE_SIZE, landform_tables
 from runway_synth.recipe import AirportSettings
 from runway_synth.scene.plan import Axis
 from runway_synth.scene.runways import Strip
-from runway_synth.scene.terrain import FAR_M, Terrain
+from runway_synth.scene.terrain import FAR_M, ZONE_GROUP, Terrain
 from runway_synth.seeding import Dice
 
 MOTORWAY, RAILWAY, CANAL, ROAD = range(4)
@@ -48,7 +48,13 @@ GRASS = {
 SOILS = ((0.15, 0.105, 0.07), (0.22, 0.125, 0.075), (0.085, 0.068, 0.052), (0.25, 0.2, 0.14))
 SANDS = ((0.42, 0.32, 0.2), (0.36, 0.22, 0.13), (0.46, 0.4, 0.3), (0.25, 0.2, 0.15))
 WATERS = ((0.008, 0.028, 0.05), (0.008, 0.045, 0.085), (0.02, 0.042, 0.04), (0.045, 0.055, 0.048))
-ROOFS = ((0.27, 0.11, 0.07), (0.1, 0.1, 0.11), (0.2, 0.2, 0.2), (0.45, 0.44, 0.42), (0.17, 0.11, 0.08))
+ROOFS = (
+    (0.27, 0.11, 0.07),
+    (0.1, 0.1, 0.11),
+    (0.2, 0.2, 0.2),
+    (0.45, 0.44, 0.42),
+    (0.17, 0.11, 0.08),
+)
 
 
 class Palette(NamedTuple):
@@ -64,6 +70,7 @@ class Palette(NamedTuple):
     shallow_water: Rgb
     dryness: float
     shallows_m: float
+    water_gloss: float  # Calm water mirrors more of the sky.
     snowline_m: float
 
 
@@ -112,19 +119,26 @@ def sample_palette(background: str, season: str, dice: Dice) -> Palette:
     water = _varied(dice.one_of(WATERS), 0.12, dice)
     tropical = dice.happens(0.15 + 0.3 * dryness)
     return Palette(
-        *map(rgb, (lush, dry, soil, 0.4 * soil + _varied((0.1, 0.1, 0.1), 0.1, dice), 0.6 * sand + 0.17)),
+        lush=rgb(lush),
+        dry=rgb(dry),
+        soil=rgb(soil),
+        rock=rgb(0.4 * soil + _varied((0.1, 0.1, 0.1), 0.1, dice)),
+        sand=rgb(0.6 * sand + 0.17),
         foliage=rgb(_varied((0.036 + 0.025 * dryness, 0.066, 0.024), 0.1, dice)),
         deep_water=rgb(water),
         shallow_water=rgb((0.06, 0.21, 0.21) if tropical else water + (0.025, 0.04, 0.025)),
         dryness=dryness,
         shallows_m=dice.log_between(40, 700),
+        water_gloss=dice.log_between(0.2, 1.2),
         snowline_m=dice.between(500, 1100) if season == "winter" and dryness < 0.6 else 1900.0,
     )
 
 
 def airfield_grass(palette: Palette, dice: Dice) -> Array:
     dried = min(1.0, max(0.0, palette.dryness + dice.between(-0.25, 0.3)))
-    return _varied(np.array(palette.lush) * (1.15 - 1.15 * dried) + np.array(palette.dry) * dried, 0.06, dice)
+    return _varied(
+        np.array(palette.lush) * (1.15 - 1.15 * dried) + np.array(palette.dry) * dried, 0.06, dice
+    )
 
 
 def _level(span: Span, present: bool, dice: Dice) -> float:
@@ -160,7 +174,9 @@ def sample_terrain(
     mountains_m = dice.between(900, 2300) if alpine else dice.log_between(200, 1400)
     return Terrain(
         *landform_tables(),
-        zones=zones,
+        zones=np.resize(zones, (-(-len(zones) // ZONE_GROUP) * ZONE_GROUP, 6)).T.astype(
+            np.float32, order="C"
+        ),
         origin=(dice.between(0, TABLE_SIZE), dice.between(0, TABLE_SIZE)),
         main_axis=tuple(main.axis.moved(main.length_m / 2)),  # type: ignore[arg-type]
         profile=(main.length_m / 2, grade, hump_m),
@@ -169,7 +185,9 @@ def sample_terrain(
         foothills_m=dice.between(2500, 7000) if alpine else dice.between(7000, 20_000),
         valley=tuple(map(float, valley)),  # type: ignore[arg-type]
         coast=(*seaward[2:], float(coast_m) if has_coast else FAR_M, water.log_between(150, 1500)),
-        lake_level=_level((0.001, 0.05), wet and background != "desert" and water.happens(0.4), water),
+        lake_level=_level(
+            (0.001, 0.05), wet and background != "desert" and water.happens(0.4), water
+        ),
         river=(*bank[2:], float(river_m) if has_river else FAR_M, water.log_between(15, 160)),
         wood_level=_level(region.woods, "trees" in ingredients, dice),
         town_level=_level(region.towns, "towns" in ingredients, dice),
@@ -191,11 +209,18 @@ def _ways(valley: Axis, count: int, dice: Dice) -> Array:
 
 
 def sample_customs(
-    background: str, season: str, palette: Palette, valley: Axis, ingredients: frozenset[str], dice: Dice
+    background: str,
+    season: str,
+    palette: Palette,
+    valley: Axis,
+    ingredients: frozenset[str],
+    dice: Dice,
 ) -> Customs:
     lush, dry, soil = np.array(palette[:3])
     green = np.array(GRASS[season])
-    ripe = {"spring": 0.15, "summer": 0.4, "autumn": 0.55, "winter": 0.55}[season] + 0.3 * palette.dryness
+    ripe = {"spring": 0.15, "summer": 0.4, "autumn": 0.55, "winter": 0.55}[
+        season
+    ] + 0.3 * palette.dryness
     crops = [
         _varied(dice.one_of((dry, soil, 1.25 * dry, 0.5 * (dry + soil))), 0.1, dice)
         if dice.happens(ripe)
@@ -212,8 +237,8 @@ def sample_customs(
         disorder=dice.between(0.3, 1) * dice.happens(0.8),
         field_m=dice.log_between(70, 330),
         hedges=trees * dice.between(0, 0.75),
-        lone_trees=trees * dice.log_between(0.005, 0.12),
-        garden_trees=trees * dice.between(0.15, 0.9),
+        lone_trees=trees * dice.log_between(0.01, 0.2) * (1 + 3 * palette.dryness),
+        garden_trees=trees * dice.between(0.3, 1),
         conifers=dice.between(0, 1) ** 2 * (palette.dryness < 0.6),
         bare_trees=dice.between(0.5, 1) * (season == "winter"),
         turned_leaves=dice.between(0.1, 0.7) * (season == "autumn"),

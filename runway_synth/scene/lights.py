@@ -63,20 +63,24 @@ def light_runway_end(
     caution = (length_m - edges_m[:, :1] < min(600, length_m / 3)) & (system != "none")
     add(edges_m, np.where(caution, 0.6 * YELLOW, WHITE) * 9000 * power)
     across_m = np.linspace(-edge_m, edge_m, int(strip.width_m // 3) + 1 if precision else 8)
-    add(grid(-1.5, across_m), GREEN * 8000 * power)
+    add(grid(-1.5, across_m), GREEN * 5000 * power)
     add(grid(length_m + strip.displaced_m[1 - end], np.linspace(-edge_m, edge_m, 8)), RED * 2000)
     if system in ("alsf2", "calvert"):
-        add(both_sides(grid(-1.5, _bar(5, 2.5, edge_m + 7))), GREEN * 8000)
+        add(both_sides(grid(-1.5, _bar(5, 2.5, edge_m + 7))), GREEN * 5000)
         centre_m = grid(np.arange(15, length_m, 15), 0.6)
         left_m = length_m - centre_m[:, :1]
         reds = (left_m < 300) | ((left_m < 900) & (np.arange(len(left_m))[:, None] % 2 == 0))
-        add(centre_m, np.where(reds, 0.25 * RED, WHITE) * 3000)
+        add(centre_m, np.where(reds, 0.25 * RED, WHITE) * 3000, LampKind.INSET)
         zone_m = np.arange(30, min(900, length_m / 2) + 1, 30)
-        add(both_sides(grid(zone_m, _bar(3, 1.5, min(10.5, edge_m - 4)))), WHITE * 2500)
+        add(
+            both_sides(grid(zone_m, _bar(3, 1.5, min(10.5, edge_m - 4)))),
+            WHITE * 2500,
+            LampKind.INSET,
+        )
 
     white_m, red_m, flashing_m = approach_system(system)
-    add(white_m, WHITE * (20_000 if system in ("alsf2", "calvert") else 10_000))
-    add(red_m, RED * 4000)
+    add(white_m, WHITE * (20_000 if system in ("alsf2", "calvert") else 10_000), LampKind.APPROACH)
+    add(red_m, RED * 3000, LampKind.APPROACH)
     # The flash runs inward; without an approach system a pair marks the threshold instead.
     add(flashing_m, STROBE * 40_000, LampKind.FLASHER)["setting"] = flashing_m[:, 0] / 900 % 1
     if system == "none":

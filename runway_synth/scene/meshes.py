@@ -1,5 +1,6 @@
 """Unit models of solid things. Axes are forward, left and up; the base is centred on the origin."""
 
+import itertools
 from functools import cache
 from typing import NamedTuple
 
@@ -58,7 +59,7 @@ def _roofed(eaves: float, *profile: tuple[float, float]) -> list[Part]:
     """Walls under a roof whose left half runs from the eaves through (y, z) points."""
     points = [(0.5, eaves), *profile]
     roof, gables = [], []
-    for (y0, z0), (y1, z1) in zip(points, points[1:], strict=False):
+    for (y0, z0), (y1, z1) in itertools.pairwise(points):
         roof.append([(0.5, y0, z0), (-0.5, y0, z0), (-0.5, y1, z1), (0.5, y1, z1)])
         gable = [(0.5, -y0, z0), (0.5, y0, z0), (0.5, y1, z1), (0.5, -y1, z1)]
         gables += [gable, [(-x, -y, z) for x, y, z in gable]]
@@ -71,8 +72,12 @@ def _airliner() -> list[Part]:
         0, (0.5, 0.085, 0.002), (0.46, 0.092, 0.032), (0.38, 0.1, 0.052), (0.05, 0.1, 0.052),
         (-0.24, 0.1, 0.052), (-0.5, 0.128, 0.006),
     )  # fmt: skip
-    wing = _sheet((0.12, 0.05, 0.075), (-0.07, 0.05, 0.075), (-0.14, 0.47, 0.115), (-0.1, 0.47, 0.115))
-    tail = _sheet((-0.38, 0.02, 0.12), (-0.47, 0.01, 0.12), (-0.51, 0.17, 0.135), (-0.48, 0.17, 0.135))
+    wing = _sheet(
+        (0.12, 0.05, 0.075), (-0.07, 0.05, 0.075), (-0.14, 0.47, 0.115), (-0.1, 0.47, 0.115)
+    )
+    tail = _sheet(
+        (-0.38, 0.02, 0.12), (-0.47, 0.01, 0.12), (-0.51, 0.17, 0.135), (-0.48, 0.17, 0.135)
+    )
     fin = _sheet((-0.3, 0, 0.15), (-0.46, 0, 0.14), (-0.5, 0, 0.32), (-0.45, 0, 0.32))
     engine = _tube(0.16, (0.17, 0.045, 0.002), (0.17, 0.045, 0.028), (0.06, 0.045, 0.02))
     leg = _column(4, (0, 0.011), (0.07, 0.005))

@@ -6,13 +6,12 @@ Things too small to see are thinned out, and those that remain grow to cover the
 
 import math
 
-import numpy as np
-
 from runway_synth.camera import View, sphere_in_view
-from runway_synth.jit import Array, Rgb, helper, inline, kernel, mix, mix_rgb, scale_rgb
+from runway_synth.jit import Array, Rgb, f32, helper, inline, kernel, mix, mix_rgb, scale_rgb
 from runway_synth.noise import chance, value_noise
 from runway_synth.scene.furniture import (
     Furniture,
+    Point,
     Quad,
     Site,
     add_building,
@@ -34,11 +33,15 @@ MAX_DETAIL_FOCAL_PX = 2600.0
 _FIELD, _ROAD = int(Layer.FIELD), int(Layer.ROAD)
 
 
-@helper
+@inline
 def _grid_corner(customs: Customs, column: int, row: int) -> tuple[float, float]:
     seed, disorder = customs.seed, customs.disorder
-    u = column + disorder * (1.1 * value_noise(column / 5, row / 5, seed) + 0.4 * chance(column, row, seed))
-    v = row + disorder * (1.1 * value_noise(row / 5, column / 5, ~seed) + 0.4 * chance(row, column, ~seed))
+    u = column + disorder * (
+        1.1 * value_noise(column / 5, row / 5, seed) + 0.4 * chance(column, row, seed)
+    )
+    v = row + disorder * (
+        1.1 * value_noise(row / 5, column / 5, ~seed) + 0.4 * chance(row, column, ~seed)
+    )
     u, v = u * customs.block_m[0], v * customs.block_m[1]
     east, north = customs.grid_axis
     return u * east + v * north, u * north - v * east
@@ -79,7 +82,7 @@ def _plant(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, wild: 
     """Woods where the land is wooded (everywhere, unless `wild`), and lone trees between."""
     width_m, depth_m = _sides_m(quad)
     columns, rows = int(width_m / TREE_SPACING_M) + 1, int(depth_m / TREE_SPACING_M) + 1
-    stride = _stride(TREE_SPACING_M, 4.2 * pixel_m)
+    stride = _stride(TREE_SPACING_M, 4.8 * pixel_m)
     for column in range(0, columns, stride):
         for row in range(0, rows, stride):
             tree = key + column * 131 + row * 7919
@@ -87,11 +90,14 @@ def _plant(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, wild: 
             if luck > keep:
                 continue
             u = (column + stride * chance(tree, 0, 2)) / columns
-            x, y = _at(quad, u % 1, (row + stride * chance(tree, 0, 3)) / rows % 1)
+            v = (row + stride * chance(tree, 0, 3)) / rows
+            x, y = _at(quad, u - math.floor(u), v - math.floor(v))
             if not wild or woodland(site.terrain, x, y) > 0.4 * (luck / keep - 0.5):
                 add_tree(site, x, y, tree, 1.0, TREE_SPACING_M * stride * 1.25, False)
             elif luck < site.customs.lone_trees * keep * (0.6 + value_noise(x / 90, y / 90, 5)):
-                add_tree(site, x, y, tree, 0.25 + 0.6 * chance(tree, 0, 4) ** 2, 2.5 * pixel_m, True)
+                add_tree(
+                    site, x, y, tree, 0.25 + 0.6 * chance(tree, 0, 4) ** 2, 2.5 * pixel_m, True
+                )
 
 
 @helper
@@ -111,7 +117,7 @@ def _hedge(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
 @helper
 def _farm(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
     crop = site.customs.crops[int(16 * chance(key, 0, 8))]
-    albedo = scale_rgb((crop[0], crop[1], crop[2]), np.float32(0.85 + 0.3 * chance(key, 0, 9)))
+    albedo = scale_rgb((crop[0], crop[1], crop[2]), f32(0.85 + 0.3 * chance(key, 0, 9)))
     add_patch(site, quad, albedo, 0.92, _FIELD)
     width_m, _ = _sides_m(quad)
     if pixel_m < 2.2 and chance(key, 0, 10) < 0.6:
@@ -119,12 +125,22 @@ def _farm(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
         for lane in range(lanes):
             end = (lane + 0.1 + 0.4 * chance(key, 0, 12)) / lanes
             fade = min(1.0, 2.2 - pixel_m) * (0.2 + 0.3 * chance(key, lane, 13))
-            add_patch(site, _part(quad, lane / lanes, end, 0.02, 0.98), scale_rgb(albedo, np.float32(0.62)), fade, _ROAD)
+            add_patch(
+                site,
+                _part(quad, lane / lanes, end, 0.02, 0.98),
+                scale_rgb(albedo, f32(0.62)),
+                fade,
+                _ROAD,
+            )
 
 
 @inline
 def _grey(level: float, warmth: float) -> Rgb:
-    return np.float32(level * (1 + warmth)), np.float32(level), np.float32(level * (1 - 1.6 * warmth))
+    return (
+        f32(level * (1 + warmth)),
+        f32(level),
+        f32(level * (1 - 1.6 * warmth)),
+    )
 
 
 @helper
@@ -144,37 +160,72 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 continue
             u, v = (column + 0.35 + 0.3 * look) / columns, (row + 0.35 + 0.3 * bulk) / rows
             x, y = _at(quad, 0.05 + 0.9 * u, 0.05 + 0.9 * v)
-            if chance(lot, 0, 19) < customs.garden_trees * (1.0, 0.7, 0.3)[use]:
-                add_tree(site, x + 0.45 * lot_m, y + 0.3 * lot_m, lot, 0.4 + 0.5 * look, 7.0 * stride, True)
+            for tree in range(
+                int(chance(lot, 0, 19) + customs.garden_trees * (1.3, 1.9, 0.7)[use])
+            ):
+                aside_m = lot_m * (0.45 - 0.8 * tree)
+                add_tree(
+                    site,
+                    x + aside_m,
+                    y + 0.4 * lot_m,
+                    lot + tree,
+                    0.5 + 0.5 * look,
+                    7.0 * stride,
+                    True,
+                )
             if luck < 0.13:
                 continue
-            walls = _grey(0.2 + 0.55 * chance(lot, 0, 20), 0.16 * look * look)
-            roof = _grey(0.1 + 0.55 * look * look, 0.06 * bulk - 0.03)
+            walls = _grey(0.14 + 0.55 * chance(lot, 0, 20), 0.3 * chance(lot, 0, 29) ** 2)
+            roof = _grey(0.07 + 0.55 * look * look, 0.06 * bulk - 0.03)
             growth = 0.5 + 0.5 * stride
             if use == 0:
                 mesh = HOUSE if luck < 0.8 else BLOCK
-                size_m = (10 + 8 * bulk) * growth, (8 + 3 * look) * growth, 4.5 + 5.5 * chance(lot, 0, 21)
-                roof = mix_rgb(roof, customs.roof, np.float32(0.9 * (luck < 0.68)))
+                size_m = (
+                    (10 + 8 * bulk) * growth,
+                    (8 + 3 * look) * growth,
+                    4.5 + 5.5 * chance(lot, 0, 21),
+                )
+                tiles = customs.roof if luck < 0.62 else (f32(0.17), f32(0.08), f32(0.055))
+                roof = mix_rgb(
+                    roof,
+                    scale_rgb(tiles, f32(0.6 + 0.6 * bulk)),
+                    f32(0.92 * (luck < 0.74)),
+                )
             elif use == 1:
-                mesh, size_m = BLOCK, (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14)
+                mesh, size_m = (
+                    BLOCK,
+                    (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14),
+                )
             else:
                 mesh = BLOCK if luck < 0.72 else HANGAR
-                size_m = width_m / columns * (0.5 + 0.32 * bulk), depth_m / rows * 0.66, 6 + 8 * look
+                size_m = (
+                    width_m / columns * (0.5 + 0.32 * bulk),
+                    depth_m / rows * 0.66,
+                    6 + 8 * look,
+                )
                 if luck > 0.9:
-                    roof = mix_rgb(roof, (np.float32(0.08), np.float32(0.2), np.float32(0.33)), np.float32(0.7))
+                    roof = mix_rgb(roof, (f32(0.08), f32(0.2), f32(0.33)), f32(0.7))
             turned = use < 2 and bulk < 0.4
             heading = (north, -east) if turned else (east, north)
             add_building(site, x, y, heading, size_m, mesh, walls, roof, (0.45, 1.0, 0.0)[use])
 
 
 @helper
-def _street(site: Site, quad: Quad, side: int, key: int, width_m: float, lit: bool, pixel_m: float) -> None:
+def _street(
+    site: Site, quad: Quad, side: int, key: int, width_m: float, lit: bool, pixel_m: float
+) -> None:
     """A road along one side of a block."""
     length_m, across_m = _sides_m(quad)[side], _sides_m(quad)[1 - side]
     half = width_m / 2 / across_m
     road = _part(quad, -half, half, 0.0, 1.0) if side else _part(quad, 0.0, 1.0, -half, half)
     if width_m > 0.5 * pixel_m:
-        add_patch(site, road, scale_rgb(site.customs.road, np.float32(0.75 + 0.6 * chance(key, side, 22))), 1.0, _ROAD)
+        add_patch(
+            site,
+            road,
+            scale_rgb(site.customs.road, f32(0.75 + 0.6 * chance(key, side, 22))),
+            1.0,
+            _ROAD,
+        )
     if lit:
         count = int(length_m / 42) + 1
         stride = _stride(42.0, 9 * pixel_m)
@@ -184,11 +235,11 @@ def _street(site: Site, quad: Quad, side: int, key: int, width_m: float, lit: bo
             add_lamp(site, x, y, key + step, 130.0 * stride)
 
 
-@helper
-def _furnish_block(site: Site, view: View, column: int, row: int) -> None:
+@inline
+def _furnish_block(site: Site, view: View, column: int, row: int, first_corner: Point) -> None:
     terrain, customs = site.terrain, site.customs
     block = (
-        _grid_corner(customs, column, row),
+        first_corner,
         _grid_corner(customs, column + 1, row),
         _grid_corner(customs, column + 1, row + 1),
         _grid_corner(customs, column, row + 1),
@@ -220,7 +271,9 @@ def _furnish_block(site: Site, view: View, column: int, row: int) -> None:
     industrial = chance(key, 0, 26) < customs.industry
     for across in range(columns):
         for down in range(rows):
-            quad = _part(block, across / columns, (across + 1) / columns, down / rows, (down + 1) / rows)
+            quad = _part(
+                block, across / columns, (across + 1) / columns, down / rows, (down + 1) / rows
+            )
             x, y = _at(quad, 0.5, 0.5)
             z, clearance_m, shore_m = survey(terrain, x, y)
             radius_m = 0.6 * (width_m / columns + depth_m / rows) + 30
@@ -236,8 +289,8 @@ def _furnish_block(site: Site, view: View, column: int, row: int) -> None:
             if (town > 0 and luck < 0.9 and wooded < 0.7) or (town > -0.5 and luck < 0.05):
                 flats = chance(parcel, 0, 28) < customs.high_rise * (0.5 + town)
                 use = 2 if industrial else 1 if flats else 0
-                yard = mix_rgb(customs.road, site.palette.lush, np.float32((0.6, 0.3, 0.05)[use]))
-                add_patch(site, quad, yard, 0.85, _FIELD)
+                yard = mix_rgb(customs.road, site.palette.lush, f32((0.6, 0.3, 0.05)[use]))
+                add_patch(site, quad, scale_rgb(yard, f32((0.62, 0.62, 0.9)[use])), 0.92, _FIELD)
                 for side in range(2):
                     if down if side == 0 else across:
                         _street(site, quad, side, parcel, 7.0, True, pixel_m)
@@ -266,7 +319,15 @@ def _furnish(site: Site, view: View) -> None:
     for ring in range(int(FIELD_RANGE_M / min(width_m, depth_m)) + 3):
         for across in range(-ring, ring + 1):
             for down in range(-ring, ring + 1, 1 if abs(across) == ring else 2 * ring):
-                _furnish_block(site, view, column + across, row + down)
+                corner = _grid_corner(site.customs, column + across, row + down)
+                if sphere_in_view(
+                    view,
+                    corner[0],
+                    corner[1],
+                    0.0,
+                    2.5 * max(width_m, depth_m) + 0.1 * ring * width_m,
+                ):
+                    _furnish_block(site, view, column + across, row + down, corner)
 
 
 def furnish(landscape: Landscape, view: View, lamps_lit: bool) -> tuple[Array, ...]:

@@ -25,7 +25,7 @@ class Pavement:
 
     @property
     def paint_opacity(self) -> float:
-        return 1 - 0.55 * self.age**2
+        return 1 - 0.5 * self.age**3
 
 
 PLAIN = Pavement(False, np.full(3, 0.11), np.full(3, 0.11), 0.0, 0.0, 0.0)
@@ -33,22 +33,22 @@ PLAIN = Pavement(False, np.full(3, 0.11), np.full(3, 0.11), 0.0, 0.0, 0.0)
 
 def pavement_albedo(concrete: bool, dice: Dice) -> Array:
     """Asphalt runs from fresh black to bleached grey, concrete from grey to sandy white."""
-    tone = dice.between(0.22, 0.46) if concrete else dice.log_between(0.045, 0.3)
+    tone = dice.between(0.22, 0.5) if concrete else dice.between(0.21, 0.58) ** 2
     warmth = dice.between(-0.03, 0.08) + tone * dice.between(0, 0.35)
     return tone * np.array([1 + warmth, 1, 1 - 1.3 * warmth])
 
 
 def sample_pavement(strip: Strip, dice: Dice) -> Pavement:
-    concrete, large = dice.happens(0.22), strip.width_m >= 40
+    concrete, large = dice.happens(0.25), strip.width_m >= 40
     albedo = pavement_albedo(concrete, dice)
-    other = pavement_albedo(dice.happens(0.45), dice)
+    other = pavement_albedo(dice.happens(0.55), dice)
     return Pavement(
         concrete,
         albedo,
         other if dice.happens(0.55) else albedo * dice.between(0.8, 1.5),
-        dice.between(3, 13) * dice.happens(0.8) if large else dice.between(1, 4) * dice.happens(0.4),
+        dice.between(3, 9) * dice.happens(0.8) if large else dice.between(1, 4) * dice.happens(0.4),
         age=dice.between(0, 1),
-        rubber=dice.between(0.25, 1) if large else dice.between(0, 0.45),
+        rubber=dice.between(0.35, 1) if large else dice.between(0, 0.55),
     )
 
 
@@ -109,7 +109,7 @@ def wear(plan: Plan, strip: Strip, pavement: Pavement, dice: Dice) -> None:
     slabs = 1 if pavement.concrete else rng.uniform(0.5, 8, count)
     shade(boxes(starts_m, starts_m + slabs * slab_m, lanes_m[lane], lanes_m[lane + 1]), 0.3, 0.7)
     if pavement.concrete:
-        joints_m = np.arange(slab_m, length_m, slab_m)
+        joints_m: Array = np.arange(slab_m, length_m, slab_m)
     else:
         joints_m = rng.uniform(1, length_m - 1, int(150 * pavement.age**2))
     seams = boxes(0, length_m, lanes_m[1:-1] - 0.04, lanes_m[1:-1] + 0.04)
@@ -119,13 +119,15 @@ def wear(plan: Plan, strip: Strip, pavement: Pavement, dice: Dice) -> None:
 def lay_rubber(plan: Plan, strip: Strip, pavement: Pavement, aiming_m: float, dice: Dice) -> None:
     rng, count = dice.rng, 70
     for end in (0, 1):
-        track_m = strip.width_m * dice.between(0.06, 0.11)
+        track_m = strip.width_m * dice.between(0.06, 0.125)
         across_m = rng.choice((-track_m, track_m), count) + rng.normal(0, 0.55 * track_m, count)
-        lengths_m = rng.uniform(0.05, 0.36, count) * strip.landing_m
-        middles_m = aiming_m * rng.uniform(0.35, 1.5, count) + lengths_m * rng.uniform(0.2, 0.5, count)
+        lengths_m = rng.uniform(0.06, 0.45, count) * strip.landing_m
+        middles_m = aiming_m * rng.uniform(0.35, 1.5, count) + lengths_m * rng.uniform(
+            0.2, 0.5, count
+        )
         quads = _streaks(middles_m, across_m, lengths_m, rng.uniform(0.1, 0.8, count) * track_m)
         quads = quads.clip((5, 1 - strip.width_m / 2), (strip.landing_m, strip.width_m / 2 - 1))
-        opacity = pavement.rubber * dice.between(0.6, 1) * rng.uniform(0.05, 0.24, count)
+        opacity = pavement.rubber * dice.between(0.6, 1) * rng.uniform(0.08, 0.34, count)
         plan.cover(strip.threshold(end), quads, Layer.DEPOSIT, RUBBER, opacity)
 
 
@@ -134,10 +136,14 @@ def plough(plan: Plan, strip: Strip, others: tuple[Strip, ...], dice: Dice) -> N
     rng, half_m, count = dice.rng, strip.width_m / 2, 160
     cuts_m = np.linspace(0, strip.length_m, 80)
     inner_m = half_m + rng.uniform(0.2, 1.6, 79)
-    banks = clear_of(others, strip.axis, both_sides(boxes(cuts_m[:-1], cuts_m[1:], inner_m, half_m + 14)))
+    banks = clear_of(
+        others, strip.axis, both_sides(boxes(cuts_m[:-1], cuts_m[1:], inner_m, half_m + 14))
+    )
     plan.cover(strip.axis, banks, Layer.DEPOSIT, SNOW, 0.92)
     across_m = (half_m - 1) * rng.choice((-1, 1), count) * rng.uniform(0, 1, count) ** 0.45
     lengths_m = rng.uniform(0.03, 0.2, count) * strip.length_m
     middles_m = rng.uniform(lengths_m / 2, strip.length_m - lengths_m / 2)
     quads = _streaks(middles_m, across_m, lengths_m, rng.uniform(0.3, 2, count))
-    plan.cover(strip.axis, quads, Layer.DEPOSIT, SNOW, rng.uniform(0, dice.between(0.1, 0.55), count))
+    plan.cover(
+        strip.axis, quads, Layer.DEPOSIT, SNOW, rng.uniform(0, dice.between(0.1, 0.55), count)
+    )

@@ -17,11 +17,12 @@ class Layer(IntEnum):
     FIELD = 0
     ROAD = 1
     AIRFIELD = 2
-    TAXIWAY = 3
-    RUNWAY = 4
-    WEAR = 5
-    PAINT = 6
-    DEPOSIT = 7
+    VERGE = 3
+    TAXIWAY = 4
+    RUNWAY = 5
+    WEAR = 6
+    PAINT = 7
+    DEPOSIT = 8
 
 
 class LampKind(IntEnum):
@@ -30,6 +31,8 @@ class LampKind(IntEnum):
     FLASHER = 2
     STREET = 3  # Lit after dark, and lights the ground below.
     GLINT = 4  # Lit after dark.
+    APPROACH = 5
+    INSET = 6  # Centreline and touchdown zone, which are mainly for poor visibility.
 
 
 PATCH = np.dtype(
@@ -67,7 +70,10 @@ LAMP = np.dtype(
         ("position_m", "f8", 3),
         ("intensity_cd", "f4", 3),
         ("aim", "f4", 2),  # Zero for a lamp that shines all round.
-        ("setting", "f4"),  # A PAPI's angle in degrees, a flasher's phase, a mast's height in metres.
+        (
+            "setting",
+            "f4",
+        ),  # A PAPI's angle in degrees, a flasher's phase, a mast's height in metres.
         ("kind", "u1"),
         ("runway", "i1"),
     ],

@@ -34,6 +34,13 @@ class Surveyed(NamedTuple):
     displaced_m: tuple[float, float]
     designators: tuple[str, str]
 
+    @property
+    def usable(self) -> bool:
+        landing_m = self.length_m - sum(self.displaced_m)
+        return (
+            500 <= self.length_m <= 5500 and 15 <= self.width_m <= 80 and landing_m >= MIN_LANDING_M
+        )
+
 
 def _designator(text: str | None) -> str | None:
     match = re.fullmatch(r"(\d\d?)(?:[.,]0+)?\s*([LCR]?)", (text or "").upper())
@@ -49,18 +56,30 @@ def _east_north_m(places_deg: Array, origin_deg: Array) -> Array:
     """On the WGS 84 ellipsoid, flattened around the origin."""
     latitude = math.radians(origin_deg[0])
     squash = 1 - 0.00669438 * math.sin(latitude) ** 2
-    radii_m = 6_378_137 * np.array([math.cos(latitude) / squash**0.5, (1 - 0.00669438) / squash**1.5])
+    radii_m = 6_378_137 * np.array(
+        [math.cos(latitude) / squash**0.5, (1 - 0.00669438) / squash**1.5]
+    )
     return np.radians((places_deg - origin_deg + 180) % 360 - 180)[..., ::-1] * radii_m
 
 
 def _from_ourairports(record: Record) -> Surveyed | None:
     surface, first = record.text("surface") or "", _designator(record.text("le_ident"))
-    airport, length_ft, width_ft = record.text("airport_ident"), record.number("length_ft"), record.number("width_ft")
+    airport, length_ft, width_ft = (
+        record.text("airport_ident"),
+        record.number("length_ft"),
+        record.number("width_ft"),
+    )
     paved = _PAVED.search(surface) and not _UNPAVED.search(surface)
     if not (paved and airport and first and length_ft and width_ft) or record.flag("closed"):
         return None
-    ends = [record.number(f"{end}_{part}_deg") for end in ("le", "he") for part in ("latitude", "longitude")]
-    near_m, far_m = (max(record.number(f"{end}_displaced_threshold_ft") or 0, 0) * FOOT_M for end in ("le", "he"))
+    ends = [
+        record.number(f"{end}_{part}_deg")
+        for end in ("le", "he")
+        for part in ("latitude", "longitude")
+    ]
+    near_m, far_m = (
+        max(record.number(f"{end}_displaced_threshold_ft") or 0, 0) * FOOT_M for end in ("le", "he")
+    )
     return Surveyed(
         airport.upper(),
         None if None in ends else np.array(ends).reshape(2, 2),
@@ -86,7 +105,9 @@ def _from_lard(path: Path) -> Iterator[Surveyed]:
                 ends_deg = places_deg.reshape(2, 2, 2).mean(1)
                 length_m = math.dist(*local_m.reshape(2, 2, 2).mean(1))
                 names = first, _opposite(first)
-                yield Surveyed(airport.upper(), ends_deg, length_m, math.dist(*local_m[:2]), (0.0, 0.0), names)
+                yield Surveyed(
+                    airport.upper(), ends_deg, length_m, math.dist(*local_m[:2]), (0.0, 0.0), names
+                )
     except (KeyError, TypeError, AttributeError) as error:
         raise RunwaySynthError(
             f"{path} is not LARD's runways_database.json, which maps airport, runway and corner "
@@ -95,16 +116,22 @@ def _from_lard(path: Path) -> Iterator[Surveyed]:
 
 
 def _lay_out(ident: str, runways: list[Surveyed]) -> Layout | None:
-    """None if a runway can't be placed beside the others: a partial airport would be a false one."""
-    runways = sorted(runways, key=lambda runway: (-runway.length_m, runway.designators))[:MAX_RUNWAYS]
+    """None if a runway can't be placed: a partial airport would be a false one."""
+    runways = sorted(runways, key=lambda runway: (-runway.length_m, runway.designators))[
+        :MAX_RUNWAYS
+    ]
     strips, origin_deg = [], runways[0].ends_deg
     for runway in runways:
         if origin_deg is not None and runway.ends_deg is not None:
             start_m, end_m = _east_north_m(runway.ends_deg, origin_deg[0])
             heading_deg = math.degrees(math.atan2(*(end_m - start_m)))
-            if math.hypot(*start_m) > MAX_SPREAD_M or abs(math.dist(start_m, end_m) / runway.length_m - 1) > 0.3:
+            if (
+                math.hypot(*start_m) > MAX_SPREAD_M
+                or abs(math.dist(start_m, end_m) / runway.length_m - 1) > 0.3
+            ):
                 return None
-            middle = Axis.towards(*((start_m + end_m) / 2).tolist(), heading_deg)
+            east_m, north_m = ((start_m + end_m) / 2).tolist()
+            middle = Axis.towards(east_m, north_m, heading_deg)
         elif len(runways) == 1:
             middle = Axis.towards(0.0, 0.0, 10.0 * int(runway.designators[0][:2]))
         else:
@@ -119,10 +146,11 @@ def _read_layouts(path: Path, modified_ns: int, size_bytes: int) -> tuple[Layout
     columns = {"airport_ident", "length_ft", "width_ft", "surface", "le_ident"}
     is_lard = path.suffix.lower() == ".json"
     airports = defaultdict(list)
-    for runway in _from_lard(path) if is_lard else map(_from_ourairports, read_table(path, columns)):
-        if runway and 500 <= runway.length_m <= 5500 and 15 <= runway.width_m <= 80:
-            if runway.length_m - sum(runway.displaced_m) >= MIN_LANDING_M:
-                airports[runway.airport].append(runway)
+    for runway in (
+        _from_lard(path) if is_lard else map(_from_ourairports, read_table(path, columns))
+    ):
+        if runway and runway.usable:
+            airports[runway.airport].append(runway)
     layouts = (_lay_out(ident, runways) for ident, runways in airports.items())
     return tuple(sorted(filter(None, layouts), key=lambda layout: digest(layout.ident)))
 
@@ -135,20 +163,24 @@ def read_layouts(path: Path) -> tuple[Layout, ...]:
 
 
 def layouts_for_split(settings: AirportSettings, split: str) -> tuple[Layout, ...]:
-    """Airports are shared out by `split_shares`, whatever the seed; unlisted splits take `other`."""
+    """A split's part of `split_shares`, whatever the seed; unlisted splits take `other`."""
     layouts = read_layouts(Path(str(settings.file)))
     rule = "an open, paved runway of 500 to 5,500 by 15 to 80 m with a numeric designator"
     if wanted := {ident.upper() for ident in settings.idents}:
         layouts = tuple(layout for layout in layouts if layout.ident in wanted)
         if missing := wanted - {layout.ident for layout in layouts}:
-            raise RunwaySynthError(f"airport.idents: {settings.file} gives {min(missing)} no {rule[3:]}")
+            raise RunwaySynthError(
+                f"airport.idents: {settings.file} gives {min(missing)} no {rule[3:]}"
+            )
     if not layouts:
         raise RunwaySynthError(f"airport.file: {settings.file} has no airport with {rule}")
     shares, start = settings.split_shares, 0
     order = sorted(shares, key=lambda name: (name == "other", -shares[name], name))
     for place, name in enumerate(order):
         # Each share leaves an airport for every later one, while there are enough.
-        fair = round(len(layouts) * sum(shares[n] for n in order[: place + 1]) / sum(shares.values()))
+        fair = round(
+            len(layouts) * sum(shares[n] for n in order[: place + 1]) / sum(shares.values())
+        )
         stop = max(min(fair, len(layouts) - len(order) + place + 1), start + 1)
         if name == (split if split in shares else "other") and layouts[start:stop]:
             return layouts[start:stop]

@@ -115,14 +115,17 @@ def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
     band = dice.weighted({c: c.airport_share * sum(c.lengths_m) ** 2 for c in LENGTH_CLASSES})
     main_m = dice.setting(settings.length_m, dice.between(*band.lengths_m))
     band = _length_class(main_m)
-    count = int(dice.setting(settings.runways, dice.weighted(dict(enumerate(band.count_shares, 1)))))
+    count = int(
+        dice.setting(settings.runways, dice.weighted(dict(enumerate(band.count_shares, 1))))
+    )
     main = Axis.towards(0.0, 0.0, dice.between(0, 360))
     axes, lengths_m = [main.moved(-main_m / 2)], [main_m]
     side, offset_m = dice.sign(), 0.0
     turns_deg = list(dice.rng.permutation([40, 75, 110, 142]))
     for _ in range(count - 1):
         length_m = dice.setting(settings.length_m, max(700.0, main_m * dice.between(0.5, 1)))
-        if dice.happens(max(band.parallel_share, 0.15)):
+        # Crossing runways are mostly old and little used, so parallels are drawn more often.
+        if dice.happens(0.6 + 0.4 * band.parallel_share):
             offset_m += side * dice.log_between(215, 1300)
             middle = main.moved(dice.around(0.12 * main_m), offset_m)
         else:
@@ -134,7 +137,11 @@ def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
         lengths_m.append(length_m)
     strips = []
     for axis, length_m, names in zip(axes, lengths_m, _designators(axes), strict=True):
-        usual_m = dice.weighted(dict(zip(WIDTHS_M, _length_class(length_m).width_shares, strict=True)))
+        usual_m = dice.weighted(
+            dict(zip(WIDTHS_M, _length_class(length_m).width_shares, strict=True))
+        )
         width_m = dice.setting(settings.width_m, usual_m)
-        strips.append(Strip(axis, length_m, width_m, _displacements(settings, length_m, dice), names))
+        strips.append(
+            Strip(axis, length_m, width_m, _displacements(settings, length_m, dice), names)
+        )
     return Layout(ident, tuple(strips))

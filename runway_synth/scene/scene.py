@@ -50,9 +50,7 @@ class Scene:
 
 def switched_on(shares: Section, dice: Dice) -> frozenset[str]:
     """Each switch has its own stream, so a new one or a changed share moves no other."""
-    return frozenset(
-        name for name, share in shares if share == 1 or dice.fork(name).happens(share)
-    )
+    return frozenset(name for name, share in shares if share == 1 or dice.fork(name).happens(share))
 
 
 def _place_camera(
@@ -60,7 +58,9 @@ def _place_camera(
 ) -> tuple[Camera, float]:
     """The camera, and its height above the threshold."""
     below = threshold.moved(-pose.distance_m, pose.offset_m)
-    ground_m = on_airfield(terrain, threshold.to_world([(0, 0), (max(-pose.distance_m, 0), 0)]))[:, 2]
+    ground_m = on_airfield(terrain, threshold.to_world([(0, 0), (max(-pose.distance_m, 0), 0)]))[
+        :, 2
+    ]
     position_m = np.array([below.x_m, below.y_m, ground_m[1] + pose.height_m])
     attitude_deg = threshold.heading_deg + pose.yaw_deg, pose.pitch_deg, pose.roll_deg
     camera = Camera.looking(position_m, attitude_deg, size_wh, pose.fov_deg, barrel)
@@ -69,8 +69,7 @@ def _place_camera(
 
 def sample_scene(recipe: Recipe, split: str, index: int, layouts: tuple[Layout, ...] = ()) -> Scene:
     """The scene of one row. `layouts` holds the split's real airports, if the recipe has any."""
-    flight, frame = divmod(index, recipe.sequence.frames if recipe.sequence else 1)
-    number, sweep_step = divmod(flight, len(recipe.sweep) or 1)
+    number, sweep_step, frame = recipe.locate(index)
     dice = Dice(recipe.seed, split, number)
     switches = switched_on(recipe.world, dice) | switched_on(recipe.effects, dice)
     if layouts:
@@ -99,24 +98,40 @@ def sample_scene(recipe: Recipe, split: str, index: int, layouts: tuple[Layout, 
 
     plan, snow = Plan(), conditions.surface_state == "snow"
     grass = airfield_grass(palette, dice.fork("grass"))
-    runways = build_airport(plan, layout, recipe.airport, switches, grass, snow, dice.fork("airport"))
+    runways = build_airport(
+        plan, layout, recipe.airport, switches, grass, snow, dice.fork("airport")
+    )
     if "aircraft_on_runway" in switches and not recipe.sequence:
         place = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
         park_aircraft(plan, place, strip.width_m >= 30, choice)
 
-    valley = Axis.towards(*threshold[:2], threshold.heading_deg + 180 - (outset.lateral_angle_deg or 0))
+    valley = Axis.towards(
+        *threshold[:2], threshold.heading_deg + 180 - (outset.lateral_angle_deg or 0)
+    )
     terrain = sample_terrain(
-        layout.strips[0], np.array(plan.zones), valley, background, recipe.airport, switches, dice.fork("terrain")
+        layout.strips[0],
+        np.array(plan.zones),
+        valley,
+        background,
+        recipe.airport,
+        switches,
+        dice.fork("terrain"),
     )
     customs = sample_customs(background, season, palette, valley, switches, dice.fork("customs"))
     solids, lamps = join(plan.solids, SOLID), join(plan.lamps, LAMP)
     solids["base_m"] = on_airfield(terrain, solids["base_m"])
     lamps["position_m"] = on_airfield(terrain, lamps["position_m"])
 
-    barrel = dice.fork("lens").between(0.02, 0.2) * min(1, pose.fov_deg / 90) ** 2 * ("distortion" in switches)
+    barrel = (
+        dice.fork("lens").between(0.02, 0.2)
+        * min(1, pose.fov_deg / 90) ** 2
+        * ("distortion" in switches)
+    )
     camera, height_m = _place_camera(pose, threshold, terrain, recipe.size, barrel)
     first, _ = _place_camera(outset, threshold, terrain, recipe.size, barrel)
-    aim_m = on_airfield(terrain, threshold.to_world([(min(AIM_M, max(0, 300 - outset.distance_m)), 0)]))
+    aim_m = on_airfield(
+        terrain, threshold.to_world([(min(AIM_M, max(0, 300 - outset.distance_m)), 0)])
+    )
     return Scene(
         number,
         frame if recipe.sequence else None,

@@ -14,19 +14,20 @@ from runway_synth.seeding import Dice
 KOSCHMIEDER = -math.log(0.05)
 NEVER_M = 1e6
 
-# Clear skies by sun elevation: skylight in lux, then the colours of zenith, horizon, and the
-# glow around the sun, relative to that skylight.
-_ELEVATIONS_DEG = (-18, -10, -6, -3, 0, 4, 10, 25, 70)
-_SKYLIGHT_LUX = (0.06, 0.15, 3.4, 60, 600, 2800, 7000, 14_000, 20_000)
-_ZENITH = ((0.5, 0.65, 1.1), (0.4, 0.6, 1.3), (0.35, 0.6, 1.5), (0.4, 0.62, 1.35), (0.45, 0.66, 1.2)) + (
-    (0.42, 0.68, 1.2), (0.36, 0.66, 1.3), (0.3, 0.62, 1.4), (0.28, 0.62, 1.5),
-)  # fmt: skip
-_HORIZON = ((1.5, 1.4, 1.5), (1.3, 1.3, 1.7), (1.0, 1.05, 1.6), (1.25, 1.1, 1.4), (1.55, 1.25, 1.3)) + (
-    (1.7, 1.45, 1.35), (1.7, 1.7, 1.8), (1.45, 1.75, 2.15), (1.5, 1.85, 2.35),
-)  # fmt: skip
-_GLOW = ((0, 0, 0), (0.8, 0.5, 0.3), (4, 1.8, 0.6), (6, 2.4, 0.6), (8, 3.2, 0.7)) + (
-    (8, 4.2, 1.3), (6, 4.2, 2.2), (3.2, 2.8, 2.1), (2, 1.9, 1.7),
-)  # fmt: skip
+# Clear skies: sun elevation in degrees, skylight in lux, then the colours of the zenith, the
+# horizon and the glow around the sun, relative to that skylight.
+CLEAR_SKIES = (
+    (-18, 0.06, (0.5, 0.65, 1.1), (1.5, 1.4, 1.5), (0, 0, 0)),
+    (-10, 0.15, (0.4, 0.6, 1.3), (1.3, 1.3, 1.7), (0.8, 0.5, 0.3)),
+    (-6, 3.4, (0.35, 0.6, 1.5), (1.0, 1.05, 1.6), (4, 1.8, 0.6)),
+    (-3, 60, (0.4, 0.62, 1.35), (1.25, 1.1, 1.4), (6, 2.4, 0.6)),
+    (0, 600, (0.45, 0.66, 1.2), (1.55, 1.25, 1.3), (8, 3.2, 0.7)),
+    (4, 2800, (0.42, 0.68, 1.2), (1.7, 1.45, 1.35), (8, 4.2, 1.3)),
+    (10, 7000, (0.36, 0.66, 1.3), (1.7, 1.7, 1.8), (6, 4.2, 2.2)),
+    (25, 14_000, (0.3, 0.62, 1.4), (1.45, 1.75, 2.15), (3.2, 2.8, 2.1)),
+    (70, 20_000, (0.28, 0.62, 1.5), (1.5, 1.85, 2.35), (2, 1.9, 1.7)),
+)
+_ELEVATIONS_DEG, _SKYLIGHT_LUX, _ZENITH, _HORIZON, _GLOW = zip(*CLEAR_SKIES, strict=True)
 
 
 class Light(NamedTuple):
@@ -67,17 +68,26 @@ class Sky:
     @property
     def ground_luminance(self) -> float:
         """Of level white ground in the open."""
-        return float(self.light.ambient[1] + self.light.sun[1] * max(self.light.sun_direction[2], 0))
+        return float(
+            self.light.ambient[1] + self.light.sun[1] * max(self.light.sun_direction[2], 0)
+        )
 
     @property
     def dark(self) -> bool:
         return self.ground_luminance < 250
 
 
-def sample_sky(conditions: Conditions, eye_height_m: float, switches: frozenset[str], dice: Dice) -> Sky:
+def sample_sky(
+    conditions: Conditions, eye_height_m: float, switches: frozenset[str], dice: Dice
+) -> Sky:
     elevation_deg, weather = conditions.sun_elevation_deg, conditions.weather
     zenith, horizon, glow = (
-        np.array([np.interp(elevation_deg, _ELEVATIONS_DEG, channel) for channel in zip(*table, strict=True)])
+        np.array(
+            [
+                np.interp(elevation_deg, _ELEVATIONS_DEG, channel)
+                for channel in zip(*table, strict=True)
+            ]
+        )
         for table in (_ZENITH, _HORIZON, _GLOW)
     )
     skylight = math.exp(np.interp(elevation_deg, _ELEVATIONS_DEG, np.log(_SKYLIGHT_LUX))) / math.pi
@@ -87,7 +97,9 @@ def sample_sky(conditions: Conditions, eye_height_m: float, switches: frozenset[
 
     murk = min(1.0, 7000 / conditions.visibility_m)
     layered = weather == "fog" and "layered_fog" in switches
-    veil = 0.0 if weather == "clear" else dice.between(0.5, 0.8) if layered else dice.between(0.85, 1)
+    veil = (
+        0.0 if weather == "clear" else dice.between(0.5, 0.8) if layered else dice.between(0.85, 1)
+    )
     grey = np.array([0.96, 1, 1.08]) * np.exp(dice.around(0.04) * np.array([1, 0, -1]))
     grey *= 1 if elevation_deg > 5 else np.array([0.92, 0.97, 1.22])
     daylight = skylight + sun[1] * max(math.sin(math.radians(elevation_deg)), 0)
@@ -97,9 +109,15 @@ def sample_sky(conditions: Conditions, eye_height_m: float, switches: frozenset[
         skylight = daylight = skylight * dice.log_between(0.7, 3) * (1 + town_glow)
         horizon = horizon + town_glow * np.array([1.3, 0.8, 0.35])
         grey = grey + town_glow * np.array([0.3, 0.05, -0.2])
-    gloom = grey * daylight * (dice.between(0.12, 0.3) if weather == "rain" else dice.between(0.25, 0.5))
+    gloom = (
+        grey
+        * daylight
+        * (dice.between(0.12, 0.3) if weather == "rain" else dice.between(0.25, 0.5))
+    )
     gloom *= 2 if conditions.lighting == "night" else 1
-    horizon = (horizon * (1 - 0.6 * murk) + 0.6 * murk * horizon[1]) * skylight * dice.between(0.85, 1.15)
+    horizon = (
+        (horizon * (1 - 0.6 * murk) + 0.6 * murk * horizon[1]) * skylight * dice.between(0.85, 1.15)
+    )
     zenith = zenith * skylight * dice.between(0.8, 1.25)
     ambient = 0.55 * zenith + 0.3 * horizon
 
@@ -123,7 +141,7 @@ def sample_sky(conditions: Conditions, eye_height_m: float, switches: frozenset[
     clouds = Clouds(
         seed=dice.seed(),
         base_m=base_m,
-        thickness_m=dice.between(300, 1300),
+        thickness_m=dice.between(250, 900),
         size_m=dice.log_between(1300, 4200) * (0.6 if low else 1),
         level=level if cloudy else NEVER_M,
         shadow=0.9 * ("shadows" in switches),

@@ -4,6 +4,7 @@ import numpy as np
 
 from runway_synth.jit import Array
 from runway_synth.scene.lights import BLUE, GREEN
+from runway_synth.scene.pavement import pavement_albedo
 from runway_synth.scene.plan import Layer, Plan, boxes, ribbon
 from runway_synth.scene.runways import Strip, clear_of
 from runway_synth.seeding import Dice
@@ -57,7 +58,7 @@ def add_taxiways(
     radius_m, side = 3.5 * half_m, float(np.sign(offset_m))
     loop = [(first_m, 0.0), (first_m, offset_m), (last_m, offset_m), (last_m, 0.0)]
     paths, holds_m = [_rounded(loop, radius_m)], [first_m, last_m]
-    exits = int((last_m - first_m) / dice.between(300, 750))
+    exits = int((last_m - first_m) / dice.between(240, 650))
     for along_m in np.linspace(first_m, last_m, exits + 2)[1:-1] + dice.rng.uniform(-50, 50, exits):
         onward = 1 if along_m > (first_m + last_m) / 2 else -1
         rapid = strip.width_m >= 40 and dice.happens(0.55)
@@ -72,13 +73,31 @@ def add_taxiways(
     fillets = np.array([fillet + (along_m, side * flare_m) for along_m in holds_m])
     fillets[..., 0] = fillets[..., 0].clip(0, strip.length_m)
     for quads in [fillets, *(ribbon(path, (-half_m, half_m)) for path in paths)]:
-        plan.cover(axis, quads, Layer.TAXIWAY, albedo * dice.between(0.85, 1.15), 1, Surface.TAXIWAY)
+        plan.cover(
+            axis, quads, Layer.TAXIWAY, albedo * dice.between(0.85, 1.15), 1, Surface.TAXIWAY
+        )
+
+    if strip.width_m >= 40 and dice.happens(0.6):
+        outer_m = half_m + dice.between(4, 11)
+        shoulders = np.concatenate(
+            [ribbon(path, (-outer_m, -half_m), (half_m, outer_m)) for path in paths]
+        )
+        plan.cover(
+            axis,
+            shoulders,
+            Layer.VERGE,
+            pavement_albedo(dice.happens(0.5), dice),
+            1,
+            Surface.TAXIWAY,
+        )
 
     # Lines come in short pieces, so that they can stop at every runway that they meet.
     pieces = [_spaced(path, 14) for path in paths]
 
     def paint(quads: Array, marking: Marking) -> None:
-        plan.cover(axis, clear_of(strips, axis, quads, 7), Layer.PAINT, YELLOW_PAINT, 0.9, marking=marking)
+        plan.cover(
+            axis, clear_of(strips, axis, quads, 7), Layer.PAINT, YELLOW_PAINT, 0.9, marking=marking
+        )
 
     paint(np.concatenate([ribbon(path, (-0.13, 0.13)) for path in pieces]), Marking.TAXIWAY_LINE)
     outer_m = side * (half_m - 0.4)
@@ -87,7 +106,9 @@ def add_taxiways(
     holds = [_holding_position(along_m, hold_m, half_m) for along_m in holds_m]
     paint(np.concatenate(holds), Marking.HOLDING_POSITION)
 
-    edges_m = [ribbon(path[::3], (-half_m - 1, half_m + 1))[:, :2] for path in pieces if len(path) > 3]
+    edges_m = [
+        ribbon(path[::3], (-half_m - 1, half_m + 1))[:, :2] for path in pieces if len(path) > 3
+    ]
     plan.light(axis, clear_of(strips, axis, np.concatenate(edges_m).reshape(-1, 2), 6), BLUE * 50)
     if strip.width_m >= 40 and dice.happens(0.6):
         plan.light(axis, clear_of(strips, axis, np.concatenate(pieces)[::2], 3), GREEN * 130)

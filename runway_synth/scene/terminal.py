@@ -24,18 +24,30 @@ def park_aircraft(plan: Plan, place: Axis, airliner: bool, dice: Dice) -> None:
 
 
 def add_terminal(
-    plan: Plan, strip: Strip, strips: tuple[Strip, ...], edge_m: float, middle_m: float, dice: Dice
+    plan: Plan,
+    strip: Strip,
+    strips: tuple[Strip, ...],
+    edge_m: float,
+    middle_m: float,
+    dice: Dice,
+    extent: float = 1.0,
 ) -> None:
     """Build outward from a line `edge_m` to the right of the runway, around `middle_m`."""
     large, side = strip.width_m >= 40 and strip.length_m > 1800, float(np.sign(edge_m))
-    length_m = strip.length_m * (dice.between(0.15, 0.42) if large else dice.between(0.1, 0.2))
+    length_m = (
+        extent * strip.length_m * (dice.between(0.15, 0.42) if large else dice.between(0.1, 0.2))
+    )
     depth_m = dice.between(130, 260) if large else dice.between(50, 90)
     axis = strip.axis.moved(middle_m - length_m / 2, edge_m)
     plan.keep_clear(axis.moved(0, side * depth_m * 0.6), length_m, depth_m * 0.6 + 90)
     cuts_m = np.linspace(0, length_m, dice.count(3, 7))
     depths_m = side * depth_m * dice.rng.uniform(1, 1.25, len(cuts_m) - 1)
-    tones = pavement_albedo(dice.happens(0.7), dice) * dice.rng.uniform(0.8, 1.2, (len(depths_m), 1))
-    plan.cover(axis, boxes(cuts_m[:-1], cuts_m[1:], 0, depths_m), Layer.TAXIWAY, tones, 1, Surface.TAXIWAY)
+    tones = pavement_albedo(dice.happens(0.7), dice) * dice.rng.uniform(
+        0.8, 1.2, (len(depths_m), 1)
+    )
+    plan.cover(
+        axis, boxes(cuts_m[:-1], cuts_m[1:], 0, depths_m), Layer.TAXIWAY, tones, 1, Surface.TAXIWAY
+    )
 
     def site(along_m: float, outward_m: float, radius_m: float) -> Axis | None:
         """The place, unless it would stand in the way of a runway or its taxiway."""
@@ -58,7 +70,12 @@ def add_terminal(
         mesh = BLOCK if 0.25 < along_m / length_m < 0.75 else HANGAR
         build(along_m + size_m[0] / 2, depth_m + size_m[1] / 2, mesh, size_m)
         along_m += size_m[0] + (1 if mesh == BLOCK else dice.between(8, 50))
-    build(dice.between(0, length_m), depth_m + 95 * scale, TOWER, (13, 13, scale * dice.between(35, 70)))
+    build(
+        dice.between(0, length_m),
+        depth_m + 95 * scale,
+        TOWER,
+        (13, 13, scale * dice.between(35, 70)),
+    )
     for tank in range(dice.count(0, 4)):
         build(-40 - 26 * tank * scale, depth_m * 0.8, TANK, (20 * scale, 20 * scale, 13 * scale))
 

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runway_synth.jit import Array, helper, inline, kernel, saturate, smooth
+from runway_synth.jit import Array, f32, helper, inline, kernel, saturate, smooth
 from runway_synth.noise import look_up
 
 FAR_M = 1e6
+ZONE_GROUP = 8  # Zones are tested this many at a time, in one vector.
 
 
 class Terrain(NamedTuple):
     rolling: Array
     ridged: Array
-    zones: Array  # Rows of x, y, east, north, length, radius: the airfield.
+    zones: Array  # The airfield, as columns of x, y, east, north, length and radius.
     origin: tuple[float, float]  # Where this scene lies in the noise tables.
     main_axis: tuple[float, float, float, float]  # From the middle of the main runway.
     profile: tuple[float, float, float]  # Half length in metres, grade, hump in metres.
@@ -42,13 +43,16 @@ def airfield_height(terrain: Terrain, x: float, y: float) -> float:
 @inline
 def clearance(terrain: Terrain, x: float, y: float) -> float:
     """Metres outside the airfield; negative within it."""
-    nearest_m = FAR_M
-    zones = terrain.zones
-    for zone in range(len(zones)):
-        east, north = x - zones[zone, 0], y - zones[zone, 1]
-        along = min(max(east * zones[zone, 2] + north * zones[zone, 3], 0.0), zones[zone, 4])
-        east, north = east - along * zones[zone, 2], north - along * zones[zone, 3]
-        nearest_m = min(nearest_m, math.sqrt(east * east + north * north) - zones[zone, 5])
+    nearest_m, zones = f32(FAR_M), terrain.zones
+    for group in range(zones.shape[1] // ZONE_GROUP):
+        for zone in range(ZONE_GROUP * group, ZONE_GROUP * group + ZONE_GROUP):
+            place = np.uint64(zone)
+            east, north = f32(x) - zones[0, place], f32(y) - zones[1, place]
+            along = min(
+                max(east * zones[2, place] + north * zones[3, place], f32(0)), zones[4, place]
+            )
+            east, north = east - along * zones[2, place], north - along * zones[3, place]
+            nearest_m = min(nearest_m, np.sqrt(east * east + north * north) - zones[5, place])
     return nearest_m
 
 

@@ -1,4 +1,4 @@
-"""Motorways, railways and canals: long straight things that a detector must not take for runways."""
+"""Motorways, railways and canals: straight things that a detector must not take for runways."""
 
 from runway_synth.camera import View, sphere_in_view
 from runway_synth.jit import Array, Rgb, f32, helper, scale_rgb
@@ -16,11 +16,15 @@ _ROAD, _ON_ROAD, _GLINT = int(Layer.ROAD), int(Layer.AIRFIELD), int(LampKind.GLI
 @helper
 def _place(way: Array, along_m: float, aside_m: float) -> Point:
     aside_m += way[4] * along_m * along_m
-    return way[0] + along_m * way[2] + aside_m * way[3], way[1] + along_m * way[3] - aside_m * way[2]
+    return way[0] + along_m * way[2] + aside_m * way[3], way[1] + along_m * way[3] - aside_m * way[
+        2
+    ]
 
 
 @helper
-def _band(site: Site, way: Array, start_m: float, middle_m: float, half_m: float, albedo: Rgb, layer: int) -> None:
+def _band(
+    site: Site, way: Array, start_m: float, middle_m: float, half_m: float, albedo: Rgb, layer: int
+) -> None:
     left_m, right_m, end_m = middle_m - half_m, middle_m + half_m, start_m + STEP_M
     near = _place(way, start_m, left_m), _place(way, start_m, right_m)
     quad = near[0], near[1], _place(way, end_m, right_m), _place(way, end_m, left_m)
@@ -37,7 +41,12 @@ def _vehicle(site: Site, way: Array, start_m: float, key: int) -> None:
     body = (f32(0.4), f32(0.04), f32(0.03)) if luck < 0.08 else (paint, paint, paint)
     size_m = (14.0, 2.5, 3.8) if luck > 0.82 else (4.4, 1.8, 1.45)
     add_solid(site, (x, y, z), (way[2], way[3]), size_m, BLOCK, body, body, 0.0)
-    add_glow(site, (x, y, z + size_m[2] + 0.2), (220.0, 210.0, 170.0) if lane > 0 else (70.0, 3.0, 2.0), _GLINT)
+    add_glow(
+        site,
+        (x, y, z + size_m[2] + 0.2),
+        (220.0, 210.0, 170.0) if lane > 0 else (70.0, 3.0, 2.0),
+        _GLINT,
+    )
 
 
 @helper

@@ -28,7 +28,9 @@ def _table(rows: list[list[Any]]) -> str:
 
 def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[str, Any]:
     # `datasets` keys its cache on this entry, not on the files, so it must change when they do.
-    contents = digest({name: [shard.sha256 for shard in split.shards] for name, split in splits.items()})
+    contents = digest(
+        {name: [shard.sha256 for shard in split.shards] for name, split in splits.items()}
+    )
     files = [
         {"split": name, "path": posixpath.dirname(split.shards[0].path) + "/part-*.parquet"}
         for name, split in splits.items()
@@ -38,7 +40,10 @@ def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[st
 
 
 def _counts(name: str, splits: dict[str, Split]) -> str:
-    rows: list[list[Any]] = [["", *(f"`{split}`" for split in splits)], ["**rows**", *(f"{s.rows:,}" for s in splits.values())]]
+    rows: list[list[Any]] = [
+        ["", *(f"`{split}`" for split in splits)],
+        ["**rows**", *(f"{s.rows:,}" for s in splits.values())],
+    ]
     for column in COUNTED:
         tallies = [split.counts(column) for split in splits.values()]
         for value in sorted(set().union(*tallies)):
@@ -49,7 +54,10 @@ def _counts(name: str, splits: dict[str, Split]) -> str:
 def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
     splits = [split for _, _, split in manifest.splits()]
     credits = sorted({credit for split in splits for credit in split.origin.credits})
-    only_ours = all("import" not in split.origin.recipe and not split.origin.inputs.get("imported") for split in splits)
+    only_ours = all(
+        "import" not in split.origin.recipe and not split.origin.inputs.get("imported")
+        for split in splits
+    )
     config = next(iter(manifest.configs))
     metadata = {
         "pretty_name": "runway-synth",
@@ -57,8 +65,13 @@ def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
         "task_categories": ["object-detection", "image-segmentation", "keypoint-detection"],
         "tags": ["aviation", "runway", "vision-based-landing", *["synthetic"] * only_ours],
         "annotations_creators": ["machine-generated" if only_ours else "found"],
-        "size_categories": [_SIZES[min(max(len(str(sum(s.rows for s in splits))) - 3, 0), len(_SIZES) - 1)]],
-        "configs": [_config_entry(name, members, name == config) for name, members in manifest.configs.items()],
+        "size_categories": [
+            _SIZES[min(max(len(str(sum(s.rows for s in splits))) - 3, 0), len(_SIZES) - 1)]
+        ],
+        "configs": [
+            _config_entry(name, members, name == config)
+            for name, members in manifest.configs.items()
+        ],
     }
     licence = (
         "Every image is procedural, and is released with its labels under the MIT licence."

@@ -35,7 +35,12 @@ def features() -> Features:
                     "lines": dict.fromkeys(LINES, points),
                 }
             ),
-            "camera": {"intrinsics": points, "distortion": numbers, "rotation": points, "translation_m": numbers},
+            "camera": {
+                "intrinsics": points,
+                "distortion": numbers,
+                "rotation": points,
+                "translation_m": numbers,
+            },
             "provenance": Value("string"),
         }
     )

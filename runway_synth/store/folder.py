@@ -15,7 +15,16 @@ from runway_synth.schema import Row
 from runway_synth.seeding import digest
 from runway_synth.store.card import card_text, users_part
 from runway_synth.store.files import replacing, write_file
-from runway_synth.store.manifest import CARD, MANIFEST, PICTURE, Manifest, Origin, Shard, Split, check_splits
+from runway_synth.store.manifest import (
+    CARD,
+    MANIFEST,
+    PICTURE,
+    Manifest,
+    Origin,
+    Shard,
+    Split,
+    check_splits,
+)
 from runway_synth.store.shards import StoredRows, write_shard
 from runway_synth.store.sheet import card_picture
 
@@ -38,7 +47,9 @@ class SplitPlan:
     def shards(self) -> dict[str, range]:
         starts = range(0, self.rows, self.shard_rows)
         return {
-            f"{self.folder}/part-{number:07d}.parquet": range(start, min(start + self.shard_rows, self.rows))
+            f"{self.folder}/part-{number:07d}.parquet": range(
+                start, min(start + self.shard_rows, self.rows)
+            )
             for number, start in enumerate(starts)
         }
 
@@ -64,7 +75,8 @@ class DatasetFolder:
             # Another rank may have published in the meantime; its manifest comes first.
             if (self.root / name).exists() and not (self.root / MANIFEST).exists():
                 raise RunwaySynthError(
-                    f"{self.root} holds a {name} but no {MANIFEST}, so it isn't ours to replace; choose another folder"
+                    f"{self.root} holds a {name} but no {MANIFEST}, so it isn't ours to "
+                    "replace; choose another folder"
                 )
         return Manifest()
 
@@ -82,10 +94,13 @@ class DatasetFolder:
             else:
                 continue
             raise RunwaySynthError(
-                f"{self.root} already has a split '{plan.split}' in config '{plan.config}', {reason}. "
+                f"{self.root} already has a split '{plan.split}' in config '{plan.config}', "
+                f"{reason}. "
                 "Pass --overwrite to replace it, or choose another --split, --name or --out"
             )
-        check_splits(manifest.origins() | {(plan.config, plan.split): plan.origin for plan in plans})
+        check_splits(
+            manifest.origins() | {(plan.config, plan.split): plan.origin for plan in plans}
+        )
 
     @contextmanager
     def claimed(self, rank: int) -> Iterator[None]:
@@ -115,12 +130,17 @@ class DatasetFolder:
         needed = []
         for path in paths:
             receipt, live = self._receipt(path), reusable.get(plan.shards[path])
-            if receipt and (receipt.matches(self._staged / path) or receipt.matches(self.root / path)):
+            if receipt and (
+                receipt.matches(self._staged / path) or receipt.matches(self.root / path)
+            ):
                 continue
             (self._staged / f"{path}.json").unlink(missing_ok=True)
             if live and live.matches(self.root / live.path):
                 if live.path != path:
-                    with replacing(self._staged / path) as copy, (self.root / live.path).open("rb") as source:
+                    with (
+                        replacing(self._staged / path) as copy,
+                        (self.root / live.path).open("rb") as source,
+                    ):
                         shutil.copyfileobj(source, copy)
                 self._sign(live.model_copy(update={"path": path}))
             else:
@@ -136,15 +156,23 @@ class DatasetFolder:
             manifest = self.manifest()
             before = manifest.shards()
             for plan in plans:
-                shards = [self._receipt(path) or before.get(path) for path in plan.shards]
-                if None in shards:
+                shards = [
+                    shard
+                    for path in plan.shards
+                    if (shard := self._receipt(path) or before.get(path))
+                ]
+                if len(shards) < len(plan.shards):
                     return False
                 manifest.put(plan.config, plan.split, Split(origin=plan.origin, shards=shards))
             # Noted first, so that a crash before they are deleted doesn't leave them for ever.
             ledger = self._private / "retired.json"
-            retired = sorted({*before, *(json.loads(ledger.read_bytes()) if ledger.exists() else ())})
+            retired = sorted(
+                {*before, *(json.loads(ledger.read_bytes()) if ledger.exists() else ())}
+            )
             write_file(ledger, json.dumps(retired).encode())
-            for path in (path for plan in plans for path in plan.shards if (self._staged / path).exists()):
+            for path in (
+                path for plan in plans for path in plan.shards if (self._staged / path).exists()
+            ):
                 (self.root / path).parent.mkdir(parents=True, exist_ok=True)
                 (self._staged / path).replace(self.root / path)
             write_file(self.root / MANIFEST, manifest.to_bytes(), self._private)
@@ -170,4 +198,8 @@ class DatasetFolder:
         first = next(iter(manifest.select().values()))
         # A damaged split that this build wasn't asked about only keeps its old picture.
         if first.shards[0].matches(self.root / first.shards[0].path):
-            write_file(self.root / PICTURE, card_picture(StoredRows(self.root, first.shards[:1])), self._private)
+            write_file(
+                self.root / PICTURE,
+                card_picture(StoredRows(self.root, first.shards[:1])),
+                self._private,
+            )

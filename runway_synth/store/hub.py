@@ -5,10 +5,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import httpx2
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
-from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, OfflineModeIsEnabled, RepositoryNotFoundError
+from huggingface_hub import (
+    CommitOperation,
+    CommitOperationAdd,
+    CommitOperationDelete,
+    HfApi,
+    get_token,
+)
+from huggingface_hub.errors import (
+    HfHubHTTPError,
+    LocalEntryNotFoundError,
+    OfflineModeIsEnabled,
+    RepositoryNotFoundError,
+)
 from huggingface_hub.hf_api import RepoFile
 
 from runway_synth.errors import RunwaySynthError
@@ -36,7 +48,13 @@ class Publication:
 def _explained(repo_id: str) -> Iterator[None]:
     try:
         yield
-    except (HfHubHTTPError, httpx2.TransportError, LocalEntryNotFoundError, OfflineModeIsEnabled, RuntimeError) as error:
+    except (
+        HfHubHTTPError,
+        httpx2.TransportError,
+        LocalEntryNotFoundError,
+        OfflineModeIsEnabled,
+        RuntimeError,
+    ) as error:
         # Failed uploads arrive wrapped in a RuntimeError.
         cause = error.__cause__ if type(error) is RuntimeError else error
         if isinstance(cause, HfHubHTTPError):
@@ -46,7 +64,8 @@ def _explained(repo_id: str) -> Iterator[None]:
         if not isinstance(cause, httpx2.TransportError | OSError):
             raise
         raise RunwaySynthError(
-            f"lost the connection to the Hub for {repo_id} ({cause}); run the command again to resume"
+            f"lost the connection to the Hub for {repo_id} ({cause}); run the command again to "
+            "resume"
         ) from None
 
 
@@ -55,7 +74,9 @@ def find_manifest(source: str | Path) -> Manifest:
     if Path(source).exists() or not _REPO_ID.fullmatch(str(source)):
         return Manifest.of(Path(source))
     with _explained(str(source)):
-        return Manifest.read(Path(HfApi().hf_hub_download(str(source), MANIFEST, repo_type="dataset")))
+        return Manifest.read(
+            Path(HfApi().hf_hub_download(str(source), MANIFEST, repo_type="dataset"))
+        )
 
 
 @dataclass(frozen=True)
@@ -72,12 +93,16 @@ def _read_remote(api: HfApi, repo_id: str) -> _Remote:
         info = api.dataset_info(repo_id)
     except RepositoryNotFoundError:
         return _Remote(Manifest())
-    where = {"repo_type": "dataset", "revision": info.sha}
+    where: dict[str, Any] = {"repo_type": "dataset", "revision": info.sha}
     tree = api.list_repo_tree(repo_id, recursive=True, **where)
     files = frozenset(entry.path for entry in tree if isinstance(entry, RepoFile))
     if MANIFEST not in files and files - {".gitattributes", CARD}:
-        raise RunwaySynthError(f"{repo_id} holds data that runway-synth didn't publish; choose another name")
-    texts = {name: Path(api.hf_hub_download(repo_id, name, **where)) for name in files & {MANIFEST, CARD}}
+        raise RunwaySynthError(
+            f"{repo_id} holds data that runway-synth didn't publish; choose another name"
+        )
+    texts = {
+        name: Path(api.hf_hub_download(repo_id, name, **where)) for name in files & {MANIFEST, CARD}
+    }
     manifest = Manifest.read(texts[MANIFEST]) if MANIFEST in texts else Manifest()
     card = texts[CARD].read_text("utf-8") if CARD in texts else ""
     return _Remote(manifest, files, card, info.sha, bool(info.private))
@@ -87,16 +112,27 @@ def _merged(local: Manifest, remote: Manifest, repo_id: str, overwrite: bool) ->
     merged = remote.model_copy(deep=True)
     for config, name, split in local.splits():
         old = remote.configs.get(config, {}).get(name)
-        if old and not overwrite and (old.origin.identity != split.origin.identity or old.rows > split.rows):
+        if (
+            old
+            and not overwrite
+            and (old.origin.identity != split.origin.identity or old.rows > split.rows)
+        ):
             raise RunwaySynthError(
-                f"{repo_id} already has other rows in split '{name}' of config '{config}'; pass --overwrite to replace them"
+                f"{repo_id} already has other rows in split '{name}' of config '{config}'; pass "
+                "--overwrite to replace them"
             )
         merged.put(config, name, split)
     check_splits(merged.origins())
     return merged
 
 
-def publish(folder: str | Path, repo_id: str, public: bool = False, dry_run: bool = False, overwrite: bool = False) -> Publication:
+def publish(
+    folder: str | Path,
+    repo_id: str,
+    public: bool = False,
+    dry_run: bool = False,
+    overwrite: bool = False,
+) -> Publication:
     """Verify a dataset and add its splits to a Hub repo, in one commit.
 
     Shards are uploaded before that commit, and the Hub remembers them, so a second try sends only
@@ -106,36 +142,66 @@ def publish(folder: str | Path, repo_id: str, public: bool = False, dry_run: boo
     if not _REPO_ID.fullmatch(repo_id) or re.search(r"--|\.\.|[.-]$", repo_id):
         raise RunwaySynthError(f"'{repo_id}' is not a repo id of the form NAMESPACE/NAME")
     if not (get_token() or dry_run):
-        raise RunwaySynthError("publishing needs a Hub token with write access: run `hf auth login`, or set HF_TOKEN")
+        raise RunwaySynthError(
+            "publishing needs a Hub token with write access: run `hf auth login`, or set HF_TOKEN"
+        )
     verify(folder)
     local = Manifest.of(folder)
     with _explained(repo_id):
         remote = _read_remote(api, repo_id) if get_token() else _Remote(Manifest())
         if not (public or remote.private):
-            raise RunwaySynthError(f"{repo_id} is public, so these rows would be too; pass --public to agree")
-        merged, before = _merged(local, remote.manifest, repo_id, overwrite), remote.manifest.shards()
+            raise RunwaySynthError(
+                f"{repo_id} is public, so these rows would be too; pass --public to agree"
+            )
+        merged, before = (
+            _merged(local, remote.manifest, repo_id, overwrite),
+            remote.manifest.shards(),
+        )
         notes, edited = users_part(remote.card)
         # A new repo's card may hold just the licence chosen on the Hub's form.
         if edited and not overwrite and remote.card.rpartition("---")[2].strip():
-            raise RunwaySynthError(f"the card of {repo_id} was edited on the Hub; pass --overwrite to replace it")
+            raise RunwaySynthError(
+                f"the card of {repo_id} was edited on the Hub; pass --overwrite to replace it"
+            )
         own_notes, _ = users_part((folder / CARD).read_text("utf-8"))
-        notes = own_notes if notes.strip() in own_notes else notes if own_notes.strip() in notes else notes + own_notes
+        notes = (
+            own_notes
+            if notes.strip() in own_notes
+            else notes
+            if own_notes.strip() in notes
+            else notes + own_notes
+        )
         contents: dict[str, Path | bytes] = {
             path: folder / path
             for path, shard in local.shards().items()
             if path not in remote.files or before.get(path) != shard
         }
-        if (folder / PICTURE).exists() and (PICTURE not in remote.files or merged.select() == local.select()):
+        if (folder / PICTURE).exists() and (
+            PICTURE not in remote.files or merged.select() == local.select()
+        ):
             contents[PICTURE] = folder / PICTURE
-        contents |= {MANIFEST: merged.to_bytes(), CARD: (card_text(merged, repo_id) + notes).encode()}
+        contents |= {
+            MANIFEST: merged.to_bytes(),
+            CARD: (card_text(merged, repo_id) + notes).encode(),
+        }
         deletions = sorted((before.keys() - merged.shards().keys()) & remote.files)
-        sizes = {path: len(c) if isinstance(c, bytes) else c.stat().st_size for path, c in contents.items()}
+        sizes = {
+            path: len(c) if isinstance(c, bytes) else c.stat().st_size
+            for path, c in contents.items()
+        }
         if dry_run:
             return Publication(sizes, deletions, None)
         url = api.create_repo(repo_id, repo_type="dataset", private=not public, exist_ok=True)
-        operations = [*(CommitOperationAdd(*item) for item in contents.items()), *map(CommitOperationDelete, deletions)]
+        operations: list[CommitOperation] = [
+            *(CommitOperationAdd(*item) for item in contents.items()),
+            *map(CommitOperationDelete, deletions),
+        ]
         api.create_commit(
-            repo_id, operations, commit_message=f"Publish {', '.join(local.configs)}", repo_type="dataset", parent_commit=remote.revision
+            repo_id,
+            operations,
+            commit_message=f"Publish {', '.join(local.configs)}",
+            repo_type="dataset",
+            parent_commit=remote.revision,
         )
         if public and remote.revision and remote.private:
             api.update_repo_settings(repo_id, private=False, repo_type="dataset")

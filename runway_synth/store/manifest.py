@@ -29,7 +29,11 @@ class Shard(BaseModel):
     counts: dict[str, dict[str, int]]
 
     def matches(self, path: Path) -> bool:
-        return path.is_file() and path.stat().st_size == self.size_bytes and checksum(path) == self.sha256
+        return (
+            path.is_file()
+            and path.stat().st_size == self.size_bytes
+            and checksum(path) == self.sha256
+        )
 
 
 class Origin(BaseModel):
@@ -44,9 +48,15 @@ class Origin(BaseModel):
     @property
     def settings(self) -> dict[str, Any]:
         """Dotted keys and their values, without those that leave each row as it is."""
-        flat = {"generator": self.generator} | {f"contents of {key}": value for key, value in self.inputs.items()}
+        flat = {"generator": self.generator} | {
+            f"contents of {key}": value for key, value in self.inputs.items()
+        }
         for key, value in self.recipe.items():
-            flat |= {f"{key}.{k}": v for k, v in value.items()} if isinstance(value, dict) else {key: value}
+            flat |= (
+                {f"{key}.{k}": v for k, v in value.items()}
+                if isinstance(value, dict)
+                else {key: value}
+            )
         ignored = ("splits.", "shard_rows", "airport.file", "source.path")
         return {key: value for key, value in flat.items() if not key.startswith(ignored)}
 
@@ -77,7 +87,8 @@ class Manifest(BaseModel):
             stored = json.loads(path.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise RunwaySynthError(
-                    f"{path} has format version {stored['format_version']}; upgrade runway-synth to read it"
+                    f"{path} has format version {stored['format_version']}; upgrade "
+                    "runway-synth to read it"
                 )
             return cls.model_validate(stored)
         except ValidationError as error:
@@ -88,7 +99,9 @@ class Manifest(BaseModel):
     @classmethod
     def of(cls, folder: Path) -> "Manifest":
         if not (folder / MANIFEST).is_file():
-            raise RunwaySynthError(f"{folder} is not a finished runway-synth dataset: it has no {MANIFEST}")
+            raise RunwaySynthError(
+                f"{folder} is not a finished runway-synth dataset: it has no {MANIFEST}"
+            )
         return cls.read(folder / MANIFEST)
 
     def to_bytes(self) -> bytes:
@@ -109,7 +122,9 @@ class Manifest(BaseModel):
             raise RunwaySynthError(f"there is no config '{config}', only {', '.join(self.configs)}")
         splits = self.configs[config]
         if split is not None and split not in splits:
-            raise RunwaySynthError(f"config '{config}' has no split '{split}', only {', '.join(splits)}")
+            raise RunwaySynthError(
+                f"config '{config}' has no split '{split}', only {', '.join(splits)}"
+            )
         return splits if split is None else {split: splits[split]}
 
     def put(self, config: str, name: str, split: Split) -> None:
@@ -133,6 +148,10 @@ def check_splits(origins: dict[tuple[str, str], Origin]) -> None:
                 )
     for spellings in (set(names), *names.values()):
         if len({name.lower() for name in spellings}) < len(spellings):
-            raise RunwaySynthError(f"two of these names differ only in case: {', '.join(sorted(spellings))}")
+            raise RunwaySynthError(
+                f"two of these names differ only in case: {', '.join(sorted(spellings))}"
+            )
     if max(map(len, names.values()), default=0) > MAX_SPLITS:
-        raise RunwaySynthError(f"a config holds at most {MAX_SPLITS} splits; give the rest another --name")
+        raise RunwaySynthError(
+            f"a config holds at most {MAX_SPLITS} splits; give the rest another --name"
+        )

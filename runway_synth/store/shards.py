@@ -44,7 +44,9 @@ def write_shard(rows: Iterable[Row], file: Path, final_path: str) -> Shard:
     total = 0
     with (
         replacing(file) as sink,
-        pq.ParquetWriter(sink, arrow_schema(), use_dictionary=False, write_page_index=True) as writer,
+        pq.ParquetWriter(
+            sink, arrow_schema(), use_dictionary=False, write_page_index=True
+        ) as writer,
     ):
         for table in tables(rows):
             writer.write_table(table)
@@ -52,14 +54,22 @@ def write_shard(rows: Iterable[Row], file: Path, final_path: str) -> Shard:
             for column, counter in counts.items():
                 counter.update(table[column].drop_null().to_pylist())
     tallies = {column: dict(sorted(counter.items())) for column, counter in counts.items()}
-    return Shard(path=final_path, rows=total, size_bytes=file.stat().st_size, sha256=checksum(file), counts=tallies)
+    return Shard(
+        path=final_path,
+        rows=total,
+        size_bytes=file.stat().st_size,
+        sha256=checksum(file),
+        counts=tallies,
+    )
 
 
 def open_shard(path: Path) -> pq.ParquetFile:
     try:
         return pq.ParquetFile(path)
     except (OSError, pa.ArrowException) as error:
-        raise RunwaySynthError(f"{path} can't be read; run `runway-synth verify` ({error})") from None
+        raise RunwaySynthError(
+            f"{path} can't be read; run `runway-synth verify` ({error})"
+        ) from None
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -77,7 +87,12 @@ def _row_group(path: Path, sha256: str, group: int) -> pa.Table:
 @lru_cache(maxsize=4096)
 def _group_starts(path: Path, sha256: str) -> list[int]:
     with open_shard(path) as file:
-        return [0, *itertools.accumulate(file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))]
+        return [
+            0,
+            *itertools.accumulate(
+                file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)
+            ),
+        ]
 
 
 class StoredRows:
@@ -97,7 +112,9 @@ class StoredRows:
         index -= self._starts[shard]
         starts = _group_starts(*self._files[shard])
         group = bisect.bisect(starts, index) - 1
-        row: Row = _row_group(*self._files[shard], group).slice(index - starts[group], 1).to_pylist()[0]
+        row: Row = (
+            _row_group(*self._files[shard], group).slice(index - starts[group], 1).to_pylist()[0]
+        )
         return row
 
     def columns(self, names: list[str]) -> pa.Table:

@@ -37,7 +37,9 @@ def _inspect(folder: Path, schema: pa.Schema, shard: Shard) -> _Findings:
         found.groups.add(row["group"])
         try:
             sample = Sample.from_row(row)
-            faults = label_faults(sample) if sample.image.ndim == 3 else ["its image doesn't decode"]
+            faults = (
+                label_faults(sample) if sample.image.ndim == 3 else ["its image doesn't decode"]
+            )
         except (OSError, ValueError, TypeError) as error:
             faults = [f"it can't be read ({error})"]
         found.faults += [f"{shard.path}, row {row['id']}: {fault}" for fault in faults]
@@ -48,12 +50,24 @@ def _inspect(folder: Path, schema: pa.Schema, shard: Shard) -> _Findings:
 
 def _card_faults(folder: Path, manifest: Manifest) -> list[str]:
     card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).exists() else ""
-    wanted = [line.strip() for line in card_text(manifest).splitlines() if "/part-*" in line or ": contents " in line]
-    faults = [] if all(line in card for line in wanted) else [f"{CARD} doesn't list the manifest's shards; build again"]
+    wanted = [
+        line.strip()
+        for line in card_text(manifest).splitlines()
+        if "/part-*" in line or ": contents " in line
+    ]
+    faults = (
+        []
+        if all(line in card for line in wanted)
+        else [f"{CARD} doesn't list the manifest's shards; build again"]
+    )
     shards = manifest.shards()
     for parent in sorted({(folder / path).parent for path in shards}):
         names = (path.relative_to(folder).as_posix() for path in parent.glob("part-*.parquet"))
-        faults += [f"{name} would be loaded, but isn't in the manifest" for name in names if name not in shards]
+        faults += [
+            f"{name} would be loaded, but isn't in the manifest"
+            for name in names
+            if name not in shards
+        ]
     return faults
 
 
@@ -61,13 +75,17 @@ def verify(folder: str | Path, workers: int | None = None) -> int:
     """Return the number of rows, or raise an error that lists what is wrong."""
     folder = Path(folder)
     manifest = Manifest.of(folder)
-    places = [(config, name, shard) for config, name, split in manifest.splits() for shard in split.shards]
+    places = [
+        (config, name, shard) for config, name, split in manifest.splits() for shard in split.shards
+    ]
     faults, rows = _card_faults(folder, manifest), sum(shard.rows for _, _, shard in places)
     homes: dict[str, str] = {}
     ids: set[tuple[str, str]] = set()
     inspect = partial(_inspect, folder, arrow_schema())
     with (
-        mapped(inspect, [shard for _, _, shard in places], workers, max(1, rows // (10 * len(places)))) as results,
+        mapped(
+            inspect, [shard for _, _, shard in places], workers, max(1, rows // (10 * len(places)))
+        ) as results,
         tqdm(desc="verify", total=rows, unit="row", leave=False) as progress,
     ):
         for (config, split, shard), found in zip(places, results, strict=True):
@@ -75,12 +93,16 @@ def verify(folder: str | Path, workers: int | None = None) -> int:
             faults += found.faults
             for group in sorted(found.groups):
                 if homes.setdefault(group, split) != split:
-                    faults.append(f"group '{group}' is in both split '{homes[group]}' and split '{split}'")
+                    faults.append(
+                        f"group '{group}' is in both split '{homes[group]}' and split '{split}'"
+                    )
             for name in found.ids:
                 if (config, name) in ids:
                     faults.append(f"id '{name}' is used twice in config '{config}'")
                 ids.add((config, name))
     if faults:
         more = [f"... and {len(faults) - SHOWN_FAULTS} more"] * (len(faults) > SHOWN_FAULTS)
-        raise RunwaySynthError("\n  ".join([f"{folder} is not sound:", *faults[:SHOWN_FAULTS], *more]))
+        raise RunwaySynthError(
+            "\n  ".join([f"{folder} is not sound:", *faults[:SHOWN_FAULTS], *more])
+        )
     return rows

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN = .venv/bin
+# One tested release, so that every run checks the same thing.
+TORCH = torch==2.13.0
+
+.PHONY: dataset test format
+
+dataset: .venv/core-installed
+	$(BIN)/runway-synth build --out runway-synth
+	$(BIN)/runway-synth preview runway-synth --out sheet.png
+
+test: .venv/all-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy runway_synth builders benchmarks
+	$(BIN)/mypy runway_synth.py
+	$(BIN)/pytest
+
+format: .venv/all-installed
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/core-installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/all-installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[torch,dev]'
+	touch $@ .venv/core-installed

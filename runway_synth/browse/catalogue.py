@@ -1,0 +1,96 @@
+"""Answers the page's questions about one dataset: what matches, how many, and one row's details."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from runway_synth.jit import Array
+from runway_synth.schema import PICTURE_COLUMNS
+from runway_synth.store.manifest import Manifest
+from runway_synth.store.shards import StoredRows
+from runway_synth.vocabulary import CATEGORIES
+
+FACETS = (
+    "weather",
+    "lighting",
+    "background",
+    "season",
+    "surface_state",
+    "occlusion",
+    "view",
+    "origin",
+)
+PAGE_ROWS = 48
+UNKNOWN = "unknown"
+
+
+class Catalogue:
+    """Holds the few small columns that filters need; pictures stay on disk."""
+
+    def __init__(self, folder: Path) -> None:
+        manifest = Manifest.of(folder)
+        splits = list(manifest.splits())
+        self.name = folder.resolve().name
+        self.rows = StoredRows(folder, [shard for _, _, split in splits for shard in split.shards])
+        table = self.rows.columns(["id", "caption", *FACETS])
+        self._texts = table.select(["id", "caption"])
+        owners = np.repeat(np.arange(len(splits)), [split.rows for _, _, split in splits])
+        self._facets: dict[str, tuple[list[str], Array]] = {}
+        for place, facet in enumerate(("config", "split")):
+            values, codes = np.unique([entry[place] for entry in splits], return_inverse=True)
+            self._facets[facet] = values.tolist(), codes[owners]
+        for facet in FACETS:
+            coded = pc.dictionary_encode(table[facet].fill_null(UNKNOWN).combine_chunks())
+            self._facets[facet] = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+
+    def search(self, chosen: Mapping[str, list[str]], page: int) -> dict[str, Any]:
+        """Values of one facet are alternatives, so its counts ignore its own filter."""
+        passing = {
+            facet: np.isin(values, chosen[facet])[codes]
+            for facet, (values, codes) in self._facets.items()
+            if facet in chosen
+        }
+        everything = np.ones(len(self.rows), bool)
+        counts = {}
+        for facet, (values, codes) in self._facets.items():
+            others = np.all(
+                [everything, *(rows for name, rows in passing.items() if name != facet)], axis=0
+            )
+            tallies = np.bincount(codes[others], minlength=len(values)).tolist()
+            if values != [UNKNOWN]:
+                counts[facet] = dict(sorted(zip(values, tallies, strict=True)))
+        matches = np.flatnonzero(np.all([everything, *passing.values()], axis=0))
+        pages = max(1, -(-len(matches) // PAGE_ROWS))
+        page = min(max(page, 1), pages)
+        shown = matches[(page - 1) * PAGE_ROWS : page * PAGE_ROWS]
+        texts = self._texts.take(shown).to_pylist()
+        rows = [
+            {"number": number, **text} for number, text in zip(shown.tolist(), texts, strict=True)
+        ]
+        return {
+            "name": self.name,
+            "matches": len(matches),
+            "page": page,
+            "pages": pages,
+            "counts": counts,
+            "rows": rows,
+        }
+
+    def details(self, number: int) -> dict[str, Any]:
+        row = self.rows[number]
+        details = {name: value for name, value in row.items() if name not in PICTURE_COLUMNS}
+        if objects := row["objects"]:
+            details["objects"] = [
+                {"category": CATEGORIES[category], "bbox": bbox, "area": area}
+                for category, bbox, area in zip(
+                    objects["category"], objects["bbox"], objects["area"], strict=True
+                )
+            ]
+        return details | {
+            "provenance": json.loads(row["provenance"]),
+            "has_depth": bool(row["depth"]),
+        }

@@ -1,0 +1,36 @@
+import os
+import tempfile
+
+# Set before `datasets` and `huggingface_hub` read them, and inherited by subprocesses.
+_HOME = tempfile.TemporaryDirectory()
+os.environ |= {"HF_HOME": _HOME.name, "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"  # No test may reach the real Hub.
+os.environ.pop("HF_TOKEN", None)
+
+import shutil  # noqa: E402
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+import runway_synth  # noqa: E402
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """A small dataset that tests only read."""
+    folder = tmp_path_factory.mktemp("built") / "runway-synth"
+    splits = {"train": 24, "test": 6}
+    runway_synth.build(
+        out=folder, splits=splits, size=(256, 144), overrides={"output.depth": True}, workers=1
+    )
+    return folder
+
+
+@pytest.fixture
+def dataset(built, tmp_path):
+    """A copy of it to change."""
+    return shutil.copytree(built, tmp_path / "runway-synth")
