@@ -1,7 +1,7 @@
 """Building to disk, from a recipe or from the recipe of an existing dataset."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from runway_synth.recipe import Recipe, check_config_name
 from runway_synth.recipe_files import RecipeLike, load_recipe, portable
 from runway_synth.runner import BuildReport, run
 from runway_synth.seeding import generator_version
+from runway_synth.stages.custom import Stage
 from runway_synth.store.manifest import Origin, check_splits
 
 Size = tuple[int, int] | str
@@ -26,6 +27,12 @@ def recipe_from(
     """A stored recipe with changes. It is plain data: nothing in it is ever imported or run."""
     if "import" in origin.recipe:
         raise RunwaySynthError(f"{source} was imported, so it has no recipe to make rows from")
+    if "stages" in origin.inputs:
+        warnings.warn(
+            f"{source} also went through custom stages, which its recipe doesn't hold",
+            GeneratorMismatchWarning,
+            stacklevel=3,
+        )
     # A condition that the caller sets is no longer swept.
     sweep = [
         {
@@ -68,6 +75,7 @@ def build(
     overwrite: bool = False,
     from_dataset: str | Path | None = None,
     from_config: str | None = None,
+    stages: Sequence[Stage] = (),
 ) -> BuildReport:
     """Write splits into a folder that `load_dataset` opens; calling it again resumes.
 
@@ -77,7 +85,7 @@ def build(
     fields = {"splits": splits, "seed": seed, "size": size}
     if from_dataset is None:
         loaded = load_recipe("approach" if recipe is None else recipe, overrides, **fields)
-        jobs = jobs_for(loaded)
+        jobs = jobs_for(loaded, stages)
     elif recipe is not None:
         raise RunwaySynthError("give a recipe or a dataset to take one from, not both")
     else:
@@ -94,7 +102,7 @@ def build(
             loaded = recipe_from(
                 origin, from_dataset, overrides, **fields | {"splits": {split: rows}}
             )
-            jobs += jobs_for(loaded)
+            jobs += jobs_for(loaded, stages)
         check_splits(manifest.origins() | {(name, job.split): job.origin for job in jobs})
     config = check_config_name(loaded.name if name is None else name)
     return run(jobs, Path(out).expanduser(), config, loaded.shard_rows, workers, overwrite)

@@ -1,7 +1,7 @@
 """Datasets on demand, without a folder to look after."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from runway_synth.recipe_files import RecipeLike, built_in_names, load_recipe
 from runway_synth.scene.conditions import quota_values
 from runway_synth.schema import Row
 from runway_synth.seeding import digest
+from runway_synth.stages.custom import Stage
 from runway_synth.store.features import features
 from runway_synth.store.hub import find_manifest
 from runway_synth.store.shards import tables
@@ -42,6 +43,7 @@ class RunwaySynth(ArrowBasedBuilder):
         size: Size | None = None,
         overrides: Mapping[str, Any] | None = None,
         workers: int | None = None,
+        stages: Sequence[Stage] = (),
         **builder_options: Any,
     ) -> None:
         loaded = load_recipe(
@@ -51,7 +53,7 @@ class RunwaySynth(ArrowBasedBuilder):
             seed=seed,
             size=size,
         )
-        self._jobs, self._workers = {job.split: job for job in jobs_for(loaded)}, workers
+        self._jobs, self._workers = {job.split: job for job in jobs_for(loaded, stages)}, workers
         key = digest([(job.split, job.rows, job.origin.identity) for job in self._jobs.values()])
         super().__init__(
             config_name=config_name,
@@ -86,6 +88,7 @@ def generate(
     overrides: Mapping[str, Any] | None = None,
     workers: int | None = None,
     cache_dir: str | Path | None = None,
+    stages: Sequence[Stage] = (),
 ) -> Dataset:
     """The first `n` rows that `build` would write, memory-mapped from the `datasets` cache."""
     builder = RunwaySynth(
@@ -95,6 +98,7 @@ def generate(
         size=size,
         overrides=overrides,
         workers=workers,
+        stages=stages,
         cache_dir=cache_dir and str(cache_dir),
     )
     builder.download_and_prepare()

@@ -21,8 +21,7 @@ from runway_synth.vocabulary import (
 )
 
 CORNER_TOLERANCE_PX = 0.05
-# A resampled mask may stray from its outline by a pixel; a drawn one only by rounding.
-OUTLINE_TOLERANCE_PX = {"rendered": 0.3}
+OUTLINE_TOLERANCE_PX = 0.3
 _VOCABULARIES = {
     "weather": WEATHERS,
     "lighting": LIGHTINGS,
@@ -78,7 +77,6 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
     drawn = rasterise((points for label in instances for points in label.polygons or ()), size_wh)
     if not np.array_equal(drawn, sample.mask == Surface.RUNWAY):
         yield "the runway pixels of the mask aren't those of the runway objects"
-    tolerance_px = OUTLINE_TOLERANCE_PX.get(sample.columns.get("origin") or "", 2.5)
     for label in instances:
         runway = (sample.runways or [])[label.runway] if label.runway is not None else None
         if runway is None or runway.outline is None:
@@ -86,7 +84,7 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
         own, whole = rasterise(label.polygons or (), size_wh), rasterise([runway.outline], size_wh)
         area = int(np.count_nonzero(own))
         strays = np.argwhere(own & ~whole)[:, ::-1] + 0.5
-        if any(_inset_px(runway.outline, centre) < -tolerance_px for centre in strays):
+        if any(_inset_px(runway.outline, centre) < -OUTLINE_TOLERANCE_PX for centre in strays):
             yield "a runway's mask leaves its outline"
         share = area / max(int(np.count_nonzero(whole)), area, 1)
         if runway.visible_fraction is not None and abs(share - runway.visible_fraction) > 0.01:

@@ -6,7 +6,85 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array, kernel
+from runway_synth.jit import Array, helper, kernel
+
+
+@helper
+def clip_to_plane(
+    source: Array, count: int, target: Array, plane: tuple[float, float, float, float]
+) -> int:
+    """Keep the part of a polygon where plane . (x, y, z, 1) >= 0."""
+    kept, last = 0, count - 1
+    before = (
+        plane[0] * source[last, 0]
+        + plane[1] * source[last, 1]
+        + plane[2] * source[last, 2]
+        + plane[3]
+    )
+    for point in range(count):
+        after = (
+            plane[0] * source[point, 0]
+            + plane[1] * source[point, 1]
+            + plane[2] * source[point, 2]
+            + plane[3]
+        )
+        if (before < 0) != (after < 0):
+            for axis in range(3):
+                step = source[point, axis] - source[last, axis]
+                target[kept, axis] = source[last, axis] + step * before / (before - after)
+            kept += 1
+        if after >= 0:
+            for axis in range(3):
+                target[kept, axis] = source[point, axis]
+            kept += 1
+        before, last = after, point
+    return kept
+
+
+@kernel
+def _clip(points: Array, count: int, spare: Array, width: float, height: float) -> int:
+    sides = (
+        (1.0, 0.0, 0.0, 0.0),
+        (-1.0, 0.0, 0.0, width),
+        (0.0, 1.0, 0.0, 0.0),
+        (0.0, -1.0, 0.0, height),
+    )
+    for side in sides:
+        count = clip_to_plane(points, count, spare, side) if count else 0
+        points, spare = spare, points
+    return count
+
+
+def clipped(polygons: Iterable[Array], size_wh: tuple[int, int]) -> list[Array]:
+    """The parts of polygons inside an image, without those that have no area there."""
+    parts = []
+    for polygon in polygons:
+        if polygon.min() < 0 or (polygon > size_wh).any():
+            points, spare = np.zeros((2, 6 * len(polygon) + 8, 3))
+            points[: len(polygon), :2] = polygon
+            count = _clip(points, len(polygon), spare, float(size_wh[0]), float(size_wh[1]))
+            polygon = points[:count, :2].clip(0, size_wh)
+        if len(polygon) >= 3 and area(polygon) > 1e-6:
+            parts.append(polygon)
+    return parts
+
+
+def area(polygon: Array) -> float:
+    return cv2.contourArea(polygon.astype(np.float32))
+
+
+def box_corners(bbox: tuple[float, ...]) -> Array:
+    left, top, width, height = bbox
+    return np.array([(0, height), (width, height), (width, 0), (0, 0)], float) + (left, top)
+
+
+def bounding_box(points: Array) -> tuple[float, ...]:
+    return *points.min(0).tolist(), *np.ptp(points, axis=0).tolist()
+
+
+def transformed(points: Array, affine: Array) -> Array:
+    """(n, 2) points under a 2x3 or 3x3 affine matrix."""
+    return points @ affine[:2, :2].T + affine[:2, 2]
 
 
 @kernel

@@ -12,7 +12,7 @@ from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.jit import Array
-from runway_synth.jobs import job_for
+from runway_synth.jobs import job_for, split_names
 from runway_synth.recipe_files import built_in_names, load_recipe
 from runway_synth.schema import PICTURE_COLUMNS, Row, Sample
 from runway_synth.store.files import replacing
@@ -41,7 +41,7 @@ def _open(
         rows = StoredRows(folder, stored.shards)
         return lambda index: Sample.from_row(rows[index]), len(rows), stored.origin.recipe
     recipe = load_recipe(source, overrides, **fields)
-    split = split or next(iter(recipe.splits))
+    split = split or split_names(recipe)[0]
     job = job_for(load_recipe(recipe, splits={split: 1}), split)
     return job.sample, None, job.origin.recipe
 

@@ -24,6 +24,7 @@ from runway_synth.vocabulary import BACKGROUNDS, LIGHTINGS, SEASONS, SURFACE_STA
 MIN_SIDE_PX, MAX_SIDE_PX, MAX_PIXELS, MAX_ASPECT = 32, 8192, 4096 * 3072, 4
 MAX_ROWS = 10_000_000
 MAX_SWEEP = 1000
+USUAL_SPLITS = {"train": 1000, "validation": 100, "test": 100}
 SUN_ELEVATIONS_DEG = {"day": (6, 90.001), "dawn": (-6, 6), "dusk": (-6, 6), "night": (-90, -6)}
 
 
@@ -178,13 +179,44 @@ class SequenceSettings(Section):
     turbulence: Annotated[Number | None, within(0, 3)] = None
 
 
+class SourceSettings(Section):
+    path: str | None = None
+    config: ConfigName | None = None
+
+
+class VariantSettings(Section):
+    count: int = Field(3, ge=1, le=1000)
+    flip: Share = 0.5
+    roll_deg: Annotated[Number | None, within(-180, 180)] = (-10.0, 10.0)
+    zoom: Annotated[Number | None, within(0.25, 8)] = (1.0, 1.35)
+    shift: Annotated[Number | None, within(-0.5, 0.5)] = (-0.15, 0.15)
+    crop: Literal["none", "square", "chip"] = "none"
+    chip_margin: Annotated[Number | None, within(1, 50)] = (1.5, 4.0)
+    border: Literal["crop", "fill"] = "crop"
+    balance: (
+        Literal["category", "weather", "lighting", "background", "surface_state", "view"] | None
+    ) = None
+    target: int = Field(1000, ge=1, le=MAX_ROWS)
+    cap: int = Field(20, ge=1, le=1000)
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.balance and self.cap < self.count:
+            raise ValueError("cap is below count")
+        if (
+            self.border == "crop"
+            and self.zoom is not None
+            and restricted(self.zoom, 0, 1) is not None
+        ):
+            raise ValueError("a zoom below 1 exposes borders, so it needs border: fill")
+        return self
+
+
 class Recipe(Section):
     name: ConfigName = "approach"
     seed: int = Field(0, ge=0, lt=2**63)
     size: tuple[int, int] = (1280, 720)
-    splits: dict[SplitName, Annotated[int, Field(ge=1, le=MAX_ROWS)]] = Field(
-        {"train": 1000, "validation": 100, "test": 100}, min_length=1
-    )
+    splits: dict[SplitName, Annotated[int, Field(ge=1, le=MAX_ROWS)]] = {}
     shard_rows: int = Field(500, ge=1, le=100_000)
     output: Output = Output()
     airport: AirportSettings = AirportSettings()
@@ -195,6 +227,20 @@ class Recipe(Section):
     quotas: tuple[Literal["weather", "lighting", "background"], ...] = ()
     sweep: tuple[dict[str, Any], ...] = Field((), max_length=MAX_SWEEP)
     sequence: SequenceSettings | None = None
+    source: SourceSettings = SourceSettings()
+    variants: VariantSettings | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_splits(cls, given: Any) -> Any:
+        """Variants of a dataset take its splits, unless some are named."""
+        if not isinstance(given, Mapping) or given.get("splits"):
+            return given
+        source = given.get("source")
+        return {
+            **given,
+            "splits": {} if isinstance(source, Mapping) and source.get("path") else USUAL_SPLITS,
+        }
 
     @field_validator("size", mode="before")
     @classmethod
@@ -237,6 +283,10 @@ class Recipe(Section):
             self.conditions_at(step)
             if both := changes.keys() & set(self.quotas):
                 raise ValueError(f"{min(both)} is under both sweep and quotas")
+        if self.source.path and not self.variants:
+            raise ValueError("source.path feeds the variants recipe; name that recipe")
+        if self.variants and self.variants.balance and not self.source.path:
+            raise ValueError("variants.balance needs a dataset at source.path")
         if self.sequence:
             for name in ("distance_m", "lateral_angle_deg", "yaw_deg", "roll_deg"):
                 if getattr(self.pose, name) is not None:
@@ -246,6 +296,11 @@ class Recipe(Section):
                     "pose.preset can't be set in a sequence: the flight gives the pose"
                 )
         return self
+
+    @property
+    def chosen_size(self) -> tuple[int, int] | None:
+        """Variants keep their parents' sizes unless one is given."""
+        return self.size if "size" in self.model_fields_set else None
 
     def locate(self, index: int) -> tuple[int, int, int]:
         """The scene, the step of the sweep and the frame that a row shows."""
@@ -258,4 +313,5 @@ class Recipe(Section):
         return ConditionSettings.model_validate(dict(self.conditions) | self.sweep[sweep_step])
 
     def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", serialize_as_any=True)
+        unset = {"size"} if self.variants and not self.chosen_size else set()
+        return self.model_dump(mode="json", serialize_as_any=True, exclude=unset)

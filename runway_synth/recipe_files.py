@@ -166,6 +166,10 @@ def portable(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:
     settings, checksums = recipe.to_dict(), {}
     if recipe.airport.file:
         path = Path(recipe.airport.file)
+        if not path.is_file():
+            raise RunwaySynthError(f"airport.file: {path} is not a file; point it at your copy")
         settings["airport"]["file"] = path.name
         checksums["airport.file"] = hashlib.sha256(read_bytes(path)).hexdigest()
+    if recipe.source.path:
+        settings["source"]["path"] = Path(recipe.source.path).resolve().name
     return settings, checksums

@@ -45,7 +45,12 @@ class _RowMaker:
 def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
     shard_rows = min(shard_rows, max(math.ceil(job.rows / FEWEST_SHARDS), SMALLEST_SHARD_ROWS))
     return SplitPlan(
-        config, job.split, job.rows, max(shard_rows, math.ceil(job.rows / MAX_SHARDS)), job.origin
+        config,
+        job.split,
+        job.rows,
+        max(shard_rows, math.ceil(job.rows / MAX_SHARDS)),
+        job.origin,
+        job.base,
     )
 
 
@@ -56,8 +61,10 @@ def run(
     shard_rows: int,
     workers: int | None = None,
     overwrite: bool = False,
+    shared: bool = True,
 ) -> BuildReport:
-    rank, ranks = launcher_rank()
+    """`shared` lets the ranks of a launcher divide the shards between them."""
+    rank, ranks = launcher_rank() if shared else (0, 1)
     folder, plans = DatasetFolder(out), [_plan(config, job, shard_rows) for job in jobs]
     folder.check(plans, overwrite)
     try:
@@ -94,4 +101,10 @@ def run(
             f"can't write to {out}: {error}. Earlier data is whole, and the same command "
             "resumes the build"
         ) from None
-    return BuildReport(out, config, {job.split: job.rows for job in jobs}, starts[-1], finished)
+    return BuildReport(
+        out,
+        config,
+        {job.split: job.rows + (job.base.rows if job.base else 0) for job in jobs},
+        starts[-1],
+        finished,
+    )

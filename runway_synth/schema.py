@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from PIL import Image
 
 from runway_synth.camera import Camera
 from runway_synth.jit import Array
-from runway_synth.polygons import outline
+from runway_synth.polygons import area, bounding_box, outline
 from runway_synth.vocabulary import LINES, PALETTE
 
 Row = dict[str, Any]
@@ -44,6 +45,20 @@ class ObjectLabel:
     area: float
     polygons: list[Array] | None = None
     runway: int | None = None  # The entry of `runways` that it is, or lies on.
+
+    @classmethod
+    def from_polygons(
+        cls, category: int, polygons: list[Array], runway: int | None = None
+    ) -> "ObjectLabel | None":
+        if not polygons:
+            return None
+        return cls(
+            category,
+            bounding_box(np.concatenate(polygons)),
+            sum(map(area, polygons)),
+            polygons,
+            runway,
+        )
 
     @classmethod
     def from_mask(
@@ -206,10 +221,11 @@ class Sample:
         }
 
     @classmethod
-    def from_row(cls, row: Row) -> "Sample":
-        """From a row whose pictures are still encoded."""
+    def from_row(cls, row: Row, planes: Collection[str] = PICTURE_COLUMNS) -> "Sample":
+        """From a row whose pictures are still encoded. Only the named planes are decoded."""
         mask, marking_mask, depth_m = (
-            row[name] and np.array(open_picture(row[name])) for name in PICTURE_COLUMNS[1:]
+            np.array(open_picture(row[name])) if row[name] and name in planes else None
+            for name in PICTURE_COLUMNS[1:]
         )
         stored, objects = row["objects"], None
         if stored is not None:

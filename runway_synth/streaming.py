@@ -1,7 +1,8 @@
 """Rows made as they are read, as a `datasets.IterableDataset`."""
 
+import math
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,12 +15,13 @@ from runway_synth.api import Size
 from runway_synth.jobs import Job, job_for
 from runway_synth.recipe_files import RecipeLike, load_recipe
 from runway_synth.schema import Encoding, Row
+from runway_synth.stages.custom import Stage
 from runway_synth.store.features import features
 from runway_synth.store.shards import arrow_schema
 from runway_synth.workers import launcher_rank
 
 # `datasets` shares a stream out by shards only if their count divides by the number of ranks.
-NOMINAL_SHARDS = 2**10 * 3**3 * 5**2 * 7 * 11 * 13
+NOMINAL_SHARDS = 2**8 * 3**2 * 5 * 7
 ENDLESS_EPOCH_ROWS = 10**9
 
 
@@ -77,7 +79,7 @@ class LiveRows(_BaseExamplesIterable):
 
     @property
     def num_shards(self) -> int:
-        return NOMINAL_SHARDS
+        return math.lcm(NOMINAL_SHARDS, launcher_rank()[1])
 
     @property
     def sleep_on_threads_shutdown(self) -> bool:
@@ -86,10 +88,7 @@ class LiveRows(_BaseExamplesIterable):
     def shard_data_sources(self, num_shards: int, index: int, contiguous: bool = True) -> Self:
         return replace(self, first=self.first + index * self.step, step=self.step * num_shards)
 
-    def split_shard_indices_by_worker(
-        self, num_shards: int, index: int, contiguous: bool = True
-    ) -> range:
-        return range(index, NOMINAL_SHARDS, num_shards)
+    
 
     def shuffle_data_sources(self, generator: Any) -> Self:
         return replace(self)
@@ -112,6 +111,7 @@ def stream(
     fresh_epochs: bool = False,
     raw: bool = False,
     split_ranks: bool = True,
+    stages: Sequence[Stage] = (),
 ) -> IterableDataset:
     """The rows that `build` would write, endlessly or the first `n`, made as they are read.
 
@@ -121,6 +121,7 @@ def stream(
     job = job_for(
         load_recipe(recipe, overrides, seed=seed, size=size, splits={split: 1 if n is None else n}),
         split,
+        stages,
     )
     if raw:
         job = replace(job, encoding=Encoding("raw"))

@@ -20,6 +20,10 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le"]
 _EMPTY = {"", "nan", "null", "none", "n/a", "na", "#n/a", "-"}
 
 
+class MissingColumnError(RunwaySynthError):
+    pass
+
+
 def read_bytes(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> bytes:
     if not path.is_file():
         raise RunwaySynthError(f"{path} is not a file")
@@ -44,12 +48,14 @@ def read_json(path: Path) -> Any:
         raise RunwaySynthError(f"{path} is not valid JSON: {error}") from None
 
 
-def _column_name(heading: str) -> str:
+def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 
 
 @dataclass(frozen=True)
 class Record:
+    """One row of a table. `place` names it in messages."""
+
     place: str
     cells: dict[str, str]
     commas_are_decimal: bool
@@ -92,7 +98,7 @@ def read_table(path: Path, required: set[str]) -> Iterator[Record]:
             number,
             separator,
             [
-                _column_name(cell)
+                column_name(cell)
                 for cell in next(
                     csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), []
                 )
@@ -105,7 +111,7 @@ def read_table(path: Path, required: set[str]) -> Iterator[Record]:
         headers, key=lambda h: len(required & set(h[2])), default=(0, ",", [])
     )
     if missing := required - set(names):
-        raise RunwaySynthError(f"{path} has no column named {', '.join(sorted(missing))}")
+        raise MissingColumnError(f"{path} has no column named {', '.join(sorted(missing))}")
     if twice := [name for name in set(names) - {""} if names.count(name) > 1]:
         raise RunwaySynthError(f"{path} has two columns named {twice[0]}")
     body = lines[start + 1 :]
@@ -119,7 +125,7 @@ def read_table(path: Path, required: set[str]) -> Iterator[Record]:
             place = f"{path}, line {start + 1 + reader.line_num}"
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise RunwaySynthError(f"{place} has more cells than the header has columns")
-            if any(cell.strip() for cell in cells) and list(map(_column_name, cells)) != names:
+            if any(cell.strip() for cell in cells) and list(map(column_name, cells)) != names:
                 yield Record(place, dict(zip(names, cells, strict=False)), commas_are_decimal)
     except csv.Error as error:
         raise RunwaySynthError(f"{path}, line {start + 1 + reader.line_num}: {error}") from None

@@ -8,6 +8,7 @@ BACKGROUNDS = ("urban", "rural", "coastal", "mountainous", "desert", "forest")
 SEASONS = ("spring", "summer", "autumn", "winter")
 SURFACE_STATES = ("dry", "wet", "snow")
 OCCLUSIONS = ("none", "partial", "heavy", "full")
+CORNERS = ("near_left", "near_right", "far_right", "far_left")
 LINES = ("left_edge", "right_edge", "centreline", "aiming_point_front", "threshold_rear", "papi")
 
 # FOD-A's classes, under its own names.

@@ -4,7 +4,7 @@ import tempfile
 # Set before `datasets` and `huggingface_hub` read them, and inherited by subprocesses.
 _HOME = tempfile.TemporaryDirectory()
 os.environ |= {"HF_HOME": _HOME.name, "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "NO_ALBUMENTATIONS_UPDATE": "1"}
 os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"  # No test may reach the real Hub.
 os.environ.pop("HF_TOKEN", None)
 

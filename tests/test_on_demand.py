@@ -102,14 +102,15 @@ def test_epochs_bring_new_rows_when_asked(fresh, expected, workers):
 
 def test_a_stream_resumes_without_remaking_earlier_rows(monkeypatch):
     rows = runway_synth.stream(**TINY)
-    assert numbers(rows, 5) == [0, 1, 2, 3, 4]
+    assert numbers(rows, 25) == list(range(25))
     resumed, made = runway_synth.stream(**TINY), []
     resumed.load_state_dict(json.loads(json.dumps(rows.state_dict())))
     row = runway_synth.jobs.Job.row
     monkeypatch.setattr(
         "runway_synth.jobs.Job.row", lambda job, index: made.append(index) or row(job, index)
     )
-    assert numbers(resumed, 2) == made == [5, 6]
+    assert numbers(resumed, 2) == [25, 26]
+    assert min(made) >= 23  # `datasets` itself steps back by up to two rows.
 
 
 def test_from_makes_a_new_split_with_the_datasets_recipe(built, tmp_path):

@@ -34,7 +34,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _picture(self, number: int, query: dict[str, list[str]]) -> bytes:
         overlays, row = query.get("overlay", []), self._catalogue.rows[number]
         sample = Sample.from_row(
-            row | {column: None for column, need in _NEEDS.items() if need not in overlays}
+            row, [column for column, need in _NEEDS.items() if need in overlays]
         )
         width_px = max(sample.size_wh[0], 960) if "full" in query else THUMBNAIL_PX
         return Encoding().image(annotated(sample, width_px, overlays))

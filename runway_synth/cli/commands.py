@@ -131,6 +131,92 @@ def verify(folder: Folder, workers: Workers = None) -> None:
     typer.echo(f"{folder} is sound: {runway_synth.verify(folder, workers):,} rows")
 
 
+@app.command("import")
+def import_(
+    format: Annotated[
+        str,
+        Argument(
+            help="lard, gard, fs2020, labelme, coco, voc, alina, yolo-detect, yolo-segment, "
+            "yolo-pose, imagefolder or video."
+        ),
+    ],
+    source: Annotated[str, Argument(help="A folder or a file; for lard, also a Hub id.")],
+    out: Annotated[Path, Option(help="The dataset folder.")],
+    split: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[=SHARE]", help="One split for all, or shares to divide groups by."),
+    ] = None,
+    name: Annotated[str, Option(metavar="CONFIG")] = "imported",
+    classes: Annotated[
+        list[str] | None,
+        Option("--class", metavar="THEIRS=OURS", help="Map a class, or ignore it."),
+    ] = None,
+    weather: Annotated[str | None, Option(help="Stamp this on every row.")] = None,
+    lighting: Annotated[str | None, Option(help="Stamp this on every row.")] = None,
+    credit: Annotated[str | None, Option(help="The owner and licence, for the card.")] = None,
+    root: Annotated[Path | None, Option(help="The folder that labels may name files in.")] = None,
+    source_config: Annotated[str | None, Option(help="The config of a Hub source.")] = None,
+    skip_faulty: Annotated[
+        bool, Option("--skip-faulty", help="List images with faults, and leave them out.")
+    ] = False,
+    start: Annotated[float, Option(help="Video: seconds to skip.")] = 0.0,
+    end: Annotated[float | None, Option(help="Video: the second to stop at.")] = None,
+    fps: Annotated[float, Option(help="Video: frames to keep each second.")] = 2.0,
+    keep_duplicates: Annotated[
+        bool, Option("--keep-duplicates", help="Video: keep frames that barely change.")
+    ] = False,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Convert a dataset or video into our schema."""
+    single = split[0] if split and len(split) == 1 and "=" not in split[0] else None
+    report = runway_synth.import_dataset(
+        format,
+        source,
+        out,
+        split=single or _pairs(split, "--split") or None,
+        name=name,
+        classes=_pairs(classes, "--class"),
+        weather=weather,
+        lighting=lighting,
+        credit=credit,
+        root=root,
+        source_config=source_config,
+        skip_faulty=skip_faulty,
+        start_s=start,
+        end_s=end,
+        frames_per_s=fps,
+        keep_duplicates=keep_duplicates,
+        workers=workers,
+        overwrite=overwrite,
+    )
+    _announce(report)
+
+
+@app.command()
+def export(
+    format: Annotated[
+        str,
+        Argument(
+            help="yolo-detect, yolo-segment, yolo-pose, coco, voc, labelme, lard or imagefolder."
+        ),
+    ],
+    folder: Folder,
+    out: Annotated[Path, Option(help="A new folder.")],
+    name: Config = None,
+    split: Annotated[str | None, Option(help="By default all.")] = None,
+    classes: Annotated[
+        list[str] | None, Option("--class", help="A class to write; by default all present.")
+    ] = None,
+    rle: Annotated[bool, Option("--rle", help="COCO: run-length masks, not polygons.")] = False,
+) -> None:
+    """Write a dataset in a trainer's format."""
+    rows = runway_synth.export_dataset(
+        format, folder, out, config=name, split=split, classes=classes, rle=rle
+    )
+    typer.echo(f"Wrote {rows:,} rows to {out}")
+
+
 @app.command()
 def remake(
     source: Annotated[str, Argument(metavar="DIR_OR_REPO_ID")],

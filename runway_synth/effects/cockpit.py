@@ -55,7 +55,10 @@ def _seal(sketch: Sketch, edge: Array, trim: Array, dice: Dice) -> None:
             if strip % 2 == dice.happens(0.8)
             else trim * 0.3
         )
-        taper = np.linspace(*dice.rng.uniform(0.5, 1.5, 2), len(edge))[:, None] * (0, 1)
+        taper = np.linspace(dice.between(0.5, 1.5), dice.between(0.5, 1.5), len(edge))[:, None] * (
+            0,
+            1,
+        )
         sketch.polygon(
             np.concatenate([edge + (0, drop), (edge + (0, drop) + 1.6 * width * taper)[::-1]]), tone
         )
@@ -114,6 +117,13 @@ def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
         [tip - blade * 0.09 + (0, 0.006), tip + blade * 0.09 + (0, 0.006)], 0.004, grey * 0.6
     )
     sketch.disc(foot, 0.011, grey)
+
+
+def draw_wiper(size_wh: tuple[int, int], daylight: float, dice: Dice) -> Array:
+    """An overlay of just a wiper, reaching in from below."""
+    sketch = Sketch(size_wh, daylight)
+    _wiper(sketch, _arc(np.array([0.5, sketch.aspect]), 0, 0, 0, 0.5), dice, raised=True)
+    return cv2.blur(sketch.pixels, (3, 3))
 
 
 def draw_cockpit(

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from runway_synth.camera import Camera
-from runway_synth.effects.cockpit import draw_cockpit
+from runway_synth.effects.cockpit import draw_cockpit, draw_wiper
 from runway_synth.effects.glow import add_spots
 from runway_synth.effects.sensor import develop, meter, record, sample_sensor
 from runway_synth.effects.sketch import lay_over
@@ -28,6 +28,7 @@ class Shot:
     switches: frozenset[str]
     dice: Dice  # For what stays the same through a sequence.
     frame: int
+    behind_glass: bool = False  # Even if no cockpit is drawn.
 
     @property
     def daylight(self) -> float:
@@ -36,9 +37,14 @@ class Shot:
 
     @cached_property
     def cockpit(self) -> Array | None:
-        if "cockpit" not in self.switches:
-            return None
         wipers, raining = "wipers" in self.switches, self.conditions.weather == "rain"
+        if "cockpit" not in self.switches:
+            alone = wipers and self.behind_glass
+            return (
+                draw_wiper(self.camera.size_wh, self.daylight, self.dice.fork("wiper"))
+                if alone
+                else None
+            )
         return draw_cockpit(
             self.camera.size_wh,
             self.aim_px,
@@ -90,15 +96,15 @@ def _veil(shot: Shot, radiance: Array, white: float, inside: bool) -> Veil:
     return veil
 
 
-def photograph(radiance: Array, spots: Array, shot: Shot) -> Photograph:
-    """Adds the spots to `radiance` on the way."""
+def photograph(radiance: Array, spots: Array, shot: Shot, white: float | None = None) -> Photograph:
+    """Adds the spots to `radiance` on the way. Without `white`, the camera meters the scene."""
     switches, dice, weather = shot.switches, shot.dice, shot.conditions.weather
-    inside = "cockpit" in switches
-    sensor = sample_sensor(switches, inside, dice.fork("sensor"))
+    inside = "cockpit" in switches or shot.behind_glass
+    sensor = sample_sensor(switches, "cockpit" in switches, dice.fork("sensor"))
     readings = radiance[:, 4::12, 4::12].reshape(3, -1)
     if shot.masked is not None and not (covered := shot.masked[4::12, 4::12].ravel()).all():
         readings = readings[:, ~covered]
-    white = meter(readings, sensor)
+    white = meter(readings, sensor) if white is None else white / 2 ** (sensor.exposure_stops / 2)
     halo = min(0.6, 700 / shot.conditions.visibility_m) * (shot.conditions.visibility_m < 12_000)
     bloom = "bloom" in switches
     add_spots(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -51,7 +52,7 @@ def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> S
         "vignette": {"vignette": dice.between(0.05, 0.45)},
         "blur": {"blur_px": dice.log_between(0.4, 1.1)},
         "sharpening": {"sharpening": dice.between(0.4, 1.8)},
-        "noise": {"noise": dice.log_between(0.3, 2.2)},
+        "noise": {"noise": dice.log_between(0.2, 1.6)},
         "compression": {"jpeg_quality": dice.count(30, 80)},
     }
     chosen = {key: value for name in drawn.keys() & switches for key, value in drawn[name].items()}
@@ -108,6 +109,25 @@ def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Ar
     curve = sensor.saturation, sensor.contrast, sensor.black_level, sensor.vignette, floor
     _develop(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))
     return image
+
+
+@cache
+def _light_of_levels() -> Array:
+    """The share of white that a plain sensor develops into each of the 256 levels."""
+    ramp = np.linspace(0, 1.9, 20_000, dtype=np.float32) ** 2
+    levels = develop(np.tile(ramp, (3, 1, 1)), 1.0, Sensor(), 0.0)[0, :, 1]
+    return (np.bincount(levels, ramp) / np.bincount(levels)).astype(np.float32)
+
+
+def undevelop(image: Array, white: float) -> Array:
+    """The (3, h, w) radiance that `develop` would turn back into this picture."""
+    radiance, table = (
+        np.empty((3, *image.shape[:2]), np.float32),
+        _light_of_levels() * np.float32(white),
+    )
+    for plane, levels in zip(radiance, cv2.split(image), strict=True):
+        cv2.LUT(levels, table, plane)
+    return radiance
 
 
 @inline

@@ -1,12 +1,9 @@
 """Decides whether fog or darkness leaves anything of a runway or an object to be seen."""
 
-import math
-
 import cv2
 import numpy as np
 
 from runway_synth.jit import Array
-from runway_synth.scene.sky import Sky
 
 Window = tuple[slice, slice]
 DARKEST_SURFACE = 0.012  # White paint darker than this share of white is lost in black.
@@ -33,13 +30,15 @@ def stands_out(grey: Array, window: Window, mask: Array) -> bool:
 
 
 def surface_shows(
-    sky: Sky, range_m: float, white: float, grey: Array, window: Window, mask: Array
+    transmittance: float, brightness: float, grey: Array, window: Window, mask: Array
 ) -> bool:
-    """Whether an unlit surface, nearest at `range_m`, can be told from the air and from black."""
-    kept = math.exp(-sky.air.extinction_per_m[1] * range_m)
-    if kept < 0.05 or kept * sky.ground_luminance < DARKEST_SURFACE * white:
+    """Whether an unlit surface can be told from the air and from black.
+
+    `transmittance` is to its nearest point; `brightness` is white paint's, as a share of white.
+    """
+    if transmittance < 0.05 or transmittance * brightness < DARKEST_SURFACE:
         return False
-    return (kept > THIN_AIR and not sky.dark) or stands_out(grey, window, mask)
+    return min(transmittance, 2 * brightness) > THIN_AIR or stands_out(grey, window, mask)
 
 
 def lights_show(spots: Array, focal_px: float, white: float, grey: Array) -> bool:

@@ -111,8 +111,10 @@ class _Reader:
         nearest_m = float(depth_m[window].min(where=mask, initial=SKY_M))
         middle = (window[0].start + window[0].stop) // 2, (window[1].start + window[1].stop) // 2
         range_m = nearest_m * math.hypot(*self.frame.rays[:, *middle])
+        sky, photo = self.scene.sky, self.photo
+        transmittance = math.exp(-sky.air.extinction_per_m[1] * range_m)
         return surface_shows(
-            self.scene.sky, range_m, self.photo.white, self.photo.clean, window, mask
+            transmittance, sky.ground_luminance / photo.white, photo.clean, window, mask
         )
 
     def runway(self, number: int) -> tuple[RunwayLabel, Window] | None:

@@ -6,43 +6,12 @@ import numpy as np
 
 from runway_synth.camera import NEAR_M, View, to_pixel
 from runway_synth.jit import Array, helper, inline
+from runway_synth.polygons import clip_to_plane
 from runway_synth.render.frame import Canvas
 
 # Under distortion, straight edges are drawn as chords no longer than this share of the frame.
 CHORD = 1 / 40
 NO_MORE = 1e9
-
-
-@helper
-def _clip(
-    source: Array, count: int, target: Array, plane: tuple[float, float, float, float]
-) -> int:
-    """Keep the part of a convex polygon where plane . (x, y, z, 1) >= 0."""
-    kept, last = 0, count - 1
-    before = (
-        plane[0] * source[last, 0]
-        + plane[1] * source[last, 1]
-        + plane[2] * source[last, 2]
-        + plane[3]
-    )
-    for point in range(count):
-        after = (
-            plane[0] * source[point, 0]
-            + plane[1] * source[point, 1]
-            + plane[2] * source[point, 2]
-            + plane[3]
-        )
-        if (before < 0) != (after < 0):
-            for axis in range(3):
-                step = source[point, axis] - source[last, axis]
-                target[kept, axis] = source[last, axis] + step * before / (before - after)
-            kept += 1
-        if after >= 0:
-            for axis in range(3):
-                target[kept, axis] = source[point, axis]
-            kept += 1
-        before, last = after, point
-    return kept
 
 
 @helper
@@ -72,7 +41,7 @@ def project_polygon(view: View, points: Array, count: int) -> int:
             (0.0, -1.0, tall, 0.0),
         )
         for plane in planes:
-            count = _clip(local, count, spare, plane)
+            count = clip_to_plane(local, count, spare, plane)
             if count < 3:
                 return 0
             local, spare = spare, local

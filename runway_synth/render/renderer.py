@@ -14,12 +14,15 @@ from runway_synth.render.relief import Survey, draw_relief
 from runway_synth.render.shadows import cast_shadows
 from runway_synth.render.sky import draw_sky
 from runway_synth.render.solids import draw_solids
+from runway_synth.scene.conditions import Conditions
 from runway_synth.scene.lights import seen_from
 from runway_synth.scene.meshes import meshes
 from runway_synth.scene.parcels import furnish
 from runway_synth.scene.plan import LAMP, PATCH, SOLID, LampKind, join
 from runway_synth.scene.scene import Scene
+from runway_synth.scene.sky import Sky
 from runway_synth.scene.terrain import on_airfield
+from runway_synth.seeding import Dice
 
 LANDING_LIGHT_CD = 400_000.0
 # What reaches a low camera from a lamp that is shaded to shine downward.
@@ -36,20 +39,16 @@ class Rendering:
     spot_runways: Array  # The runway that each belongs to, or -1.
 
 
-def _power_by_kind(scene: Scene) -> Array:
-    """Airfield lights are dimmed as the day fades, and turned up as the visibility falls."""
-    dice, sky = scene.dice.fork("lamps"), scene.sky
-    step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / scene.conditions.visibility_m)
+def lamp_powers(sky: Sky, conditions: Conditions, dice: Dice) -> Array:
+    """By kind. Airfield lights are dimmed as the day fades, and turned up in poor visibility."""
+    step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / conditions.visibility_m)
     power = float(np.clip(step * dice.log_between(0.6, 1.6), 0.004, 1))
-    needed = sky.ground_luminance < 700 or scene.conditions.visibility_m < 5000
+    needed = sky.ground_luminance < 700 or conditions.visibility_m < 5000
     on = dice.happens(0.3) or needed
     by_kind = {
         LampKind.AIRFIELD: power * on * dice.log_between(0.25, 1),
         LampKind.APPROACH: power * on * dice.log_between(0.4, 1.3),
-        LampKind.INSET: power
-        * on
-        * 0.6
-        * (dice.happens(0.35) or scene.conditions.visibility_m < 1500),
+        LampKind.INSET: power * on * 0.6 * (dice.happens(0.35) or conditions.visibility_m < 1500),
         LampKind.PAPI: power,
         LampKind.FLASHER: power * on,
         LampKind.STREET: STREET_SPILL * sky.dark,
@@ -91,7 +90,7 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
     )
     draw_sky(frame.radiance, frame.opacity, camera, sky)
 
-    power = _power_by_kind(scene)[lamps["kind"]]
+    power = lamp_powers(sky, scene.conditions, scene.dice.fork("lamps"))[lamps["kind"]]
     spots, seen = sight(frame, view, survey, sky.air, lamps["position_m"])
     shining = np.flatnonzero(seen & (power > 0))
     spots, lamps = spots.take(shining), lamps.take(shining)

@@ -74,7 +74,7 @@ def equip(strip: Strip, settings: AirportSettings, standard: str, dice: Dice) ->
     first, second = (dice.setting(settings.approach_lights, dice.weighted(systems)) for _ in (0, 1))
     near_m, far_m = (
         dice.setting(
-            settings.blast_pad_m, dice.log_between(40, 150) * dice.happens(0.1 + 0.25 * size)
+            settings.blast_pad_m, dice.log_between(40, 120) * dice.happens(0.06 + 0.14 * size)
         )
         for _ in (0, 1)
     )
@@ -186,6 +186,7 @@ def build_airport(
         pavement.pave(plan, strip, number, surface, runway.blast_pads_m, others)
         _paint(plan, runway, number, strips[:number], surface.paint_opacity, own.fork("paint"))
         if worn:
+            pavement.add_turn_pads(plan, strip, surface, own.fork("turn pads"))
             pavement.wear(plan, strip, surface, own.fork("wear"))
             pavement.lay_rubber(plan, strip, surface, runway.aiming_m, own.fork("rubber"))
         if snow:

@@ -48,7 +48,7 @@ def _usual_distance_m(preset: str, dice: Dice) -> float:
         return 150 + 5406 * share**1.41
     if preset == "lard_v2":
         return 280 + 5720 * share
-    return float(np.interp(share, (0, 0.06, 0.18, 0.48, 0.86, 1), (30, 280, 750, 1600, 3200, 6000)))
+    return float(np.interp(share, (0, 0.035, 0.2, 0.5, 0.82, 1), (30, 300, 800, 1600, 3200, 6000)))
 
 
 def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
@@ -71,12 +71,12 @@ def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
             "roll_deg": dice.between(-roll_deg, roll_deg),
             "fov_deg": 60.0,
         }
-    turning, steep = dice.happens(0.14), dice.happens(0.2)
+    turning, steep = dice.happens(0.09), dice.happens(0.25)
     return {
         "vertical_angle_deg": dice.between(3.3, 6.5) if steep else 3.1 + dice.around(0.42),
-        "lateral_angle_deg": dice.around(11 if turning else 1.3),
-        "roll_deg": dice.around(10 if turning else 3),
-        "fov_deg": dice.between(30, 90) if dice.happens(0.3) else dice.between(62, 90),
+        "lateral_angle_deg": dice.around(9 if turning else 0.8),
+        "roll_deg": dice.around(10 if turning else 2.5),
+        "fov_deg": dice.between(30, 90) if dice.happens(0.2) else dice.between(62, 90),
     }
 
 
@@ -128,6 +128,7 @@ class Landing:
         self._crab_deg = dice.around(3)
         self._gusts = dice.setting(sequence.turbulence, dice.between(0.3, 1.3))
         self._rates_rad_s = dice.rng.uniform(0.25, 1, (5, 3)) * (0.5, 1.1, 2.2)
+        self._rates_rad_s[:2] *= 0.5  # The aircraft's path yields more slowly than its attitude.
         self._phases = dice.rng.uniform(0, math.tau, (5, 3))
         self._aim_m = min(AIM_M, 0.2 * runway_m)
         self._flare_m = min(2.5 * self._speed_m_s, 0.6 * self._aim_m)

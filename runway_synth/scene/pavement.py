@@ -78,6 +78,18 @@ def pave(
     plan.cover(axis, quads, Layer.RUNWAY, pavement.shoulder_albedo, 1, Surface.OTHER_PAVEMENT)
 
 
+def add_turn_pads(plan: Plan, strip: Strip, pavement: Pavement, dice: Dice) -> None:
+    """Widenings at the ends, where aircraft turn round."""
+    for axis in (strip.axis, strip.axis.moved(strip.length_m).reversed()):
+        half_m, length_m = strip.width_m / 2, strip.width_m * dice.between(1, 2.2)
+        outer_m = half_m + strip.width_m * dice.between(0.4, 1.1)
+        pad = np.array([[(0, half_m), (0, outer_m), (length_m, outer_m), (1.8 * length_m, half_m)]])
+        pads = both_sides(pad)[dice.one_of((np.s_[:1], np.s_[1:], np.s_[:]))]
+        if dice.happens(0.3):
+            albedo = dice.one_of((pavement.albedo, pavement.shoulder_albedo))
+            plan.cover(axis, pads, Layer.TAXIWAY, albedo, 1, Surface.OTHER_PAVEMENT)
+
+
 def _streaks(middles_m: Array, across_m: Array, lengths_m: Array, widths_m: Array) -> Array:
     """Long diamonds, which fade in and out as tyre marks and drifts do."""
     shape = np.array([(-0.5, 0), (-0.15, 0.5), (0.5, 0), (-0.15, -0.5)])
@@ -99,7 +111,7 @@ def wear(plan: Plan, strip: Strip, pavement: Pavement, dice: Dice) -> None:
         keel_m = half_m * dice.between(0.3, 0.7)
         shade(boxes(0, length_m, -keel_m, keel_m), 0.15, 1, dice.one_of((0.55, 0.7, 1.4)))
     if dice.happens(0.45):
-        starts_m = rng.uniform(-0.1, 0.9, dice.count(1, 4)) * length_m
+        starts_m: Array = rng.uniform(-0.1, 0.9, dice.count(1, 4)) * length_m
         ends_m = np.minimum(starts_m + rng.uniform(0.12, 0.3, len(starts_m)) * length_m, length_m)
         shade(boxes(np.maximum(starts_m, 0), ends_m, -half_m, half_m), 0.4, 1)
     count = int((320 if pavement.concrete else 60) * pavement.age)
@@ -119,13 +131,13 @@ def wear(plan: Plan, strip: Strip, pavement: Pavement, dice: Dice) -> None:
 def lay_rubber(plan: Plan, strip: Strip, pavement: Pavement, aiming_m: float, dice: Dice) -> None:
     rng, count = dice.rng, 70
     for end in (0, 1):
-        track_m = strip.width_m * dice.between(0.06, 0.125)
-        across_m = rng.choice((-track_m, track_m), count) + rng.normal(0, 0.55 * track_m, count)
+        track_m = strip.width_m * dice.between(0.05, 0.115)
+        across_m = rng.choice((-track_m, track_m), count) + rng.normal(0, 0.7 * track_m, count)
         lengths_m = rng.uniform(0.06, 0.45, count) * strip.landing_m
         middles_m = aiming_m * rng.uniform(0.35, 1.5, count) + lengths_m * rng.uniform(
             0.2, 0.5, count
         )
-        quads = _streaks(middles_m, across_m, lengths_m, rng.uniform(0.1, 0.8, count) * track_m)
+        quads = _streaks(middles_m, across_m, lengths_m, rng.uniform(0.15, 1.1, count) * track_m)
         quads = quads.clip((5, 1 - strip.width_m / 2), (strip.landing_m, strip.width_m / 2 - 1))
         opacity = pavement.rubber * dice.between(0.6, 1) * rng.uniform(0.08, 0.34, count)
         plan.cover(strip.threshold(end), quads, Layer.DEPOSIT, RUBBER, opacity)

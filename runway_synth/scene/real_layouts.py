@@ -157,8 +157,6 @@ def _read_layouts(path: Path, modified_ns: int, size_bytes: int) -> tuple[Layout
 
 def read_layouts(path: Path) -> tuple[Layout, ...]:
     """Usable airports, in an order that looks random and depends on their idents alone."""
-    if not path.is_file():
-        raise RunwaySynthError(f"airport.file: {path} is not a file; set airport.file to your copy")
     return _read_layouts(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
 
 

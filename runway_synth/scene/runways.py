@@ -111,8 +111,8 @@ def _displacements(settings: AirportSettings, length_m: float, dice: Dice) -> tu
 
 
 def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
-    # Most landings are on long runways, so airports are drawn in proportion to length squared.
-    band = dice.weighted({c: c.airport_share * sum(c.lengths_m) ** 2 for c in LENGTH_CLASSES})
+    # Most landings are on long runways, so airports are weighted by their length.
+    band = dice.weighted({c: c.airport_share * sum(c.lengths_m) ** 1.5 for c in LENGTH_CLASSES})
     main_m = dice.setting(settings.length_m, dice.between(*band.lengths_m))
     band = _length_class(main_m)
     count = int(
@@ -125,8 +125,8 @@ def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
     for _ in range(count - 1):
         length_m = dice.setting(settings.length_m, max(700.0, main_m * dice.between(0.5, 1)))
         # Crossing runways are mostly old and little used, so parallels are drawn more often.
-        if dice.happens(0.6 + 0.4 * band.parallel_share):
-            offset_m += side * dice.log_between(215, 1300)
+        if dice.happens(0.7 + 0.3 * band.parallel_share):
+            offset_m += side * 215 + 1100 * dice.between(0, 1) ** 3
             middle = main.moved(dice.around(0.12 * main_m), offset_m)
         else:
             crossing = main.moved(dice.between(-0.15, 0.3) * main_m)

@@ -32,7 +32,14 @@ def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[st
         {name: [shard.sha256 for shard in split.shards] for name, split in splits.items()}
     )
     files = [
-        {"split": name, "path": posixpath.dirname(split.shards[0].path) + "/part-*.parquet"}
+        {
+            "split": name,
+            "path": list(
+                dict.fromkeys(
+                    posixpath.dirname(shard.path) + "/part-*.parquet" for shard in split.shards
+                )
+            ),
+        }
         for name, split in splits.items()
     ]
     entry = {"config_name": name, "description": f"contents {contents[:16]}", "data_files": files}
@@ -54,10 +61,7 @@ def _counts(name: str, splits: dict[str, Split]) -> str:
 def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
     splits = [split for _, _, split in manifest.splits()]
     credits = sorted({credit for split in splits for credit in split.origin.credits})
-    only_ours = all(
-        "import" not in split.origin.recipe and not split.origin.inputs.get("imported")
-        for split in splits
-    )
+    only_ours = not any(split.origin.imported for split in splits)
     config = next(iter(manifest.configs))
     metadata = {
         "pretty_name": "runway-synth",

@@ -36,6 +36,7 @@ class SplitPlan:
     rows: int
     shard_rows: int
     origin: Origin
+    base: Split | None = None  # The stored split that these rows are appended to.
 
     @cached_property
     def folder(self) -> str:
@@ -85,8 +86,12 @@ class DatasetFolder:
         manifest = self.manifest()
         for plan in plans:
             old = manifest.configs.get(plan.config, {}).get(plan.split)
-            if old is None or overwrite:
+            if old == plan.base or (overwrite and not plan.base):
                 continue
+            if old is None or plan.base:
+                raise RunwaySynthError(
+                    f"split '{plan.split}' changed meanwhile; run the command again"
+                )
             if old.origin.identity != plan.origin.identity:
                 reason = f"made otherwise ({_differences(old.origin, plan.origin)})"
             elif old.rows > plan.rows:
@@ -163,7 +168,10 @@ class DatasetFolder:
                 ]
                 if len(shards) < len(plan.shards):
                     return False
-                manifest.put(plan.config, plan.split, Split(origin=plan.origin, shards=shards))
+                kept = plan.base.shards if plan.base else []
+                manifest.put(
+                    plan.config, plan.split, Split(origin=plan.origin, shards=kept + shards)
+                )
             # Noted first, so that a crash before they are deleted doesn't leave them for ever.
             ledger = self._private / "retired.json"
             retired = sorted(

@@ -42,6 +42,7 @@ class Origin(BaseModel):
     recipe: dict[str, Any]
     generator: str
     inputs: dict[str, str] = {}  # Checksums of the files that were read.
+    imported: bool = False  # Whether the pixels are, or derive from, someone else's.
     credits: list[str] = []
     groups: list[str] = []  # Those that might also turn up in another split.
 

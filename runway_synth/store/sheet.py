@@ -41,7 +41,7 @@ def annotated(sample: Sample, width_px: int, overlays: Collection[str] = USUAL_O
             where = np.nonzero(ids)
             picture[where] = (
                 picture[where] * (1 - opacity)
-                + np.take(PALETTE, ids[where], 0, mode="clip") * opacity
+                + np.array(PALETTE)[ids[where].astype(int) % len(PALETTE)] * opacity
             )
     for label in sample.objects or () if "boxes" in overlays else ():
         box = np.cumsum(np.reshape(label.bbox, (2, 2)), axis=0) * scale + [[-2], [1]]

@@ -8,14 +8,12 @@ import pyarrow as pa
 from tqdm.auto import tqdm
 
 from runway_synth.checks import label_faults
-from runway_synth.errors import RunwaySynthError
+from runway_synth.errors import RunwaySynthError, listed
 from runway_synth.schema import Sample
 from runway_synth.store.card import card_text
 from runway_synth.store.manifest import CARD, Manifest, Shard
 from runway_synth.store.shards import arrow_schema, open_shard, read_rows
 from runway_synth.workers import mapped
-
-SHOWN_FAULTS = 20
 
 
 @dataclass
@@ -101,8 +99,5 @@ def verify(folder: str | Path, workers: int | None = None) -> int:
                     faults.append(f"id '{name}' is used twice in config '{config}'")
                 ids.add((config, name))
     if faults:
-        more = [f"... and {len(faults) - SHOWN_FAULTS} more"] * (len(faults) > SHOWN_FAULTS)
-        raise RunwaySynthError(
-            "\n  ".join([f"{folder} is not sound:", *faults[:SHOWN_FAULTS], *more])
-        )
+        raise RunwaySynthError(listed(f"{folder} is not sound:", faults))
     return rows

@@ -1,0 +1,121 @@
+"""Writes a dataset in a trainer's format. The folder appears only once it is whole."""
+
+import re
+import tempfile
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow.compute as pc
+from tqdm.auto import tqdm
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.outgoing import Export, Item
+from runway_synth.formats.registry import WRITERS, Writer, look_up
+from runway_synth.formats.sidecar import SIDECAR, SIDECAR_COLUMNS, SpreadsheetWriter, table_writer
+from runway_synth.schema import Sample
+from runway_synth.seeding import digest
+from runway_synth.store.manifest import Manifest, Split
+from runway_synth.store.shards import open_shard, read_rows
+from runway_synth.vocabulary import CATEGORIES, RUNWAY
+
+_RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def _categories(folder: Path, splits: Sequence[Split], wanted: Sequence[str] | None) -> list[int]:
+    if wanted:
+        known = {name.lower(): number for number, name in enumerate(CATEGORIES)}
+        if unknown := [name for name in wanted if name.lower() not in known]:
+            raise RunwaySynthError(f"class '{unknown[0]}' is not one of {', '.join(CATEGORIES)}")
+        return list(dict.fromkeys(known[name.lower()] for name in wanted))
+    present = {RUNWAY}
+    for shard in (shard for split in splits for shard in split.shards):
+        objects = open_shard(folder / shard.path).read(["objects.category"])["objects"]
+        present.update(pc.unique(pc.list_flatten(pc.struct_field(objects, "category"))).to_pylist())
+    return sorted(present)
+
+
+def _stem(row_id: str, taken: set[str]) -> str:
+    """A file name that no id can steer, and that no other row has on any file system."""
+    stem = re.sub(r"[^A-Za-z0-9_-]+", "_", row_id).strip("_-")[-100:] or "row"
+    if stem.lower() in taken or _RESERVED.fullmatch(stem):
+        stem += "-" + digest(row_id, len(taken))[:8]
+    taken.add(stem.lower())
+    return stem
+
+
+def _items(
+    export: Export,
+    writer: Writer,
+    folder: Path,
+    name: str,
+    split: Split,
+    table: SpreadsheetWriter,
+    taken: set[str],
+) -> Iterator[Item]:
+    rows = (row for shard in split.shards for row in read_rows(folder / shard.path))
+    for row in tqdm(rows, name, split.rows, unit="row", leave=False):
+        if writer.needs_labels and row["objects"] is None:
+            # Trainers would take it for an image with nothing in it.
+            export.left_out["unlabelled rows"] += 1
+            continue
+        sample, data = Sample.from_row(row, planes=()), row["image"]["bytes"]
+        suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"
+        relative = f"{writer.images.format(split=name)}/{_stem(sample.id, taken)}{suffix}"
+        export.write(relative, data)
+        table.writerow(
+            {"file_name": relative, "id": sample.id, "group": sample.group, "split": name}
+            | sample.columns
+        )
+        yield Item(sample, row, export.folder / relative, sample.size_wh)
+
+
+def export_dataset(
+    format: str,
+    dataset: str | Path,
+    out: str | Path,
+    *,
+    config: str | None = None,
+    split: str | None = None,
+    classes: Sequence[str] | None = None,
+    rle: bool = False,
+) -> int:
+    """Return the number of rows written. `classes` picks and numbers the classes."""
+    writer, folder, out = look_up(WRITERS, format), Path(dataset), Path(out).expanduser()
+    manifest = Manifest.of(folder)
+    splits = manifest.select(config, split)
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise RunwaySynthError(f"{out} is not empty; export to a new folder")
+    if rle and format.lower() != "coco":
+        raise RunwaySynthError("only coco has run-length masks")
+    # Classes are numbered over the whole config, so splits exported apart still agree.
+    categories = (
+        [RUNWAY]
+        if writer.runways_only
+        else _categories(folder, list(manifest.select(config).values()), classes)
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
+        export = Export(Path(scratch) / "export", categories, rle, list(splits))
+        export.folder.mkdir()
+        taken: set[str] = set()
+        with table_writer(export.folder / SIDECAR, SIDECAR_COLUMNS) as table:
+            for name, stored in splits.items():
+                writer.write(
+                    export, name, _items(export, writer, folder, name, stored, table, taken)
+                )
+        written = sum(stored.rows for stored in splits.values()) - export.left_out.total()
+        reasons = [f"{count:,} {reason}" for reason, count in export.left_out.items()]
+        if not written:
+            raise RunwaySynthError(
+                f"nothing can be exported as {format}: it has only {' and '.join(reasons)}"
+            )
+        export.folder.replace(out)
+    for reason in reasons:
+        warnings.warn(f"left out {reason}", stacklevel=2)
+    if format.lower().startswith("yolo") and not {"train", "validation"} <= splits.keys():
+        warnings.warn(
+            "data.yaml must name train and val, so it repeats a split for the missing one",
+            stacklevel=2,
+        )
+    return written

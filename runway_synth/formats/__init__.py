@@ -1,0 +1,1 @@
+"""Outside formats, one module each, with the reader beside the writer."""

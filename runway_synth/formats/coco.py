@@ -1,0 +1,149 @@
+"""COCO: boxes, polygons or run-length masks, and corners as keypoints."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_named_in
+from runway_synth.formats.outgoing import Export, Item, Items
+from runway_synth.polygons import rasterise
+from runway_synth.schema import ObjectLabel, Row, RunwayLabel
+from runway_synth.tables import read_json
+from runway_synth.vocabulary import CORNERS
+
+
+def _shape(note: Row, category: str) -> Shape:
+    shape, segmentation = (
+        Shape(category, designator=note.get("designator")),
+        note.get("segmentation"),
+    )
+    if note.get("bbox"):
+        shape.bbox = tuple(points_of(note["bbox"], 2).reshape(4).tolist())
+        if min(shape.bbox[2:]) <= 0 and not segmentation:
+            raise ValueError("a box needs a width and a height")
+    if isinstance(segmentation, dict):
+        shape.rle = {"size": segmentation["size"], "counts": segmentation["counts"]}
+    elif segmentation and any(segmentation):
+        shape.polygons = [points_of(polygon, 3) for polygon in segmentation]
+    if category == "runway" and len(note.get("keypoints") or ()) == 12:
+        keypoints = np.array(note["keypoints"], float).reshape(4, 3)
+        if keypoints[:, 2].any():
+            shape.corners = np.where(keypoints[:, 2:] > 0, keypoints[:, :2], np.nan)
+            shape.corners_visible = (keypoints[:, 2] == 2).tolist()
+    return shape
+
+
+def _read_file(source: Source, path: Path, coco: Row) -> Iterator[Entry]:
+    names = {str(category["id"]): category["name"] for category in coco.get("categories") or ()}
+    # instances_val2014.json goes with val2014/ or images/val2014/.
+    part, base = path.stem.removeprefix("instances_"), path.parent
+    bases = [base, base.parent] if base != source.root else [base]
+    folders = [folder / sub for folder in bases for sub in (f"images/{part}", part, "", "images")]
+    folders = [folder for folder in folders if folder.is_dir()]
+    notes = coco.get("annotations")
+    outlined = any(note.get("segmentation") for note in notes or ())
+    entries: dict[str, Entry | None] = {}
+    for number, image in enumerate(coco["images"]):
+        with source.reading(place := f"{path}, images[{number}]"):
+            if (key := str(image["id"])) in entries:
+                raise ValueError(f"image id {key} is used twice")
+            entries[key] = None
+            entries[key] = Entry(
+                place,
+                source.find_image(image["file_name"], *folders),
+                shapes=None if notes is None else [],
+                outlined=outlined,
+                stated_wh=(int(image["width"]), int(image["height"]))
+                if image.get("width")
+                else None,
+                group=None if image.get("group") is None else str(image["group"]),
+                split=split_named_in(path.relative_to(source.root)),
+            )
+    for number, note in enumerate(notes or ()):
+        with source.reading(f"{path}, annotations[{number}]"):
+            if (key := str(note["image_id"])) not in entries:
+                raise ValueError(f"there is no image {key}")
+            # Taken out meanwhile, so that an image with a broken label isn't kept without it.
+            entry, entries[key] = entries[key], None
+            kind = str(note.get("category_id", ""))
+            shape = _shape(note, source.category(names.get(kind, kind) if names else "runway"))
+            if entry and entry.shapes is not None:
+                entry.shapes.append(shape)
+                entries[key] = entry
+    yield from filter(None, entries.values())
+
+
+def read(source: Source) -> Iterator[Entry]:
+    for path in source.files(".json"):
+        with source.reading(path):
+            coco = read_json(path)
+            if isinstance(coco, dict) and "images" in coco:
+                yield from _read_file(source, path, coco)
+            elif source.path.is_file():
+                raise RunwaySynthError("it has no `images`, so it is not a COCO file")
+
+
+def _annotation(export: Export, item: Item, label: ObjectLabel, runway: RunwayLabel | None) -> Row:
+    note: Row = {
+        "category_id": export.categories.index(label.category) + 1,
+        "bbox": label.bbox,
+        "area": label.area,
+        "iscrowd": 0,
+    }
+    if label.polygons and export.rle:
+        rle = coco_mask.encode(
+            np.asfortranarray(rasterise(label.polygons, item.size_wh).view(np.uint8))
+        )
+        note["segmentation"] = {"size": rle["size"], "counts": rle["counts"].decode()}
+    elif label.polygons:
+        note["segmentation"] = [points.ravel().tolist() for points in label.polygons]
+    keypoints = np.zeros((4, 3))
+    if runway and runway.corners is not None:
+        inside = ((runway.corners >= 0) & (runway.corners <= item.size_wh)).all(1)
+        flags = np.where(runway.corners_visible or inside, 2, 1)
+        keypoints = np.where(np.isfinite(runway.corners[:, :1]), np.c_[runway.corners, flags], 0)
+    note["keypoints"] = [value for x, y, flag in keypoints.tolist() for value in (x, y, int(flag))]
+    note["num_keypoints"] = int(np.count_nonzero(keypoints[:, 2]))
+    return note | ({"designator": runway.designator} if runway and runway.designator else {})
+
+
+def write(export: Export, split: str, items: Items) -> None:
+    """Images and annotations go to the disk as they come, so memory stays flat."""
+    skeleton = {"keypoints": CORNERS, "skeleton": [[1, 2], [2, 3], [3, 4], [4, 1]]}
+    categories = [
+        {"id": number, "name": name, "supercategory": name} | skeleton
+        for number, name in enumerate(export.names, 1)
+    ]
+    path = export.folder / "annotations" / f"instances_{split}.json"
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w") as file, tempfile.TemporaryFile("w+", dir=export.folder) as notes:
+        file.write(
+            f'{{"info": {{}}, "licenses": [], "categories": {json.dumps(categories)},\n"images": ['
+        )
+        count = 0
+        for number, item in enumerate(items, 1):
+            image = {
+                "id": number,
+                "file_name": item.image.name,
+                "width": item.size_wh[0],
+                "height": item.size_wh[1],
+            }
+            file.write(",\n" * (number > 1) + json.dumps(image | {"group": item.sample.group}))
+            for label, runway in export.objects(item):
+                count += 1
+                notes.write(
+                    ",\n" * (count > 1)
+                    + json.dumps(
+                        {"id": count, "image_id": number} | _annotation(export, item, label, runway)
+                    )
+                )
+        file.write('],\n"annotations": [')
+        notes.seek(0)
+        shutil.copyfileobj(notes, file)
+        file.write("]}\n")

@@ -1,0 +1,138 @@
+"""LabelMe, as BARS and RLD use it: one JSON file beside each image."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_named_in
+from runway_synth.formats.outgoing import Export, Items
+from runway_synth.jit import Array
+from runway_synth.polygons import bounding_box, box_corners
+from runway_synth.schema import Row
+from runway_synth.tables import read_json
+from runway_synth.vocabulary import CATEGORIES, CORNERS, LINES
+
+
+def _shapes(source: Source, drawn: list[Row]) -> list[Shape]:
+    """Shapes with one label and group id are one object; corners and lines join their runway."""
+    shapes: dict[tuple[str, object], Shape] = {}
+    for number, item in enumerate(drawn):
+        label, kind = str(item["label"]), item.get("shape_type") or "polygon"
+        category = "runway" if label in CORNERS + LINES else source.category(label)
+        key = category, (number,) if item.get("group_id") is None else item["group_id"]
+        shape = shapes.setdefault(key, Shape(category))
+        if label in CORNERS:
+            if shape.corners is None or shape.corners_visible is None:
+                shape.corners, shape.corners_visible = np.full((4, 2), np.nan), [False] * 4
+            shape.corners[CORNERS.index(label)] = points_of(item["points"], 1)[0]
+            shape.corners_visible[CORNERS.index(label)] = not (item.get("flags") or {}).get(
+                "hidden"
+            )
+        elif label in LINES:
+            shape.lines[label] = points_of(item["points"], 2)
+        elif kind == "rectangle":
+            if shape.bbox:
+                shape = shapes[category, (number,)] = Shape(category)
+            shape.bbox = bounding_box(points_of(item["points"], 2))
+        elif kind == "polygon":
+            shape.polygons = [*(shape.polygons or ()), points_of(item["points"], 3)]
+        elif category != "ignore":
+            raise ValueError(
+                f"'{label}' is drawn as a {kind}; only polygons and rectangles are read"
+            )
+        if category == "runway" and re.fullmatch(r"\d\d?[LCR]?", item.get("description") or ""):
+            shape.designator = item["description"]
+    return list(shapes.values())
+
+
+def _image(source: Source, path: Path, labels: Row) -> Path:
+    try:
+        return source.find_image(labels.get("imagePath") or path.stem, path.parent)
+    except RunwaySynthError:
+        if not labels.get("imageData"):
+            raise
+    embedded = source.scratch / path.relative_to(source.root)
+    embedded.parent.mkdir(parents=True, exist_ok=True)
+    embedded.write_bytes(base64.b64decode(labels["imageData"]))
+    return embedded
+
+
+def read(source: Source) -> Iterator[Entry]:
+    entries = []
+    for path in source.files(".json"):
+        with source.reading(path):
+            labels = read_json(path)
+            if "images" in labels and "shapes" not in labels:  # BARS keeps COCO files alongside.
+                continue
+            airport = re.fullmatch(r"(?:XPlane_)?([A-Z]{4})_\d+", path.stem)
+            entries.append(
+                Entry(
+                    str(path),
+                    _image(source, path, labels),
+                    shapes=_shapes(source, labels["shapes"]),
+                    stated_wh=(int(labels["imageWidth"]), int(labels["imageHeight"]))
+                    if labels.get("imageWidth")
+                    else None,
+                    group=airport[1] if airport else None,
+                    split=split_named_in(path.parent.relative_to(source.root)),
+                    columns={"airport": airport[1]} if airport else {},
+                )
+            )
+    outlined = any(shape.polygons for entry in entries for shape in entry.shapes or ())
+    for entry in entries:
+        entry.outlined = outlined
+    return iter(entries)
+
+
+def _drawn(label: str, points: Array, kind: str, group: int, **extra: object) -> Row:
+    return {
+        "label": label,
+        "points": points.tolist(),
+        "group_id": group,
+        "shape_type": kind,
+        "flags": {},
+        **extra,
+    }
+
+
+def write(export: Export, split: str, items: Items) -> None:
+    for item in items:
+        shapes = []
+        for group, (label, runway) in enumerate(export.objects(item)):
+            name, note = CATEGORIES[label.category], (runway and runway.designator) or ""
+            shapes += [
+                _drawn(name, points, "polygon", group, description=note)
+                for points in label.polygons or ()
+            ]
+            if not label.polygons:
+                shapes.append(_drawn(name, box_corners(label.bbox)[[3, 1]], "rectangle", group))
+            for number, corner in enumerate(
+                () if runway is None or runway.corners is None else runway.corners
+            ):
+                if runway and np.isfinite(corner).all():
+                    hidden = (
+                        runway.corners_visible is not None and not runway.corners_visible[number]
+                    )
+                    shapes.append(
+                        _drawn(
+                            CORNERS[number], corner[None], "point", group, flags={"hidden": hidden}
+                        )
+                    )
+            shapes += [
+                _drawn(line, points, "linestrip", group)
+                for line, points in (runway.lines.items() if runway else ())
+            ]
+        labels: Row = {
+            "version": "5.0.1",
+            "flags": {},
+            "shapes": shapes,
+            "imagePath": item.image.name,
+            "imageData": None,
+        }
+        labels |= {"imageHeight": item.size_wh[1], "imageWidth": item.size_wh[0]}
+        export.write(f"images/{split}/{item.image.stem}.json", json.dumps(labels))

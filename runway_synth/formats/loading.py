@@ -1,0 +1,246 @@
+"""Turns an entry into a sample: its labels are moved onto the upright image, and checked."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pycocotools import mask as coco_mask
+
+from runway_synth.corners import pilot_order
+from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.alina import line_pixels
+from runway_synth.formats.entries import IGNORED, TAXIWAY, Entry, Shape
+from runway_synth.formats.pictures import Picture, open_image
+from runway_synth.jit import Array
+from runway_synth.polygons import (
+    area,
+    bounding_box,
+    box_corners,
+    clipped,
+    outline,
+    rasterise,
+    transformed,
+)
+from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
+from runway_synth.tables import read_bytes
+from runway_synth.vocabulary import AIRCRAFT, CATEGORIES, DEBRIS, RUNWAY, Marking, Surface
+
+Size = tuple[int, int]
+
+
+def _label_frame(entry: Entry, picture: Picture) -> Array:
+    """The affine map from the source's coordinates to the pixels of the stored image."""
+    frame = np.eye(3)
+    if entry.stated_wh not in (None, picture.size_wh):
+        if entry.stated_wh != picture.stored_wh:
+            stated, actual = (
+                "x".join(map(str, size or ())) for size in (entry.stated_wh, picture.size_wh)
+            )
+            raise RunwaySynthError(f"the stated size is {stated}, but {entry.image} is {actual}")
+        frame = picture.stored_to_shown  # The labeller ignored the EXIF rotation.
+    if entry.label_wh:
+        frame = np.diag([*np.divide(picture.size_wh, entry.label_wh), 1])
+    if not 0 <= 2 * entry.band_px < picture.size_wh[1]:
+        raise RunwaySynthError(f"a watermark of {entry.band_px} px doesn't fit {entry.image}")
+    frame[1, 2] -= entry.band_px
+    return frame
+
+
+def _decoded(rle: dict[str, object], frame: Array, size_wh: Size) -> list[Array]:
+    height, width = size = [int(side) for side in np.ravel(rle["size"])]  # type: ignore[call-overload]
+    if not np.allclose(
+        np.ptp(transformed(box_corners((0, 0, width, height)), frame), axis=0), size_wh
+    ):
+        raise RunwaySynthError("a run-length mask and its image differ in size")
+    if isinstance(rle["counts"], list):
+        if sum(rle["counts"]) != width * height or min(rle["counts"]) < 0:
+            raise RunwaySynthError("the runs of a mask don't add up to its size")
+        rle = coco_mask.frPyObjects(rle, *size)
+    return outline(np.ascontiguousarray(coco_mask.decode(rle)))
+
+
+def _placed(points: Array, frame: Array) -> Array:
+    """Rounded, so that a fraction of the image comes back as the whole number it was."""
+    return transformed(points, frame).round(6)
+
+
+def _is_runway_quad(polygons: list[Array], size_wh: Size) -> bool:
+    """Four vertices are corners, unless the frame cut them or they are only a box."""
+    if len(polygons) != 1 or len(points := np.unique(polygons[0], axis=0)) != 4:
+        return False
+    on_border = (np.minimum(np.abs(points), np.abs(points - size_wh)) <= 1).any()
+    return not on_border and len(np.unique(points[:, 0])) + len(np.unique(points[:, 1])) > 4
+
+
+def _in_image(shape: Shape, frame: Array, size_wh: Size) -> Shape:
+    polygons = _decoded(shape.rle, frame, size_wh) if shape.rle else shape.polygons
+    polygons = polygons and [_placed(points, frame) for points in polygons]
+    corners = None if shape.corners is None else _placed(shape.corners, frame)
+    if (
+        corners is None
+        and polygons
+        and shape.category == "runway"
+        and _is_runway_quad(polygons, size_wh)
+    ):
+        corners, polygons = np.unique(polygons[0], axis=0), None
+    visible = shape.corners_visible
+    if corners is not None and np.isfinite(corners).all():
+        given, corners = corners, pilot_order(corners, size_wh)
+        visible = visible and [
+            visible[np.abs(given - corner).sum(1).argmin()] for corner in corners
+        ]
+        # A box with corners is a keypoint label; without the box, the corners are the outline.
+        if not polygons and (shape.bbox is None or shape.polygons):
+            polygons = [corners]
+    if corners is not None and visible:
+        visible = (np.array(visible) & ((corners >= 0) & (corners <= size_wh)).all(1)).tolist()
+    bbox = shape.bbox and bounding_box(_placed(box_corners(shape.bbox), frame))
+    lines = {name: transformed(line, frame) for name, line in shape.lines.items()}
+    return replace(
+        shape, bbox=bbox, polygons=polygons, corners=corners, corners_visible=visible, lines=lines
+    )
+
+
+def _pixels(path: Path, size_wh: Size, resizable: bool) -> Array:
+    image = open_image(read_bytes(path), path)
+    if image.size != size_wh and not resizable:
+        raise RunwaySynthError(f"{path} and its image differ in size")
+    pixels = np.array(image.convert("RGB") if resizable or image.mode not in ("L", "P") else image)
+    return cv2.resize(pixels, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _surface_ids(path: Path, size_wh: Size) -> Array:
+    pixels = _pixels(path, size_wh, resizable=False)
+    ids = pixels.max(2) if pixels.ndim == 3 else pixels
+    if ids.max() <= max(Surface):
+        return ids
+    if np.count_nonzero((ids > 40) & (ids < ids.max() - 40)) > 0.02 * ids.size or ids.max() < 128:
+        raise RunwaySynthError(f"{path} is neither black and white nor made of the ids 0 to 4")
+    return (ids > ids.max() // 2).astype(np.uint8)
+
+
+def _pieces(category: str, mask: Array) -> Iterator[Shape]:
+    return (Shape(category, polygons=[points]) for points in outline(mask))
+
+
+def _mask_shapes(entry: Entry, size_wh: Size) -> tuple[Array | None, list[Shape]]:
+    """The mask of a mask file, and each connected piece of it as an object."""
+    if entry.mask is None:
+        return None, []
+    if entry.mask_style == "ids":
+        ids = _surface_ids(entry.mask, size_wh)
+        return ids, [
+            *_pieces("runway", ids == Surface.RUNWAY),
+            *_pieces("debris", ids == Surface.DEBRIS),
+        ]
+    red, green, blue = (_pixels(entry.mask, size_wh, resizable=True) > 100).transpose(2, 0, 1)
+    paved, paint = red | green | blue, green & ~blue
+    shapes = [
+        *_pieces("runway", paved),
+        *_pieces("threshold", paint & ~red),
+        *_pieces("aiming", paint & red),
+    ]
+    return paved.astype(np.uint8), shapes
+
+
+def _merged(stated: list[Shape], from_mask: list[Shape]) -> list[Shape]:
+    """Stated lines and corners belong to one runway, whose pixels the mask gives."""
+    if not stated:
+        return from_mask
+    pieces = [
+        points
+        for shape in from_mask
+        if shape.category == "runway"
+        for points in shape.polygons or ()
+    ]
+    if not pieces:
+        raise RunwaySynthError("a runway is labelled, but its mask is empty")
+    return [
+        replace(stated[0], polygons=pieces),
+        *(shape for shape in from_mask if shape.category != "runway"),
+    ]
+
+
+def _marking_ids(path: Path, size_wh: Size, frame: Array) -> Array:
+    if path.suffix.lower() != ".txt":
+        return _pixels(path, size_wh, resizable=False)
+    return line_pixels(path, size_wh, frame) * np.uint8(Marking.TAXIWAY_LINE)
+
+
+def load(entry: Entry, picture: Picture, row_id: str, group: str) -> Sample:
+    """The labels of a sample; its picture is left empty."""
+    frame, size_wh = (
+        _label_frame(entry, picture),
+        (picture.size_wh[0], picture.size_wh[1] - 2 * entry.band_px),
+    )
+    mask, mask_shapes = _mask_shapes(entry, size_wh)
+    shapes = [
+        _in_image(shape, frame, size_wh)
+        for shape in entry.shapes or ()
+        if shape.category != IGNORED
+    ]
+    drawn = np.zeros(size_wh[::-1], np.uint8) if mask is None else mask
+    objects: list[ObjectLabel] = []
+    runways: list[RunwayLabel] = []
+    for shape in shapes if mask is None else _merged(shapes, mask_shapes):
+        outlines = shape.polygons or ([box_corners(shape.bbox)] if shape.bbox else [])
+        if not (inside := clipped(outlines, size_wh)):
+            if shape.may_be_outside:
+                continue
+            if shape.lines:  # Lines alone give no area, and none is invented.
+                runways.append(RunwayLabel(lines=shape.lines))
+                continue
+            raise RunwaySynthError(
+                f"a {shape.category} has no area inside the {size_wh[0]}x{size_wh[1]} image; do "
+                "the labels belong to another size?"
+            )
+        if shape.category == TAXIWAY:
+            drawn[rasterise(inside if shape.polygons else [], size_wh) & (drawn == 0)] = (
+                Surface.TAXIWAY
+            )
+            continue
+        category = CATEGORIES.index(shape.category)
+        number = len(runways) if category == RUNWAY else None
+        bbox = bounding_box(np.concatenate(inside))
+        objects.append(
+            ObjectLabel(
+                category, bbox, sum(map(area, inside)), inside if shape.polygons else None, number
+            )
+        )
+        if category == RUNWAY:
+            runways.append(
+                RunwayLabel(
+                    shape.designator,
+                    shape.is_target,
+                    shape.corners,
+                    shape.corners_visible,
+                    lines=shape.lines,
+                )
+            )
+    paved = [label for label in objects if label.category == RUNWAY or label.category > AIRCRAFT]
+    if mask is None and (paved or entry.outlined) and all(label.polygons for label in paved):
+        mask = drawn
+        for surface in (Surface.DEBRIS, Surface.RUNWAY):
+            own = [
+                p
+                for label in paved
+                if (label.category >= DEBRIS) == (surface == Surface.DEBRIS)
+                for p in label.polygons or ()
+            ]
+            if own:
+                mask[rasterise(own, size_wh)] = surface
+    labelled = entry.shapes is not None or entry.mask is not None
+    return Sample(
+        row_id,
+        group,
+        b"",
+        mask=mask if labelled else None,
+        marking_mask=_marking_ids(entry.marking_mask, size_wh, frame)
+        if entry.marking_mask
+        else None,
+        objects=objects if labelled else None,
+        runways=runways if labelled else None,
+        columns={"origin": "imported"} | entry.columns,
+    )

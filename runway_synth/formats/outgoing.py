@@ -1,0 +1,49 @@
+"""What writers are handed: samples whose images are already in place."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from runway_synth.schema import ObjectLabel, Row, RunwayLabel, Sample
+from runway_synth.vocabulary import CATEGORIES
+
+
+@dataclass(frozen=True)
+class Item:
+    sample: Sample  # Its masks are not decoded; `row` holds their bytes.
+    row: Row
+    image: Path
+    size_wh: tuple[int, int]
+
+
+@dataclass
+class Export:
+    folder: Path
+    categories: list[int]  # Those written, in the order that numbers them.
+    rle: bool = False
+    splits: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def names(self) -> list[str]:
+        return [CATEGORIES[category] for category in self.categories]
+
+    def objects(self, item: Item) -> Iterator[tuple[ObjectLabel, RunwayLabel | None]]:
+        """The objects to write, each with its runway's label if it is a runway."""
+        for label in item.sample.objects or ():
+            if label.category in self.categories:
+                runways = (
+                    item.sample.runways
+                    if label.category == 0 and label.runway is not None
+                    else None
+                )
+                yield label, runways[label.runway or 0] if runways else None
+
+    def write(self, relative: str, content: str | bytes) -> None:
+        path = self.folder / relative
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+Items = Iterable[Item]

@@ -1,0 +1,149 @@
+"""The `variants` source: several altered copies of each row of a dataset, or of the renderer."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe import Recipe, VariantSettings
+from runway_synth.scene.conditions import quota_values, sample_conditions
+from runway_synth.scene.scene import switched_on
+from runway_synth.schema import Row, Sample, caption_of
+from runway_synth.seeding import Dice, generator_version
+from runway_synth.stages.geometry import move_labels, sample_window, warp_image
+from runway_synth.stages.ground_plane import ground_camera
+from runway_synth.stages.weather import restyle
+from runway_synth.vocabulary import RUNWAY
+
+_THICK = ("fog", "rain", "snow")
+
+
+def variant_counts(kinds: Sequence[Sequence[object]], settings: VariantSettings) -> list[int]:
+    """How many variants each row gets, given the values (classes, say) that it holds."""
+    counts = [settings.count] * len(kinds)
+    if not settings.balance:
+        return counts
+    holders: dict[object, list[int]] = {}
+    for row, values in enumerate(kinds):
+        for value in set(values) - {None}:
+            holders.setdefault(value, []).append(row)
+    if not holders:
+        raise RunwaySynthError(f"variants.balance: no row of the source has a {settings.balance}")
+    # Rarest first: the extra copies of its rows also count for the commoner values in them.
+    for rows in sorted(holders.values(), key=lambda rows: (len(rows), rows)):
+        wanted = settings.target - sum(counts[row] for row in rows)
+        while wanted > 0 and (open_rows := [row for row in rows if counts[row] < settings.cap]):
+            chosen = sorted(open_rows, key=counts.__getitem__)[:wanted]
+            for row in chosen:
+                counts[row] += 1
+            wanted -= len(chosen)
+    return counts
+
+
+def _new_columns(
+    old: Row, weather: str, lighting: str, visibility_m: float, sun_elevation_deg: float
+) -> Row:
+    changes: Row = {}
+    if weather != "clear":
+        changes["weather"] = weather
+    if weather in _THICK:  # The extinctions of the old air and the new add up.
+        changes["visibility_m"] = 1 / (1 / visibility_m + 1 / (old.get("visibility_m") or np.inf))
+    if lighting != "day":
+        changes |= {"lighting": lighting, "sun_elevation_deg": sun_elevation_deg}
+    return changes
+
+
+@dataclass(frozen=True)
+class VariantSource:
+    recipe: Recipe
+    settings: VariantSettings
+    parent: Callable[[int], Sample]
+    counts: list[int]  # For each parent; empty if there is no end to them.
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *itertools.accumulate(self.counts)]
+
+    def __call__(self, index: int) -> Sample:
+        """Past the planned variants, the source is gone through again with new ones."""
+        if not self.counts:
+            row, number = divmod(index, self.settings.count)
+            return self._variant(self.parent(row), number, index)
+        lap, place = divmod(index, self._starts[-1])
+        row = bisect.bisect(self._starts, place) - 1
+        return self._variant(
+            self.parent(row), lap * self.counts[row] + place - self._starts[row], index
+        )
+
+    def _variant(self, parent: Sample, number: int, index: int) -> Sample:
+        recipe, dice = self.recipe, Dice(self.recipe.seed, "variant", parent.id, number)
+        affine, size_wh = sample_window(
+            parent, self.settings, recipe.chosen_size, dice.fork("window")
+        )
+        image = warp_image(parent.image, affine, size_wh)
+        sample = move_labels(parent, affine, image)
+
+        camera, old = ground_camera(sample, image), sample.columns
+        distance_m = old.get("distance_m") or camera.position_m[2] / np.tan(np.radians(3))
+        settings = recipe.conditions_at(number % (len(recipe.sweep) or 1))
+        conditions = sample_conditions(
+            settings,
+            quota_values(settings, recipe.quotas, index),
+            max(float(distance_m), 0),
+            dice.fork("conditions"),
+        )
+        # A picture can be made darker or thicker, but not brought back.
+        if old.get("lighting") not in (None, "day") or self.settings.balance == "lighting":
+            conditions = replace(conditions, lighting="day", sun_elevation_deg=30.0)
+        keeps_sky = old.get("weather") in _THICK or old.get("lighting") not in (None, "day")
+        if (conditions.weather == "overcast" and keeps_sky) or self.settings.balance == "weather":
+            conditions = replace(conditions, weather="clear")
+        switches = switched_on(recipe.effects, dice) | {"clouds"}
+        if old.get("weather") not in (None, "clear") or old.get("lighting") == "night":
+            switches -= {"glare"}
+        shown = conditions
+        if (
+            conditions.lighting != "day"
+            and conditions.weather == "clear"
+            and old.get("weather") not in (None, "clear")
+        ):
+            shown = replace(
+                conditions, weather="overcast"
+            )  # The new sky must suit the old weather.
+        sample = restyle(sample, image, camera, shown, switches, dice)
+
+        columns = sample.columns | _new_columns(
+            old,
+            conditions.weather,
+            conditions.lighting,
+            conditions.visibility_m,
+            conditions.sun_elevation_deg,
+        )
+        if old.get("caption"):
+            columns["caption"] = caption_of(
+                columns, any(label.category == RUNWAY for label in sample.objects or ())
+            )
+        stage = {
+            "name": "variants",
+            "seed": recipe.seed,
+            "generator": generator_version(),
+            "affine": affine[:2].tolist(),
+            "weather": conditions.weather,
+            "lighting": conditions.lighting,
+            "switches": sorted(switches),
+            "parent_origin": old.get("origin"),
+        }
+        provenance = parent.provenance | {
+            "parent": parent.id,
+            "stages": [*parent.provenance.get("stages", ()), stage],
+        }
+        return replace(
+            sample,
+            id=f"{parent.id}-v{recipe.seed}.{number}",
+            columns=columns | {"origin": "variant"},
+            provenance=provenance,
+        )

@@ -1,0 +1,61 @@
+"""Small files in the shapes that other datasets have."""
+
+import json
+
+import numpy as np
+from PIL import Image
+
+import runway_synth
+from runway_synth.schema import Sample
+from runway_synth.store.manifest import Manifest
+from runway_synth.store.shards import read_rows
+
+# Near-left, near-right, far-right, far-left, in a 200x100 image.
+CORNERS = [[80, 80], [120, 82], [104, 40], [98, 40]]
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(
+        content
+        if isinstance(content, bytes)
+        else (content if isinstance(content, str) else json.dumps(content)).encode()
+    )
+    return path
+
+
+def photo(path, size_wh=(200, 100), **options):
+    """A picture of its own for each path."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(list("/".join(path.parts[-3:]).encode()))
+    Image.fromarray(rng.integers(0, 256, (4, 4, 3), np.uint8)).resize(size_wh).save(path, **options)
+    return path
+
+
+def read_splits(folder):
+    splits = Manifest.of(folder).select()
+    return {
+        name: [
+            Sample.from_row(row) for shard in split.shards for row in read_rows(folder / shard.path)
+        ]
+        for name, split in splits.items()
+    }
+
+
+def imported(format, source, out, **options):
+    """The samples of every split, once the result has passed `verify`."""
+    runway_synth.import_dataset(format, source, out, **options)
+    runway_synth.verify(out, workers=1)
+    return [sample for samples in read_splits(out).values() for sample in samples]
+
+
+def coco(folder, notes, names=("a.jpg",), **image):
+    images = [
+        {"id": n, "file_name": name, "width": 200, "height": 100} | image
+        for n, name in enumerate(names)
+    ]
+    notes = [{"image_id": 0, "category_id": 1} | note for note in notes]
+    return write(
+        folder / "labels.json",
+        {"images": images, "annotations": notes, "categories": [{"id": 1, "name": "Runway"}]},
+    )
