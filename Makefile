@@ -3,7 +3,7 @@ BIN = .venv/bin
 # One tested release, so that every run checks the same thing.
 TORCH = torch==2.13.0
 
-.PHONY: dataset test format
+.PHONY: dataset test format docs
 
 dataset: .venv/core-installed
 	$(BIN)/runway-synth build --out runway-synth
@@ -19,6 +19,11 @@ test: .venv/all-installed
 format: .venv/all-installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+docs: .venv/core-installed
+	$(BIN)/runway-synth build --out runway-synth --overwrite
+	cp runway-synth/README.md dataset_card.md
+	$(BIN)/python builders/gallery.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

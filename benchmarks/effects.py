@@ -51,7 +51,13 @@ def precipitation(snow: bool) -> Work:
 
 def turn(_: int) -> Array:
     cos, sin = math.cos(0.3), math.sin(0.3)
-    return warp_image(IMAGE, np.array([[cos, sin, 512 * (1 - cos - sin)], [-sin, cos, 512 * (1 + sin - cos)], [0, 0, 1]]), SIZE)
+    return warp_image(
+        IMAGE,
+        np.array(
+            [[cos, sin, 512 * (1 - cos - sin)], [-sin, cos, 512 * (1 + sin - cos)], [0, 0, 1]]
+        ),
+        SIZE,
+    )
 
 
 def pad_rotate_inpaint(_: int) -> Array:
@@ -75,14 +81,34 @@ def main() -> None:
     cases: dict[str, tuple[Work, Work, Work]] = {
         "fog": (fog, fog, peer("RandomFog")),
         "glare": (glare, whole_variant({"effects.glare": True}), peer("RandomSunFlare")),
-        "noise": (lambda n: add_noise(IMAGE.copy(), 3, n), whole_variant({"effects.noise": True}), peer("ISONoise")),
-        "rain": (precipitation(False), whole_variant({"conditions.weather": "rain", **falling}), peer("RandomRain")),
-        "snow": (precipitation(True), whole_variant({"conditions.weather": "snow", **falling}), peer("RandomSnow")),
-        "border fill": (turn, whole_variant({"variants.border": "fill", "variants.roll_deg": 17}), pad_rotate_inpaint),
+        "noise": (
+            lambda n: add_noise(IMAGE.copy(), 3, n),
+            whole_variant({"effects.noise": True}),
+            peer("ISONoise"),
+        ),
+        "rain": (
+            precipitation(False),
+            whole_variant({"conditions.weather": "rain", **falling}),
+            peer("RandomRain"),
+        ),
+        "snow": (
+            precipitation(True),
+            whole_variant({"conditions.weather": "snow", **falling}),
+            peer("RandomSnow"),
+        ),
+        "border fill": (
+            turn,
+            whole_variant({"variants.border": "fill", "variants.roll_deg": 17}),
+            pad_rotate_inpaint,
+        ),
     }
     for name, (effect, whole, theirs) in cases.items():
         effect_ms, whole_ms, their_ms = mean_ms(effect, 40), mean_ms(whole, 40), mean_ms(theirs, 12)
-        print(f"{name}: peer {their_ms:.1f} ms; effect {effect_ms:.1f} ms ({their_ms / effect_ms:.1f}x); whole variant {whole_ms:.1f} ms ({their_ms / whole_ms:.1f}x)")
+        print(
+            f"{name}: peer {their_ms:.1f} ms; effect {effect_ms:.1f} ms "
+            f"({their_ms / effect_ms:.1f}x); whole variant {whole_ms:.1f} ms "
+            f"({their_ms / whole_ms:.1f}x)"
+        )
 
 
 if __name__ == "__main__":

@@ -48,21 +48,27 @@ def compare_reading(folder: Path, scratch: Path, count: int) -> None:
         print(
             f"{name}: random access {rate(map(images.__getitem__, order), count):.0f} images/s "
             f"({rate(map(rows.__getitem__, order), count):.0f} with every column), "
-            f"streaming {rate(streamed.select_columns('image'), count):.0f} ({rate(streamed, count):.0f})"
+            f"streaming {rate(streamed.select_columns('image'), count):.0f} "
+            f"({rate(streamed, count):.0f})"
         )
 
 
 def time_browsing(folder: Path, count: int) -> None:
-    """The manifest lists the same shards over and over, which costs the page what new ones would."""
+    """The manifest lists the same shards many times over, to stand for a large dataset."""
     manifest = Manifest.of(folder)
     manifest.select()["train"].shards *= 50_000 // count
     (folder / MANIFEST).write_bytes(manifest.to_bytes())
     start_s = time.perf_counter()
     catalogue = Catalogue(folder)
     opening_s, rows = time.perf_counter() - start_s, len(catalogue.rows)
-    search_ms = mean_ms(lambda page: catalogue.search({"weather": ["fog"], "lighting": ["day"]}, page), 20)
+    search_ms = mean_ms(
+        lambda page: catalogue.search({"weather": ["fog"], "lighting": ["day"]}, page), 20
+    )
     row_ms = mean_ms(lambda _: catalogue.details(random.randrange(rows)), 50)
-    print(f"browse, {rows:,} rows: opens in {opening_s:.1f} s, filters in {search_ms:.0f} ms, fetches a row in {row_ms:.0f} ms")
+    print(
+        f"browse, {rows:,} rows: opens in {opening_s:.1f} s, filters in {search_ms:.0f} ms, "
+        f"fetches a row in {row_ms:.0f} ms"
+    )
 
 
 if __name__ == "__main__":

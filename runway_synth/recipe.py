@@ -167,7 +167,7 @@ class Effects(Section):
     exposure_error: Share = 1
     colour_cast: Share = 1
     vignette: Share = 0.6
-    blur: Share = 1
+    blur: Share = 0.85
     sharpening: Share = 0.5
     noise: Share = 1
     compression: Share = 0.35

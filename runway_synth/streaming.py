@@ -88,8 +88,6 @@ class LiveRows(_BaseExamplesIterable):
     def shard_data_sources(self, num_shards: int, index: int, contiguous: bool = True) -> Self:
         return replace(self, first=self.first + index * self.step, step=self.step * num_shards)
 
-    
-
     def shuffle_data_sources(self, generator: Any) -> Self:
         return replace(self)
 

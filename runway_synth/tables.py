@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from runway_synth.errors import RunwaySynthError
 
 MAX_LABEL_BYTES = 1 << 30
 MAX_TITLE_LINES = 20
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le"]
 _EMPTY = {"", "nan", "null", "none", "n/a", "na", "#n/a", "-"}
 
 
@@ -33,12 +33,9 @@ def read_bytes(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> bytes:
 
 
 def read_text(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> str:
-    decoded = from_bytes(
-        read_bytes(path, limit_bytes), cp_isolation=_ENCODINGS, threshold=1.0
-    ).best()
-    if decoded is None:
-        raise RunwaySynthError(f"{path} is not text; save it as UTF-8")
-    return str(decoded).lstrip("\ufeff")
+    """A byte-order mark decides the encoding; without one, UTF-8, or else Windows-1252."""
+    data = read_bytes(path, limit_bytes)
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_json(path: Path) -> Any:
@@ -64,13 +61,21 @@ class Record:
         cell = self.cells.get(column, "").strip()
         return None if cell.lower() in _EMPTY else cell
 
+    def code(self, column: str) -> str | None:
+        """An identifier such as an airport's, in one spelling."""
+        return normalize("NFKC", self.text(column) or "").upper() or None
+
     def number(self, column: str) -> float | None:
         if (cell := self.text(column)) is None:
             return None
-        plain = re.sub(r"\s", "", cell).replace("\u2212", "-")
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", plain) and not self.commas_are_decimal:
+        plain = re.sub(r"\s", "", normalize("NFKC", cell)).replace("\u2212", "-")
+        grouping = "." if self.commas_are_decimal else ","
+        if "." in plain and "," in plain:  # Whichever comes first marks thousands.
+            plain = plain.replace(min(".,", key=plain.index), "")
+        elif re.fullmatch(rf"-?[1-9]\d{{0,2}}[{grouping}]\d{{3}}", plain):
             raise RunwaySynthError(
-                f"{self.place}: the comma in {column} '{cell}' could mark decimals or thousands; "
+                f"{self.place}: the '{grouping}' in {column} '{cell}' could mark decimals or "
+                "thousands; "
                 "save numbers without thousands separators"
             )
         try:

@@ -28,8 +28,9 @@ V1_HEADER = (
     "x_A;y_A;x_B;y_B;x_C;y_C;x_D;y_D\n"
 )
 V1_ROW = (
-"images\\LFXX_01_000.jpeg;140;200;earth_studio;s;LFXX;1;;;2;1000;-1;3.1;-8;86;0;20.0;"
-"98;60;104;60;80;100;120;102\n")
+    "images\\LFXX_01_000.jpeg;140;200;earth_studio;s;LFXX;1;;;2;1000;-1;3.1;-8;86;0;20.0;"
+    "98;60;104;60;80;100;120;102\n"
+)
 
 
 @pytest.fixture

@@ -140,6 +140,7 @@ def test_ourairports_layouts_keep_their_geometry(runways_csv):
     "save",
     [
         lambda text: text.replace(",", ";").replace(".", ",").encode("utf-8-sig"),
+        lambda text: text.replace(",-", ",\u2212").encode(),
         lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         lambda text: ("Pistes d'été\n\n" + text.upper().replace("\n", "\n,,,\n")).encode("cp1252"),
     ],
@@ -150,11 +151,17 @@ def test_a_spreadsheets_copy_gives_the_same_layouts(save, runways_csv, tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("cell", "message"), [('"7,300"', "line 2: the comma"), ("long", "line 2: length_ft 'long'")]
+    ("cell", "message"), [('"7,300"', "line 2: the ',' in"), ("long", "line 2: length_ft 'long'")]
 )
 def test_an_unclear_number_names_its_line(cell, message, runways_csv):
     runways_csv.write_text(RUNWAYS.replace("7300", cell))
     with pytest.raises(RunwaySynthError, match=message):
+        read_layouts(runways_csv)
+
+
+def test_points_among_decimal_commas_are_not_taken_for_decimals(runways_csv):
+    runways_csv.write_text(RUNWAYS.replace(",", ";").replace(".", ",").replace("7300", "7.300"))
+    with pytest.raises(RunwaySynthError, match=r"line 2: the '\.' in length_ft"):
         read_layouts(runways_csv)
 
 

@@ -104,7 +104,11 @@ def photograph(radiance: Array, spots: Array, shot: Shot, white: float | None = 
     readings = radiance[:, 4::12, 4::12].reshape(3, -1)
     if shot.masked is not None and not (covered := shot.masked[4::12, 4::12].ravel()).all():
         readings = readings[:, ~covered]
-    white = meter(readings, sensor) if white is None else white / 2 ** (sensor.exposure_stops / 2)
+    if white is None:
+        # Left to itself, a meter would make snow grey.
+        white = meter(readings * (0.65 if shot.conditions.surface_state == "snow" else 1), sensor)
+    else:
+        white /= 2 ** (sensor.exposure_stops / 2)
     halo = min(0.6, 700 / shot.conditions.visibility_m) * (shot.conditions.visibility_m < 12_000)
     bloom = "bloom" in switches
     add_spots(

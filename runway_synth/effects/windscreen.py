@@ -186,7 +186,7 @@ def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) ->
         * (dice.log_between(0.008, 0.07) if snow else dice.between(0.06, 0.16))
     )
     radii_px = scale * ((0.5 + 2.2 * nearness) if snow else (0.35 + 0.6 * nearness))
-    opacity = rng.uniform(0.3, 1, (count, 1)) * (0.5 if snow else 0.22) * min(1, scale)
+    opacity = rng.uniform(0.3, 1, (count, 1)) * (0.5 if snow else 0.22) * min(1, scale**0.3)
     sky = np.percentile(image[::16, ::16].reshape(-1, 3), 92, axis=0)
     colour = tuple(np.minimum(sky * 1.08 + 30, 255).tolist())
     _streak(image, np.hstack([places_px, runs_px, radii_px, opacity]), colour)

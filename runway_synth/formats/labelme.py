@@ -22,7 +22,7 @@ def _shapes(source: Source, drawn: list[Row]) -> list[Shape]:
     """Shapes with one label and group id are one object; corners and lines join their runway."""
     shapes: dict[tuple[str, object], Shape] = {}
     for number, item in enumerate(drawn):
-        label, kind = str(item["label"]), item.get("shape_type") or "polygon"
+        label, kind = str(item["label"]), (item.get("shape_type") or "polygon").strip().lower()
         category = "runway" if label in CORNERS + LINES else source.category(label)
         key = category, (number,) if item.get("group_id") is None else item["group_id"]
         shape = shapes.setdefault(key, Shape(category))

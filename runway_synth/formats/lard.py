@@ -62,14 +62,16 @@ def _corners(record: Record) -> Array | None:
 def _lateral_deg(
     record: Record, distance_m: float | None, corners: Array, size_wh: tuple[int, int]
 ) -> float | None:
-    """From the threshold, positive right. LARD's sign varies, so the picture decides it."""
+    """From the threshold, positive right."""
     angle_deg = record.number("lateral_path_angle")
     if angle_deg is None or not distance_m:
         return None
     if not _is_v2(record):
-        angle_deg = math.degrees(
+        # The corners of v1's rows show that its positive angles lie to the left.
+        return -math.degrees(
             math.atan(math.tan(math.radians(angle_deg)) * (1 + V1_VERTEX_M / distance_m))
         )
+    # V2's convention is unconfirmed, so the picture decides the side.
     ordered, roll = pilot_order(corners, size_wh), math.radians(record.number("roll") or 0)
     right, down = ordered[2:].mean(0) - ordered[:2].mean(0)
     return math.copysign(angle_deg, right * math.cos(roll) - down * math.sin(roll))
@@ -82,7 +84,7 @@ def _columns(record: Record, corners: Array | None, size_wh: tuple[int, int]) ->
     )
     distance_m, night = None if miles is None else abs(miles) * MILE_M, record.flag("night")
     return {
-        "airport": text_of(record, "airport"),
+        "airport": record.code("airport"),
         "weather": condition("weather", record.text("weather")),
         "lighting": None if night is None else "night" if night else "day",
         "view": "approach",
@@ -102,7 +104,7 @@ def _add(entries: dict[Path, Entry], record: Record, image: Path, split: str | N
     corners, width, height = _corners(record), record.number("width"), record.number("height")
     stated_wh = (int(width), int(height)) if width and height else None
     columns = _columns(record, corners, stated_wh or (1024, 1024))
-    real = (record.text("type") or "").lower() == "real"
+    real = record.code("type") == "REAL"
     video = text_of(record, "scenario") or re.sub(r"_\d+$", "", image.stem)
     entry = entries.setdefault(
         image,
@@ -125,10 +127,10 @@ def _add(entries: dict[Path, Entry], record: Record, image: Path, split: str | N
         np.array_equal(corners, np.asarray(shape.corners)) for shape in shapes
     ):
         return
-    cone = (record.text("runway_in_cone") or "UNKNOWN").upper()
+    cone = record.code("runway_in_cone") or "UNKNOWN"
     target = (cone == "IN_ODD" if cone != "UNKNOWN" else None) if _is_v2(record) else True
     target = target and not any(shape.is_target for shape in shapes)
-    name = re.fullmatch(r"(\d\d?)(?:[.,]0+)?([LCR]?)", (record.text("runway") or "").upper())
+    name = re.fullmatch(r"(\d\d?)(?:[.,]0+)?([LCR]?)", record.code("runway") or "")
     designator = f"{int(name[1]):02d}{name[2]}" if name else text_of(record, "runway")
     shapes.append(
         Shape(

@@ -7,6 +7,7 @@ conditions:
   lighting: {day: 0.64, dawn: 0.08, dusk: 0.12, night: 0.16}
 # Photos come with a camera's faults already, so fewer are added than to a rendering.
 effects:
+  layered_fog: 0
   cockpit: 0
   wipers: 0.12
   propeller: 0.1

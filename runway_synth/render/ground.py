@@ -161,7 +161,11 @@ def _albedo(
             * (f32(1) - f32(surfaces.wetness) * (f32(0.15) + f32(0.15) * paved[x])),
         )
         lying = f32(surfaces.snow) * saturate(
-            f32(1.05) - f32(0.55) * wood[x] + f32(0.5) * tone - f32(0.14) * abs(patch)
+            f32(0.95)
+            - f32(0.5) * wood[x]
+            + f32(0.6) * tone
+            - f32(0.2) * abs(patch)
+            - f32(1.2) * abs(red[x] - green[x])
         )
         lying = (
             max(lying, smooth(f32(9) * (rock[x] - snowline - f32(0.35) + f32(0.3) * tone)))

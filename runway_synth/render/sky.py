@@ -74,7 +74,7 @@ def _paint(
         scratch[7],
         scratch[8],
     )
-    billows = scratch[9]
+    billows, jitters = scratch[9], scratch[10]
     eye_x, eye_y, level = (
         f32(eye_m[0] / clouds.size_m),
         f32(eye_m[1] / clouds.size_m),
@@ -89,6 +89,8 @@ def _paint(
             # The Earth's curve brings even a level ray up to the clouds.
             rises[x] = np.sqrt(max(up[x], f32(0)) ** 2 + f32(0.0007))
             clear[x], brightness[x], wisps[x] = 1, 0, 0
+            # Neighbours sample between the slices, and a blur then hides that there are any.
+            jitters[x] = f32((x & 1) ^ (row & 1)) * f32(0.5) + f32(row & 1) * f32(0.25) - f32(0.375)
         if in_sky and clouds.cirrus > 0:
             for x in range(width):
                 xs[x], ys[x] = (
@@ -107,9 +109,14 @@ def _paint(
         # Level slices, bottom first: a cloud narrows and brightens towards its top.
         for layer in range(SLICES if in_sky and clouds.level < 2 else 0):
             lift = f32((layer / (SLICES - 1)) ** 1.5)
+            spacing = f32(1.5 * lift ** (1 / 3) * clouds.thickness_m / clouds.size_m / (SLICES - 1))
             above = f32((clouds.base_m - eye_m[2] + lift * clouds.thickness_m) / clouds.size_m)
             for x in range(width):
-                run = above / rises[x] * (f32(1) + f32(0.12) * lift * billows[x])
+                run = (
+                    (above + spacing * jitters[x])
+                    / rises[x]
+                    * (f32(1) + f32(0.12) * lift * billows[x])
+                )
                 xs[x], ys[x] = eye_x + east[x] * run, eye_y + north[x] * run
                 blurs[x] = run * f32(0.5 * pixel_rad) / rises[x]
             _add_fractal(xs, ys, blurs, clouds.seed, 4, density)
@@ -184,7 +191,7 @@ def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
 def draw_sky(radiance: Array, opacity: Array, camera: Camera, sky: Sky) -> None:
     width, height = camera.size_wh
     rays = camera.rays(np.empty((3, height // COARSENESS, width // COARSENESS), np.float32))
-    coarse, scratch = np.empty_like(rays), np.empty((10, rays.shape[2]), np.float32)
+    coarse, scratch = np.empty_like(rays), np.empty((11, rays.shape[2]), np.float32)
     view = camera.view
     _paint(
         rays,
@@ -196,5 +203,7 @@ def draw_sky(radiance: Array, opacity: Array, camera: Camera, sky: Sky) -> None:
         coarse,
         scratch,
     )
+    for plane in coarse:
+        cv2.GaussianBlur(plane, (3, 3), 0, plane)
     wide = cv2.resize(coarse.reshape(-1, rays.shape[2]), (width, 3 * rays.shape[1]))
     _put_behind(wide.reshape(3, -1, width), opacity, radiance)

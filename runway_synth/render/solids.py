@@ -116,7 +116,7 @@ def _glazed(
     pane = saturate((0.3 - abs(bay - column - 0.5)) * BAY_M / pixel_m + 0.5)
     pane *= saturate((0.23 - abs(storey - floor - 0.62)) * STOREY_M / pixel_m + 0.5)
     pane = mix(pane, f32(0.27), saturate(pixel_m / 1.2 - 0.6)) * f32(amount)
-    lit = f32(finish.window_luminance * max(chance(column, floor, key) - 0.62, 0.0))
+    lit = f32(finish.window_luminance * max(chance(column, floor, key) - 0.76, 0.0))
     glass = add_rgb(
         scale_rgb(finish.light.horizon, f32(0.09)), (lit * f32(1.3), lit, lit * f32(0.55))
     )
@@ -372,7 +372,7 @@ def draw_solids(
     ranges_m = np.hypot(places_m[:, 0] - view.position_m[0], places_m[:, 1] - view.position_m[1])
     # Sixteen bits sort in linear time, and resolve a quarter of a metre.
     order = np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
-    finish = Finish(sky.light, sky.clouds, snow, 9.0 * sky.dark, 0.16 * sky.dark)
+    finish = Finish(sky.light, sky.clouds, snow, 11.0 * sky.dark, 0.1 * sky.dark)
     open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
     canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes
     scratch = np.empty((len(meshes().faces), 2))

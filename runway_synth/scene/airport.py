@@ -74,7 +74,7 @@ def equip(strip: Strip, settings: AirportSettings, standard: str, dice: Dice) ->
     first, second = (dice.setting(settings.approach_lights, dice.weighted(systems)) for _ in (0, 1))
     near_m, far_m = (
         dice.setting(
-            settings.blast_pad_m, dice.log_between(40, 120) * dice.happens(0.06 + 0.14 * size)
+            settings.blast_pad_m, dice.log_between(40, 120) * dice.happens(0.05 + 0.1 * size)
         )
         for _ in (0, 1)
     )

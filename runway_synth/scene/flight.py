@@ -48,7 +48,7 @@ def _usual_distance_m(preset: str, dice: Dice) -> float:
         return 150 + 5406 * share**1.41
     if preset == "lard_v2":
         return 280 + 5720 * share
-    return float(np.interp(share, (0, 0.035, 0.2, 0.5, 0.82, 1), (30, 300, 800, 1600, 3200, 6000)))
+    return float(np.interp(share, (0, 0.03, 0.22, 0.52, 0.82, 1), (30, 400, 900, 1600, 3200, 6000)))
 
 
 def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
@@ -71,12 +71,12 @@ def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
             "roll_deg": dice.between(-roll_deg, roll_deg),
             "fov_deg": 60.0,
         }
-    turning, steep = dice.happens(0.09), dice.happens(0.25)
+    turning, steep = dice.happens(0.08), dice.happens(0.28)
     return {
         "vertical_angle_deg": dice.between(3.3, 6.5) if steep else 3.1 + dice.around(0.42),
         "lateral_angle_deg": dice.around(9 if turning else 0.8),
         "roll_deg": dice.around(10 if turning else 2.5),
-        "fov_deg": dice.between(30, 90) if dice.happens(0.2) else dice.between(62, 90),
+        "fov_deg": dice.between(30, 90) if dice.happens(0.45) else dice.between(62, 90),
     }
 
 

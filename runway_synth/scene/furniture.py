@@ -105,7 +105,7 @@ def add_tree(
     elif family == 2:
         albedo = f32(0.085), f32(0.068), f32(0.055)
     elif chance(key, 1, 4) < customs.turned_leaves:
-        albedo = mix_rgb(albedo, (f32(0.17), f32(0.09), f32(0.022)), f32(luck))
+        albedo = mix_rgb(albedo, (f32(0.125), f32(0.082), f32(0.026)), f32(luck))
     tone, warmth = 0.7 + 0.65 * chance(key, 1, 5) - 0.2 * stand, 0.85 + 0.45 * luck * luck
     put(tree.albedo, (albedo[0] * tone * warmth, albedo[1] * tone, albedo[2] * tone))
     put(tree.base_m, (x, y, z))

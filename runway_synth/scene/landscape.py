@@ -12,7 +12,7 @@ from runway_synth.noise import TABLE_SIZE, landform_tables
 from runway_synth.recipe import AirportSettings
 from runway_synth.scene.plan import Axis
 from runway_synth.scene.runways import Strip
-from runway_synth.scene.terrain import FAR_M, ZONE_GROUP, Terrain
+from runway_synth.scene.terrain import FAR_M, SHORE_TEXEL_M, ZONE_GROUP, Terrain
 from runway_synth.seeding import Dice
 
 MOTORWAY, RAILWAY, CANAL, ROAD = range(4)
@@ -32,7 +32,7 @@ class Region(NamedTuple):
 
 
 REGIONS = {
-    "urban": Region((0.05, 0.3), (0.55, 0.97), (0.2, 0.8), (0, 0.7), (3, 90), 0.35, 0.15),
+    "urban": Region((0.05, 0.3), (0.7, 0.97), (0.2, 0.8), (0, 0.7), (3, 90), 0.35, 0.15),
     "rural": Region((0.05, 0.3), (0.03, 0.2), (0.7, 0.99), (0, 0.6), (3, 110), 0.2, 0.0),
     "coastal": Region((0.04, 0.55), (0.05, 0.6), (0.02, 0.6), (0, 0.9), (5, 140), 0.5, 1.0),
     "mountainous": Region((0.2, 0.65), (0.05, 0.45), (0.1, 0.7), (0, 0.7), (60, 250), 1.0, 0.1),
@@ -162,9 +162,13 @@ def sample_terrain(
     hump_m = shape.setting(settings.hump_m, usual_hump_m)
 
     wet, alpine = "water" in ingredients, background == "mountainous"
-    # Most coasts lie under the approach, where they are in view.
-    seaward = Axis.towards(0.0, 0.0, valley.heading_deg + water.around(65))
-    coast_m = seaward.to_local(valley[:2])[0] + water.between(-700, 900)
+    # The coast is pinned to a place near the threshold, so that a coastal row shows its sea.
+    origin = dice.between(0, TABLE_SIZE), dice.between(0, TABLE_SIZE)
+    side, ragged_m = water.sign(), water.log_between(120, 900)
+    seaward = Axis.towards(0.0, 0.0, valley.heading_deg + side * water.between(15, 105))
+    beach = valley.moved(water.between(-700, 350), side * water.between(0, 350))
+    row, column = (round(start + metres / SHORE_TEXEL_M) % TABLE_SIZE for start, metres in zip(origin[::-1], beach[1::-1], strict=True))
+    coast_m = seaward.to_local(beach[:2])[0] - ragged_m * landform_tables()[0][row, column]
     has_coast = wet and water.happens(region.coast_chance)
     bank = Axis.towards(0.0, 0.0, water.between(0, 360))
     has_river = wet and background != "desert" and water.happens(0.35)
@@ -177,14 +181,14 @@ def sample_terrain(
         zones=np.resize(zones, (-(-len(zones) // ZONE_GROUP) * ZONE_GROUP, 6)).T.astype(
             np.float32, order="C"
         ),
-        origin=(dice.between(0, TABLE_SIZE), dice.between(0, TABLE_SIZE)),
+        origin=origin,
         main_axis=tuple(main.axis.moved(main.length_m / 2)),  # type: ignore[arg-type]
         profile=(main.length_m / 2, grade, hump_m),
         hills_m=dice.log_between(*region.hills_m) * hilly,
         mountains_m=mountains_m * dice.happens(region.mountain_chance) * hilly,
-        foothills_m=dice.between(2500, 7000) if alpine else dice.between(7000, 20_000),
+        foothills_m=dice.between(2200, 6000) if alpine else dice.between(7000, 20_000),
         valley=tuple(map(float, valley)),  # type: ignore[arg-type]
-        coast=(*seaward[2:], float(coast_m) if has_coast else FAR_M, water.log_between(150, 1500)),
+        coast=(*seaward[2:], float(coast_m) if has_coast else FAR_M, ragged_m),
         lake_level=_level(
             (0.001, 0.05), wet and background != "desert" and water.happens(0.4), water
         ),

@@ -63,9 +63,9 @@ def _east_north_m(places_deg: Array, origin_deg: Array) -> Array:
 
 
 def _from_ourairports(record: Record) -> Surveyed | None:
-    surface, first = record.text("surface") or "", _designator(record.text("le_ident"))
+    surface, first = record.code("surface") or "", _designator(record.code("le_ident"))
     airport, length_ft, width_ft = (
-        record.text("airport_ident"),
+        record.code("airport_ident"),
         record.number("length_ft"),
         record.number("width_ft"),
     )
@@ -81,12 +81,12 @@ def _from_ourairports(record: Record) -> Surveyed | None:
         max(record.number(f"{end}_displaced_threshold_ft") or 0, 0) * FOOT_M for end in ("le", "he")
     )
     return Surveyed(
-        airport.upper(),
+        airport,
         None if None in ends else np.array(ends).reshape(2, 2),
         length_ft * FOOT_M,
         width_ft * FOOT_M,
         (near_m, far_m),
-        (first, _designator(record.text("he_ident")) or _opposite(first)),
+        (first, _designator(record.code("he_ident")) or _opposite(first)),
     )
 
 

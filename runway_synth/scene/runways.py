@@ -125,7 +125,7 @@ def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
     for _ in range(count - 1):
         length_m = dice.setting(settings.length_m, max(700.0, main_m * dice.between(0.5, 1)))
         # Crossing runways are mostly old and little used, so parallels are drawn more often.
-        if dice.happens(0.7 + 0.3 * band.parallel_share):
+        if dice.happens(0.8 + 0.2 * band.parallel_share):
             offset_m += side * 215 + 1100 * dice.between(0, 1) ** 3
             middle = main.moved(dice.around(0.12 * main_m), offset_m)
         else:

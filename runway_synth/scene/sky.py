@@ -105,7 +105,7 @@ def sample_sky(
     daylight = skylight + sun[1] * max(math.sin(math.radians(elevation_deg)), 0)
     if conditions.lighting == "night":
         # Moonlight, and the glow of towns on haze and cloud.
-        town_glow = dice.between(0.3, 1.2) * (conditions.background == "urban") + 0.4 * veil
+        town_glow = dice.between(0.15, 0.7) * (conditions.background == "urban") + 0.4 * veil
         skylight = daylight = skylight * dice.log_between(0.7, 3) * (1 + town_glow)
         horizon = horizon + town_glow * np.array([1.3, 0.8, 0.35])
         grey = grey + town_glow * np.array([0.3, 0.05, -0.2])

@@ -70,7 +70,10 @@ def add_taxiways(
 
     axis, flare_m = strip.axis, strip.width_m / 2
     spread = dice.between(2.2, 5)
-    fillet = np.array([(-spread, 0), (spread, 0), (1, spread), (-1, spread)]) * (half_m, side * half_m)
+    fillet = np.array([(-spread, 0), (spread, 0), (1, spread), (-1, spread)]) * (
+        half_m,
+        side * half_m,
+    )
     fillets = np.array([fillet + (along_m, side * flare_m) for along_m in holds_m])
     fillets[..., 0] = fillets[..., 0].clip(0, strip.length_m)
     for quads in [fillets, *(ribbon(path, (-half_m, half_m)) for path in paths)]:

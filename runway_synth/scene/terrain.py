@@ -9,6 +9,7 @@ from runway_synth.jit import Array, f32, helper, inline, kernel, saturate, smoot
 from runway_synth.noise import look_up
 
 FAR_M = 1e6
+SHORE_TEXEL_M = 17.0
 ZONE_GROUP = 8  # Zones are tested this many at a time, in one vector.
 
 
@@ -66,7 +67,7 @@ def _field(terrain: Terrain, x: float, y: float, texel_m: float, shift: float) -
 @inline
 def shore(terrain: Terrain, x: float, y: float, clearance_m: float) -> float:
     """Roughly the metres to the nearest water; negative on it. The airfield is always dry."""
-    wobble = _field(terrain, x, y, 17.0, 0.0)
+    wobble = _field(terrain, x, y, SHORE_TEXEL_M, 0.0)
     seaward_x, seaward_y, coast_m, ragged_m = terrain.coast
     inland_m = coast_m - x * seaward_x - y * seaward_y + wobble * ragged_m
     inland_m = min(inland_m, (terrain.lake_level + wobble) * 700)
@@ -94,7 +95,7 @@ def relief(terrain: Terrain, x: float, y: float, clearance_m: float, shore_m: fl
     if terrain.mountains_m > 0:
         start_x, start_y = terrain.origin
         ridge = look_up(terrain.ridged, start_y + x / 38, start_x + y / 38)
-        rise_m += terrain.mountains_m * ridge * ridge * smooth(clearance_m / terrain.foothills_m)
+        rise_m += terrain.mountains_m * (0.12 + ridge * ridge) * smooth(clearance_m / terrain.foothills_m)
     rise_m *= saturate(shore_m / (300 + 1.5 * abs(rise_m)))
     limit_m = headroom(terrain, x, y) + 1e-3
     return rise_m if rise_m < 0 else rise_m * limit_m / math.sqrt(rise_m**2 + limit_m**2)

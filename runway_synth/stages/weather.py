@@ -67,7 +67,7 @@ def _relight(
     light, land = sky.light, 1 - _sky_share(image, depth_m)
     falling = np.array(light.ambient) + np.array(light.sun) * max(light.sun_direction[2], 0)
     ground = radiance[1, ::8, ::8][depth_m[::8, ::8] < 0.9 * SKY_M]
-    typical = max(float(np.median(ground)) if len(ground) else white, 0.02 * white)
+    typical = max(float(np.median(ground)) if len(ground) else white, 0.1 * white)
     grey = radiance[1] * np.float32(0.3)
     for plane, luminance in zip(radiance, falling, strict=True):
         # The photo's own haze and sunlight are baked in, so colours are also dulled.
@@ -171,7 +171,7 @@ def restyle(
     height, width, _ = image.shape
     sky = sample_sky(conditions, float(camera.position_m[2]), switches, dice.fork("sky"))
     white = math.hypot(
-        0.7 * sky.ground_luminance * (1 + 1.2 / (1 + sky.ground_luminance / 300)), DARKEST_WHITE
+        sky.ground_luminance * (0.8 if conditions.lighting == "day" else 2), DARKEST_WHITE
     )
     relit, hazy = (
         conditions.lighting != "day" or conditions.weather == "overcast",

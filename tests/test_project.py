@@ -1,0 +1,108 @@
+"""What the project promises about itself: its card, its format, its packaging and its layers."""
+
+import ast
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import datasets
+import numpy as np
+from helpers import ROOT
+
+import runway_synth
+from runway_synth.recipe import Recipe
+from runway_synth.recipe_files import load_recipe
+from runway_synth.settings import Section
+from runway_synth.store.card import card_text
+from runway_synth.store.manifest import Manifest
+
+LAYERS = (
+    ("scene",),
+    ("effects",),
+    ("render",),
+    ("store",),
+    ("formats", "stages"),
+    ("jobs", "runner"),
+    ("api", "builder", "streaming", "importing", "exporting", "preview", "browse", "collation"),
+    ("cli", "__init__", "__main__"),
+)
+
+
+def test_the_checked_in_card_is_the_one_that_build_writes(built):
+    def without_figures(card):
+        return re.sub(r"[0-9a-f]{12,}|\n\| \w+: .*|\n\| \*\*rows.*|n<1K|1K<n<10K", "", card)
+
+    manifest, splits = Manifest.of(built), load_recipe().splits
+    train = manifest.select()["train"]
+    manifest.configs["approach"] = {
+        name: train.model_copy(
+            update={
+                "shards": [
+                    s.model_copy(update={"path": s.path.replace("train", name)})
+                    for s in train.shards
+                ]
+            }
+        )
+        for name in splits
+    }
+    stored = (ROOT / "dataset_card.md").read_text()
+    assert without_figures(stored) == without_figures(card_text(manifest)), "run `make docs`"
+    assert " | ".join(f"{rows:,}" for rows in splits.values()) in stored
+
+
+def test_a_dataset_of_format_1_still_opens_whole():
+    folder = ROOT / "tests/fixtures/format_1"
+    assert runway_synth.verify(folder) == 3
+    row = datasets.load_dataset(str(folder), split="train")[0]
+    assert (row["id"], row["image"].size, row["depth"].mode) == (
+        "approach-0-train-0000000",
+        (96, 64),
+        "F",
+    )
+    assert np.count_nonzero(np.array(row["mask"]) == 1) == row["objects"]["area"][0] > 0
+    assert load_recipe(Manifest.of(folder).select()["train"].origin.recipe).size == (96, 64)
+
+
+def test_the_wheel_holds_the_package_and_nothing_else(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "runway-synth", "build")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=ignored)
+    subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "wheel",
+            "-q",
+            "--no-deps",
+            "--no-build-isolation",
+            "-w",
+            tmp_path,
+            source,
+        ],
+        check=True,
+    )
+    names = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
+    files = (path for path in (source / "runway_synth").rglob("*") if path.is_file())
+    assert {name for name in names if ".dist-info" not in name} == {
+        str(path.relative_to(source)) for path in files
+    }
+
+
+def test_imports_point_one_way():
+    height = {name: level for level, names in enumerate(LAYERS, 1) for name in names}
+    for path in (ROOT / "runway_synth").rglob("*.py"):
+        own = height.get(path.relative_to(ROOT / "runway_synth").parts[0].removesuffix(".py"), 0)
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("runway_synth."):
+                assert height.get(node.module.split(".")[1], 0) <= own, (
+                    f"{path} imports {node.module}"
+                )
+
+
+def test_every_setting_is_in_the_manual():
+    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    names = {name for section in Section.__subclasses__() for name in section.model_fields}
+    assert Recipe in Section.__subclasses__()
+    assert [name for name in names if not re.search(rf"[`.]{name}\b|\b{name}:", manual)] == []
