@@ -19,10 +19,8 @@ def main() -> None:
         for rows in (small, 10 * small):
             run_cli("build", "--out", dataset, "--split", f"train={rows}")
             for name in FORMATS:
-                out, into = (
-                    run_cli("export", name, dataset, "--out", files),
-                    run_cli("import", name, files, "--out", back),
-                )
+                out = run_cli("export", name, dataset, "--out", files)
+                into = run_cli("import", name, files, "--out", back)
                 print(
                     f"{name}, {rows} rows: export {rows / out.wall_s:.0f} rows/s, "
                     f"{out.peak_mb:.0f} MB; import {rows / into.wall_s:.0f} rows/s, "

@@ -18,7 +18,10 @@ FOLDER = Path(__file__).parents[1] / "docs" / "images"
 def scene(index: int, distance_m: float, cockpit: bool = False, **conditions: str) -> Sample:
     overrides = {
         "conditions": {"weather": "clear", "lighting": "day"} | conditions,
-        "pose.distance_m": distance_m, "effects.cockpit": cockpit, "effects.dirt": False}
+        "pose.distance_m": distance_m,
+        "effects.cockpit": cockpit,
+        "effects.dirt": False,
+    }
     return job_for(load_recipe("approach", overrides), "train").sample(index)
 
 

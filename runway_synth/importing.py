@@ -31,7 +31,7 @@ from runway_synth.runner import BuildReport, run
 from runway_synth.schema import Encoding, Row, Sample
 from runway_synth.seeding import digest
 from runway_synth.store.folder import DatasetFolder
-from runway_synth.store.manifest import Origin, Split
+from runway_synth.store.manifest import PICTURE, Origin, Split
 from runway_synth.store.shards import StoredRows
 from runway_synth.tables import read_bytes
 from runway_synth.workers import mapped
@@ -260,11 +260,7 @@ def import_dataset(
         opened = _open_source(format, source, root, Path(scratch).resolve(), options)
         opened.classes = classes or {}
         entries = _one_per_image(
-            [
-                e
-                for e in reader.read(opened)
-                if not e.image.is_relative_to(out.resolve()) or out.resolve() == opened.root
-            ]
+            [e for e in reader.read(opened) if e.image != out.resolve() / PICTURE]
         )
         apply_sidecars(opened, entries)
         for entry in entries:

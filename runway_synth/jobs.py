@@ -94,10 +94,8 @@ def job_for(recipe: Recipe, split: str, stages: Sequence[Stage] = ()) -> Job:
     for step in range(len(recipe.sweep) or 1):
         quota_values(recipe.conditions_at(step), recipe.quotas, 0)
     settings, inputs = portable(recipe)
-    origin, rows = (
-        Origin(recipe=settings, generator=generator_version(), inputs=inputs),
-        recipe.splits.get(split, 1),
-    )
+    origin = Origin(recipe=settings, generator=generator_version(), inputs=inputs)
+    rows = recipe.splits.get(split, 1)
     source: Source
     if recipe.variants is None:
         source = _rendered(recipe, split, origin)
@@ -107,10 +105,8 @@ def job_for(recipe: Recipe, split: str, stages: Sequence[Stage] = ()) -> Job:
         source = _variants_of_stored(recipe, recipe.variants, split, origin)
         rows = recipe.splits.get(split) or sum(source.counts)
     if stages:
-        source, origin.inputs["stages"] = (
-            Staged(source, tuple(stages), recipe.seed),
-            fingerprint(stages),
-        )
+        source = Staged(source, tuple(stages), recipe.seed)
+        origin.inputs["stages"] = fingerprint(stages)
     origin.recipe["splits"] = {split: rows}
     return Job(
         split,

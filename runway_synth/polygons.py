@@ -96,10 +96,8 @@ def _fill(points: Array, toggles: Array, out: Array) -> None:
         if points[low, 1] > points[high, 1]:
             low, high = high, low
         x0, y0, x1, y1 = points[low, 0], points[low, 1], points[high, 0], points[high, 1]
-        first, stop = (
-            math.ceil(min(max(y0 - 0.5, 0.0), height)),
-            math.ceil(min(max(y1 - 0.5, 0.0), height)),
-        )
+        first = math.ceil(min(max(y0 - 0.5, 0.0), height))
+        stop = math.ceil(min(max(y1 - 0.5, 0.0), height))
         top, bottom = min(top, first), max(bottom, stop)
         for row in range(first, stop):
             x = x0 + (row + 0.5 - y0) / (y1 - y0) * (x1 - x0)

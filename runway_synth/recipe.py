@@ -158,6 +158,7 @@ class Effects(Section):
     cockpit: Share = 0.6
     wipers: Share = 0.6
     propeller: Share = 0.5
+    landing_light: Share = 1
     drops: Share = 0.7
     dirt: Share = 0.3
     reflections: Share = 0.3
@@ -167,7 +168,7 @@ class Effects(Section):
     exposure_error: Share = 1
     colour_cast: Share = 1
     vignette: Share = 0.6
-    blur: Share = 0.85
+    blur: Share = 1
     sharpening: Share = 0.5
     noise: Share = 1
     compression: Share = 0.35

@@ -34,3 +34,13 @@ def built(tmp_path_factory):
 def dataset(built, tmp_path):
     """A copy of it to change."""
     return shutil.copytree(built, tmp_path / "runway-synth")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def src(tmp_path):
+    return tmp_path / "src"

@@ -95,10 +95,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(data)
         if self.path.endswith("/repos/create"):
             if hub.files is None:
-                hub.files, hub.private = (
-                    {},
-                    request.get("private", request.get("visibility") == "private"),
-                )
+                hub.files = {}
+                hub.private = request.get("private", request.get("visibility") == "private")
             return self._send(
                 {"url": f"{hub.url}/datasets/{request['organization']}/{request['name']}"}
             )

@@ -59,3 +59,27 @@ def coco(folder, notes, names=("a.jpg",), **image):
         folder / "labels.json",
         {"images": images, "annotations": notes, "categories": [{"id": 1, "name": "Runway"}]},
     )
+
+
+def lard_v2_rows(image):
+    def row(shift, runway, cone, miles):
+        # Left and right are swapped, as one loader finds them.
+        corners = zip(("BR", "BL", "TL", "TR"), CORNERS, strict=True)
+        places = {
+            f"{axis}_{name}": value
+            for name, (x, y) in corners
+            for axis, value in (("x", x + shift), ("y", y))
+        }
+        return {
+            "image": image,
+            "airport": "KXXX",
+            "runway": runway,
+            "runway_in_cone": cone,
+            "along_track_distance": miles,
+        } | places
+
+    return [
+        row(50, "09R", "OUT_OF_ODD", 3),
+        row(0, "09L", "IN_ODD", -1),
+        row(900, "18", "OUT_OF_ODD", 4),
+    ]

@@ -19,6 +19,7 @@ from PIL import Image
 
 import runway_synth
 from runway_synth import RunwaySynthError
+from runway_synth.jobs import Job
 from runway_synth.store.features import features
 from runway_synth.store.manifest import Manifest
 from runway_synth.store.shards import write_shard
@@ -118,6 +119,37 @@ def test_two_accelerate_ranks_change_no_byte(unbroken, tmp_path):
     assert visible_files(tmp_path) == unbroken
 
 
+def test_a_rank_that_finds_its_shards_whole_spares_anothers_repair(dataset, monkeypatch):
+    before = visible_files(dataset)
+    shard_file(dataset, 1).write_bytes(b"damaged")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setenv("RANK", "1")
+    row = Job.row
+
+    def row_while_rank_0_finishes(job, index):
+        if index == 7:
+            assert (
+                cli(
+                    "build",
+                    "--out",
+                    dataset,
+                    "--split",
+                    "train=24",
+                    "--size",
+                    "256x144",
+                    "--set",
+                    "output.depth=true",
+                    env={"RANK": "0"},
+                ).returncode
+                == 0
+            )
+        return row(job, index)
+
+    monkeypatch.setattr(Job, "row", row_while_rank_0_finishes)
+    assert rebuild(dataset).rows_made == 6
+    assert visible_files(dataset) == before
+
+
 def test_shard_size_and_row_count_change_no_row(built, tmp_path):
     rebuild(tmp_path, splits={"train": 7}, overrides={"output.depth": True, "shard_rows": 3})
     assert stored_rows(tmp_path) == stored_rows(built)[:7]
@@ -173,10 +205,8 @@ def test_new_splits_configs_and_rows_go_beside_the_old(dataset):
 
 
 def test_overwrite_shows_new_rows_and_spares_other_files(dataset):
-    old_shard, old_groups = (
-        shard_file(dataset),
-        set(datasets.load_dataset(str(dataset))["train"]["group"]),
-    )
+    old_shard = shard_file(dataset)
+    old_groups = set(datasets.load_dataset(str(dataset))["train"]["group"])
     mine = [dataset / "notes.txt", old_shard.with_name("mine.parquet")]
     for path in mine:
         path.write_text("mine")

@@ -5,11 +5,13 @@ import subprocess
 import sys
 import threading
 
+import datasets
 import huggingface_hub
 import pytest
 from helpers import BUILT, cli, stored_rows, visible_files
 from huggingface_hub import DatasetCard
 from loopback_hub import LoopbackHub
+from sources import CORNERS, lard_v2_rows, photo
 
 import runway_synth
 from runway_synth import RunwaySynthError
@@ -91,6 +93,20 @@ def test_a_lost_connection_commits_nothing_and_resumes(hub, built, monkeypatch):
     hub.uploads_allowed = None
     runway_synth.publish(built, REPO)
     assert hub.uploads == len(Manifest.of(built).shards()) and "README.md" in hub.files
+
+
+def test_lard_v2_is_imported_from_a_hub_id(hub, tmp_path):
+    image = {"bytes": photo(tmp_path / "x.jpg").read_bytes(), "path": "x.jpg"}
+    rows = datasets.Dataset.from_list(lard_v2_rows(image)).cast_column("image", datasets.Image())
+    rows.to_parquet(tmp_path / "test.parquet")
+    hub.files = {"test.parquet": (tmp_path / "test.parquet").read_bytes()}
+    code = "import datasets; datasets.config.USE_PARQUET_EXPORT = False\n"
+    code += "from runway_synth.cli import main; main()"
+    subprocess.run(
+        [sys.executable, "-c", code, "import", "lard", REPO, "--out", tmp_path / "out"], check=True
+    )
+    (row,) = stored_rows(tmp_path / "out", "test")
+    assert row["runways"][1]["corners"] == CORNERS and row["image"]["bytes"] == image["bytes"]
 
 
 def test_a_dry_run_changes_nothing(hub, built):

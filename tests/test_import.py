@@ -7,7 +7,6 @@ import math
 import struct
 import zlib
 
-import av
 import cv2
 import datasets
 import numpy as np
@@ -15,9 +14,8 @@ import pytest
 from helpers import cli, samples, visible_files
 from PIL import Image
 from pycocotools import mask as coco_mask
-from sources import CORNERS, coco, imported, photo, read_splits, write
+from sources import CORNERS, coco, imported, lard_v2_rows, photo, read_splits, write
 
-import runway_synth
 from runway_synth import RunwaySynthError
 from runway_synth.corners import pilot_order
 from runway_synth.vocabulary import AIMING, CATEGORIES, RUNWAY, THRESHOLD
@@ -31,16 +29,6 @@ V1_ROW = (
     "images\\LFXX_01_000.jpeg;140;200;earth_studio;s;LFXX;1;;;2;1000;-1;3.1;-8;86;0;20.0;"
     "98;60;104;60;80;100;120;102\n"
 )
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
-
-
-@pytest.fixture
-def src(tmp_path):
-    return tmp_path / "src"
 
 
 def test_corners_find_the_pilots_order_from_any_order():
@@ -104,40 +92,16 @@ def test_a_lard_fault_names_its_file_and_line(size_wh, row, message, src, out):
     assert not out.exists()
 
 
-def v2_rows(image):
-    def row(shift, runway, cone, miles):
-        # Left and right are swapped, as one loader finds them.
-        corners = zip(("BR", "BL", "TL", "TR"), CORNERS, strict=True)
-        places = {
-            f"{axis}_{name}": value
-            for name, (x, y) in corners
-            for axis, value in (("x", x + shift), ("y", y))
-        }
-        return {
-            "image": image,
-            "airport": "KXXX",
-            "runway": runway,
-            "runway_in_cone": cone,
-            "along_track_distance": miles,
-        } | places
-
-    return [
-        row(50, "09R", "OUT_OF_ODD", 3),
-        row(0, "09L", "IN_ODD", -1),
-        row(900, "18", "OUT_OF_ODD", 4),
-    ]
-
-
 @pytest.mark.parametrize("container", ["csv", "parquet", "arrow"])
 def test_lard_v2_gives_one_image_with_all_its_runways(container, src, out, tmp_path):
     image = photo((src if container == "csv" else tmp_path) / "images/x.jpg")
     if container == "csv":
-        datasets.Dataset.from_list(v2_rows("images/x.jpg")).to_csv(
+        datasets.Dataset.from_list(lard_v2_rows("images/x.jpg")).to_csv(
             src / "metadata_ges_test.csv", sep=";"
         )
     else:
         rows = datasets.Dataset.from_list(
-            v2_rows({"bytes": image.read_bytes(), "path": "x.jpg"})
+            lard_v2_rows({"bytes": image.read_bytes(), "path": "x.jpg"})
         ).cast_column("image", datasets.Image())
         rows.to_parquet(src / "test-0.parquet") if container == "parquet" else rows.save_to_disk(
             src / "test"
@@ -427,45 +391,3 @@ def test_automatic_splits_keep_folders_and_twins_together(src, out):
     assert str(src).encode() not in b"".join(visible_files(out).values())
     with pytest.raises(RunwaySynthError, match="--overwrite"):
         imported("imagefolder", src, out, split="train", weather="fog")
-
-
-def clip(path, levels):
-    """Ten frames a second, each of one grey level."""
-    path.parent.mkdir(exist_ok=True)
-    with av.open(path, "w") as container:
-        video = container.add_stream("libx264", 10, width=64, height=48, options={"qp": "0"})
-        for level in levels:
-            container.mux(
-                video.encode(
-                    av.VideoFrame.from_ndarray(np.full((48, 64, 3), level, np.uint8), "rgb24")
-                )
-            )
-        container.mux(video.encode())
-    return path
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_video_is_trimmed_thinned_stamped_and_appended(src, out):
-    first = clip(src / "landing.mp4", [5 * n for n in range(30)] + [200] * 20)
-    rows = imported("video", first, out, start_s=1, end_s=4.5, weather="Fog", lighting="dusk")
-    assert [row.columns["time_s"] for row in rows] == [1, 1.5, 2, 2.5, 3]
-    assert [row.image.mean() for row in rows] == pytest.approx([50, 75, 100, 125, 200], abs=2)
-    assert {(row.columns["weather"], row.columns["lighting"], row.objects) for row in rows} == {
-        ("fog", "dusk", None)
-    }
-    shards = {name: data for name, data in visible_files(out).items() if name.endswith(".parquet")}
-    second = clip(src / "a/landing.mp4", [3 + 7 * n for n in range(10)])
-    assert len(imported("video", second, out)) == len(imported("video", second, out)) == 7
-    assert shards.items() <= visible_files(out).items()
-    imported("video", clip(src / "c.mp4", [9, 90]), out, split={"train": 1, "test": 1})
-    assert datasets.load_dataset(str(out)).num_rows == {"train": 7, "test": 1}
-    with pytest.raises(RunwaySynthError, match="would be in both"):
-        imported("video", first, out, split="test")
-
-
-def test_a_playlist_is_not_followed(src, out):
-    clip(src / "secret.mp4", [9, 90])
-    with pytest.raises(RunwaySynthError, match="can't be read as video"):
-        runway_synth.import_dataset(
-            "video", write(src / "list.mp4", "ffconcat version 1.0\nfile secret.mp4\n"), out
-        )

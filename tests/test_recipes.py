@@ -187,10 +187,8 @@ def test_lards_database_puts_the_threshold_at_c_and_d(tmp_path):
 
 
 def test_real_airports_never_span_splits(runways_csv, tmp_path):
-    out, options = (
-        tmp_path / "out",
-        {"size": "64x64", "overrides": {"airport.file": runways_csv}, "workers": 1},
-    )
+    out = tmp_path / "out"
+    options = {"size": "64x64", "overrides": {"airport.file": runways_csv}, "workers": 1}
     runway_synth.build(
         out=out, splits={"train": 6, "validation": 2, "test": 2, "extra": 2}, **options
     )

@@ -145,6 +145,7 @@ SUITED = {
     "low_ceiling": {"conditions.weather": "rain"},
     "precipitation": {"conditions.weather": "snow"},
     "drops": {"conditions.weather": "rain"},
+    "landing_light": {"conditions.lighting": "night", "pose.distance_m": 100},
     "bloom": {"conditions.lighting": "night"},
     "glare": {
         "conditions.weather": "clear",

@@ -188,9 +188,8 @@ def test_a_sequence_is_one_smooth_landing(seed):
     assert [(scene.frame, scene.time_s) for scene in frames] == [(n, n / 2) for n in range(120)]
     assert len({(scene.airport, scene.conditions, scene.sky) for scene in frames}) == 1
     path_m = np.array([scene.camera.position_m for scene in frames])
-    assert (
-        np.abs(np.diff(path_m, 2, axis=0)).max() < 0.25 * 9.81
-    )  # Under 1 g, at 2 frames a second.
+    # Under 1 g, at 2 frames a second.
+    assert np.abs(np.diff(path_m, 2, axis=0)).max() < 0.25 * 9.81
     assert 0.05 < np.abs(np.diff([scene.pose.roll_deg for scene in frames])).max() < 3
     first, last = frames[0], frames[-1]
     runway = last.runways[last.target[0]].strip

@@ -185,10 +185,8 @@ def test_a_runway_that_fog_hides_is_no_longer_labelled(rendered):
 
 def test_night_puts_lights_along_the_runway(photographed):
     night = variant(photographed, {"conditions.lighting": "night"})
-    grey, (near_left, near_right, far_right, far_left) = (
-        night.image.max(2),
-        photographed.runways[0].corners,
-    )
+    grey = night.image.max(2)
+    (near_left, near_right, far_right, far_left) = photographed.runways[0].corners
     assert night.columns["lighting"] == "night" and np.median(grey) < 60 and night.objects
     for near, far in ((near_left, far_left), (near_right, far_right)):
         column, row = (0.3 * near + 0.7 * far).astype(int)

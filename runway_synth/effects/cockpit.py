@@ -74,10 +74,8 @@ def _pillar(sketch: Sketch, x: float, trim: Array, dice: Dice) -> None:
     place = heights / sketch.aspect - 0.5
     spine = x + lean * place + dice.around(0.05) * place**2
     widths = half * (1 + dice.between(0, 5) * place**4 + dice.between(-0.4, 0.4) * place)
-    cuts, tones = (
-        (-1, -0.85, -0.4, 0.55, 0.85, 1),
-        (0.3, dice.between(1, 2.6), 1, dice.between(0.5, 1.6), 0.3),
-    )
+    cuts = (-1, -0.85, -0.4, 0.55, 0.85, 1)
+    tones = (0.3, dice.between(1, 2.6), 1, dice.between(0.5, 1.6), 0.3)
     for left, tone in zip(cuts, tones, strict=False):
         sides = [np.stack([spine + cut * widths, heights], axis=1) for cut in (left, 1)]
         sketch.polygon(np.concatenate([sides[0], sides[1][::-1]]), trim * tone)
@@ -106,10 +104,8 @@ def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
         else dice.between(2.85, 3.1)
     )
     way = np.array([math.cos(angle), -math.sin(angle)])
-    tip, grey = (
-        foot + way * dice.between(0.14, 0.3),
-        np.full(3, dice.between(8, 45) * sketch.daylight),
-    )
+    tip = foot + way * dice.between(0.14, 0.3)
+    grey = np.full(3, dice.between(8, 45) * sketch.daylight)
     blade = way + way[::-1] * (1, -1) * dice.around(0.12)
     sketch.line([foot, tip], dice.between(0.004, 0.009), grey)
     sketch.line([foot + (0, -0.002), tip + (0, -0.002)], 0.0012, grey * 2.5)

@@ -37,11 +37,9 @@ def _splat(
     floor = f32((1 + 0.25 * reach * reach) ** -1.5)
     for row in range(max(int(y - reach * tall_px), 0), min(int(y + reach * tall_px) + 1, height)):
         down = f32((row + 0.5 - y) / tall_px)
-        reds, greens, blues = (
-            radiance[0, row, first:stop],
-            radiance[1, row, first:stop],
-            radiance[2, row, first:stop],
-        )
+        reds = radiance[0, row, first:stop]
+        greens = radiance[1, row, first:stop]
+        blues = radiance[2, row, first:stop]
         for column in range(stop - first):
             squared = ((f32(column) + f32(first + 0.5 - x)) / f32(wide_px)) ** 2 + down * down
             tail = f32(1) + f32(0.25) * squared

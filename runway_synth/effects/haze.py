@@ -53,21 +53,17 @@ def add_haze(
     eye_x, eye_y, eye_z = f32(eye_m[0]), f32(eye_m[1]), f32(eye_m[2])
     for row in range(height):
         east, north, up = rays[0, row], rays[1, row], rays[2, row]
-        red, green, blue, shares, depths_m = (
-            radiance[0, row],
-            radiance[1, row],
-            radiance[2, row],
-            opacity[row],
-            depth_m[row],
-        )
+        red = radiance[0, row]
+        green = radiance[1, row]
+        blue = radiance[2, row]
+        shares = opacity[row]
+        depths_m = depth_m[row]
         filled = 0
         for x in range(width):
             filled += shares[x] > 0
         for x in range(width if filled else 0):
-            length, reach_m = (
-                np.sqrt(east[x] * east[x] + north[x] * north[x] + up[x] * up[x]),
-                depths_m[x],
-            )
+            length = np.sqrt(east[x] * east[x] + north[x] * north[x] + up[x] * up[x])
+            reach_m = depths_m[x]
             path_m = clear_air_path(
                 air,
                 eye_z,

@@ -50,7 +50,7 @@ def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> S
         "colour_cast": cast
         | {"black_level": 0.09 * dice.between(0, 1) ** 3, "clarity": dice.between(0.1, 0.85)},
         "vignette": {"vignette": dice.between(0.05, 0.45)},
-        "blur": {"blur_px": dice.log_between(0.4, 1.1)},
+        "blur": {"blur_px": dice.log_between(0.45, 1.3)},
         "sharpening": {"sharpening": dice.between(0.4, 1.8)},
         "noise": {"noise": dice.log_between(0.2, 1.6)},
         "compression": {"jpeg_quality": dice.count(30, 80)},
@@ -88,11 +88,9 @@ def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) 
         down = f32(row - height / 2) ** 2
         for x in range(width):
             gain = f32(1) - falloff * ((f32(x) - f32(width / 2)) ** 2 + down)
-            red, green, blue = (
-                reds[x] * gains[0] * gain,
-                greens[x] * gains[1] * gain,
-                blues[x] * gains[2] * gain,
-            )
+            red = reds[x] * gains[0] * gain
+            green = greens[x] * gains[1] * gain
+            blue = blues[x] * gains[2] * gain
             red, green, blue = red - floor * gain, green - floor * gain, blue - floor * gain
             grey = f32(0.25) * red + f32(0.65) * green + f32(0.1) * blue
             target[3 * x] = i32(_tone(mix(grey, red, saturation), contrast, black_level))
@@ -121,10 +119,8 @@ def _light_of_levels() -> Array:
 
 def undevelop(image: Array, white: float) -> Array:
     """The (3, h, w) radiance that `develop` would turn back into this picture."""
-    radiance, table = (
-        np.empty((3, *image.shape[:2]), np.float32),
-        _light_of_levels() * np.float32(white),
-    )
+    radiance = np.empty((3, *image.shape[:2]), np.float32)
+    table = _light_of_levels() * np.float32(white)
     for plane, levels in zip(radiance, cv2.split(image), strict=True):
         cv2.LUT(levels, table, plane)
     return radiance

@@ -9,7 +9,7 @@ Window = tuple[slice, slice]
 DARKEST_SURFACE = 0.012  # White paint darker than this share of white is lost in black.
 FAINTEST_LIGHT = 0.04  # Of white: the least that shows against mid-grey fog.
 # Of 255. Blur, noise and compression leave nothing of less.
-FAINTEST_EDGE_LEVELS, FAINTEST_LIGHT_LEVELS = 8, 16
+FAINTEST_EDGE_LEVELS, FAINTEST_LIGHT_LEVELS = 6, 16
 THIN_AIR = 0.6  # Above this transmittance, the air can't be what hides a thing.
 
 

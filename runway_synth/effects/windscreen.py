@@ -86,12 +86,10 @@ class Veil:
 def _apply_veil(image: Array, veil: Array) -> None:
     for row in range(len(image)):
         place = min(max((row + 0.5) * len(veil) / len(image) - 0.5, 0.0), len(veil) - 1.001)
-        above, below, target, down = (
-            veil[int(place)],
-            veil[int(place) + 1],
-            image[row],
-            f32(place % 1),
-        )
+        above = veil[int(place)]
+        below = veil[int(place) + 1]
+        target = image[row]
+        down = f32(place % 1)
         for x in range(len(target)):
             light, level = mix(above[x], below[x], down), f32(target[x])
             target[x] = i32(level + light * (f32(255) - level if light > 0 else level) + f32(0.5))
@@ -137,21 +135,17 @@ def add_drops(image: Array, dice: Dice) -> None:
 def _streak(image: Array, streaks: Array, colour: tuple[float, float, float]) -> None:
     height, width, _ = image.shape
     for streak in range(len(streaks)):
-        x, y, run_x, run_y = (
-            streaks[streak, 0],
-            streaks[streak, 1],
-            streaks[streak, 2],
-            streaks[streak, 3],
-        )
+        x = streaks[streak, 0]
+        y = streaks[streak, 1]
+        run_x = streaks[streak, 2]
+        run_y = streaks[streak, 3]
         radius, opacity = streaks[streak, 4] + 0.5, streaks[streak, 5]
         length_squared = run_x * run_x + run_y * run_y + 1e-6
         # Only the columns near the line are visited, so long streaks stay cheap.
         slope = run_x / (run_y if abs(run_y) > 1e-3 else 1e-3)
-        slack, left, right = (
-            radius * (1 + abs(slope)),
-            min(x, x + run_x) - radius,
-            max(x, x + run_x) + radius,
-        )
+        slack = radius * (1 + abs(slope))
+        left = min(x, x + run_x) - radius
+        right = max(x, x + run_x) + radius
         for row in range(
             max(int(min(y, y + run_y) - radius), 0),
             min(int(max(y, y + run_y) + radius) + 1, height),
@@ -174,10 +168,8 @@ def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) ->
     height, width, _ = image.shape
     rng, scale = dice.rng, width / 1280
     count = int(dice.log_between(200, 1400) * height / width * 16 / 9)
-    places_px, nearness = (
-        rng.uniform(0, (width, height), (count, 2)),
-        rng.uniform(0, 1, (count, 1)) ** 3,
-    )
+    places_px = rng.uniform(0, (width, height), (count, 2))
+    nearness = rng.uniform(0, 1, (count, 1)) ** 3
     outward = (places_px - np.nan_to_num(source_px).clip(0, (width, height))) / width + (0, 0.12)
     runs_px = (
         outward

@@ -19,10 +19,8 @@ from runway_synth.vocabulary import CORNERS
 
 
 def _shape(note: Row, category: str) -> Shape:
-    shape, segmentation = (
-        Shape(category, designator=note.get("designator")),
-        note.get("segmentation"),
-    )
+    shape = Shape(category, designator=note.get("designator"))
+    segmentation = note.get("segmentation")
     if note.get("bbox"):
         shape.bbox = tuple(points_of(note["bbox"], 2).reshape(4).tolist())
         if min(shape.bbox[2:]) <= 0 and not segmentation:

@@ -49,10 +49,8 @@ def _runway(drawn: list[Row]) -> Shape:
         cut = (np.minimum(np.abs(corners), np.abs(corners - LINE_FRAME_WH)) <= 1).any(
             1, keepdims=True
         )
-        shape.corners, shape.polygons = (
-            np.where(cut, np.nan, corners),
-            None if cut.any() else [corners],
-        )
+        shape.corners = np.where(cut, np.nan, corners)
+        shape.polygons = None if cut.any() else [corners]
     return shape
 
 

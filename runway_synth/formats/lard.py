@@ -145,18 +145,21 @@ def _add(entries: dict[Path, Entry], record: Record, image: Path, split: str | N
         entry.columns = columns
 
 
-def _from_csv(source: Source, path: Path) -> Iterator[tuple[Record, Path | None, str | None]]:
+def _from_csv(source: Source, path: Path) -> Iterator[tuple[Record, Path, str | None]]:
     try:
         records = list(read_table(path, {"image", "x_tr"}))
     except MissingColumnError:
         records = list(read_table(path, {"image", "x_a"}))
     split = split_named_in(path.relative_to(source.root))
-    return ((record, None, split) for record in records)
+    for record in records:
+        with source.reading(record.place):
+            name = text_of(record, "image") or ""
+            yield record, source.find_image(name, path.parent, source.root), split
 
 
 def _from_rows(
     source: Source, rows: Iterable[Row], place: str, split: str | None
-) -> Iterator[tuple[Record, Path | None, str | None]]:
+) -> Iterator[tuple[Record, Path, str | None]]:
     """Rows of a `datasets` table, which hold their images."""
     for number, row in enumerate(rows):
         with source.reading(f"{place}, row {number}"):
@@ -172,20 +175,24 @@ def _from_rows(
             yield Record(f"{place}, row {number}", cells, False), image, split
 
 
-def _from_datasets(source: Source) -> Iterator[tuple[Record, Path | None, str | None]]:
+def _from_datasets(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
     import datasets  # Slow to import, and CSV files don't need it.
 
     if source.path.exists():
         for path in source.files(".parquet", ".arrow"):
-            rows = datasets.load_dataset(
-                path.suffix[1:].lower(),
-                data_files=glob.escape(str(path)),
-                split="train",
-                streaming=True,
-            )
-            yield from _from_rows(
-                source, rows.decode(False), str(path), split_named_in(path.relative_to(source.root))
-            )
+            with source.reading(path):
+                rows = datasets.load_dataset(
+                    path.suffix[1:].lower(),
+                    data_files=glob.escape(str(path)),
+                    split="train",
+                    streaming=True,
+                )
+                yield from _from_rows(
+                    source,
+                    rows.decode(False),
+                    str(path),
+                    split_named_in(path.relative_to(source.root)),
+                )
         return
     repo_id = source.options["repo_id"]
     try:
@@ -198,39 +205,31 @@ def _from_datasets(source: Source) -> Iterator[tuple[Record, Path | None, str | 
         )
 
 
-def read(source: Source) -> Iterator[Entry]:
-    tables = (
-        [
-            path
-            for path in source.files(".csv", ".tsv")
-            if path.suffix.lower() not in (".parquet", ".arrow")
-        ]
-        if source.path.exists()
-        else []
-    )
-    entries: dict[Path, Entry] = {}
-    broken = set()
-    for path in [*tables] or (None,):
+def _records(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
+    """Each row, with its image and its split."""
+    tables = source.files(".csv", ".tsv") if source.path.exists() else []
+    if not tables or source.path.suffix.lower() in (".parquet", ".arrow"):
+        yield from _from_datasets(source)
+        return
+    for path in tables:
         try:
-            records = _from_csv(source, path) if path else _from_datasets(source)
+            yield from _from_csv(source, path)
         except MissingColumnError:
             if source.path.is_file():
                 raise
-            if path and path.name != SIDECAR:
+            if path.name != SIDECAR:
                 source.notices.append(f"{path} has no LARD corner columns, and was not read")
-            continue
-        for record, image, split in records:
-            with source.reading(record.place):
-                image = image or source.find_image(
-                    text_of(record, "image") or "",
-                    path.parent if path else source.root,
-                    source.root,
-                )
-                whole = image not in broken
-                broken.add(image)
-                _add(entries, record, image, split)
-                if whole:
-                    broken.remove(image)
+
+
+def read(source: Source) -> Iterator[Entry]:
+    entries: dict[Path, Entry] = {}
+    broken = set()  # An image with one broken row mustn't be kept without that runway.
+    for record, image, split in _records(source):
+        faults = len(source.faults)
+        with source.reading(record.place):
+            _add(entries, record, image, split)
+        if len(source.faults) > faults:
+            broken.add(image)
     return (entry for image, entry in entries.items() if image not in broken)
 
 

@@ -15,7 +15,6 @@ from runway_synth.formats.entries import IGNORED, TAXIWAY, Entry, Shape
 from runway_synth.formats.pictures import Picture, open_image
 from runway_synth.jit import Array
 from runway_synth.polygons import (
-    area,
     bounding_box,
     box_corners,
     clipped,
@@ -25,7 +24,7 @@ from runway_synth.polygons import (
 )
 from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
 from runway_synth.tables import read_bytes
-from runway_synth.vocabulary import AIRCRAFT, CATEGORIES, DEBRIS, RUNWAY, Marking, Surface
+from runway_synth.vocabulary import CATEGORIES, DEBRIS, RUNWAY, Marking, Surface
 
 Size = tuple[int, int]
 
@@ -165,50 +164,32 @@ def _merged(stated: list[Shape], from_mask: list[Shape]) -> list[Shape]:
 
 def _marking_ids(path: Path, size_wh: Size, frame: Array) -> Array:
     if path.suffix.lower() != ".txt":
-        return _pixels(path, size_wh, resizable=False)
+        ids = _pixels(path, size_wh, resizable=False)
+        if ids.ndim != 2 or ids.max() > max(Marking):
+            raise RunwaySynthError(f"{path} is not made of the ids 0 to {max(Marking).value}")
+        return ids
     return line_pixels(path, size_wh, frame) * np.uint8(Marking.TAXIWAY_LINE)
 
 
-def load(entry: Entry, picture: Picture, row_id: str, group: str) -> Sample:
-    """The labels of a sample; its picture is left empty."""
-    frame, size_wh = (
-        _label_frame(entry, picture),
-        (picture.size_wh[0], picture.size_wh[1] - 2 * entry.band_px),
-    )
-    mask, mask_shapes = _mask_shapes(entry, size_wh)
-    shapes = [
-        _in_image(shape, frame, size_wh)
-        for shape in entry.shapes or ()
-        if shape.category != IGNORED
-    ]
-    drawn = np.zeros(size_wh[::-1], np.uint8) if mask is None else mask
+def _labels(shapes: list[Shape], size_wh: Size) -> tuple[list[ObjectLabel], list[RunwayLabel]]:
     objects: list[ObjectLabel] = []
     runways: list[RunwayLabel] = []
-    for shape in shapes if mask is None else _merged(shapes, mask_shapes):
-        outlines = shape.polygons or ([box_corners(shape.bbox)] if shape.bbox else [])
-        if not (inside := clipped(outlines, size_wh)):
-            if shape.may_be_outside:
-                continue
-            if shape.lines:  # Lines alone give no area, and none is invented.
-                runways.append(RunwayLabel(lines=shape.lines))
-                continue
-            raise RunwaySynthError(
-                f"a {shape.category} has no area inside the {size_wh[0]}x{size_wh[1]} image; do "
-                "the labels belong to another size?"
-            )
-        if shape.category == TAXIWAY:
-            drawn[rasterise(inside if shape.polygons else [], size_wh) & (drawn == 0)] = (
-                Surface.TAXIWAY
-            )
+    for shape in shapes:
+        inside = clipped(
+            shape.polygons or ([box_corners(shape.bbox)] if shape.bbox else []), size_wh
+        )
+        if not inside and shape.may_be_outside:
             continue
+        if not inside and not shape.lines:
+            raise RunwaySynthError(
+                f"a {shape.category} has no area inside the {size_wh[0]}x{size_wh[1]} image; "
+                "do the labels belong to another size?"
+            )
         category = CATEGORIES.index(shape.category)
         number = len(runways) if category == RUNWAY else None
-        bbox = bounding_box(np.concatenate(inside))
-        objects.append(
-            ObjectLabel(
-                category, bbox, sum(map(area, inside)), inside if shape.polygons else None, number
-            )
-        )
+        # Lines alone give no area, and none is invented.
+        if label := ObjectLabel.from_polygons(category, inside, number):
+            objects.append(label if shape.polygons else replace(label, polygons=None))
         if category == RUNWAY:
             runways.append(
                 RunwayLabel(
@@ -219,28 +200,47 @@ def load(entry: Entry, picture: Picture, row_id: str, group: str) -> Sample:
                     lines=shape.lines,
                 )
             )
-    paved = [label for label in objects if label.category == RUNWAY or label.category > AIRCRAFT]
-    if mask is None and (paved or entry.outlined) and all(label.polygons for label in paved):
-        mask = drawn
-        for surface in (Surface.DEBRIS, Surface.RUNWAY):
-            own = [
-                p
-                for label in paved
-                if (label.category >= DEBRIS) == (surface == Surface.DEBRIS)
-                for p in label.polygons or ()
-            ]
-            if own:
-                mask[rasterise(own, size_wh)] = surface
-    labelled = entry.shapes is not None or entry.mask is not None
-    return Sample(
-        row_id,
-        group,
-        b"",
-        mask=mask if labelled else None,
-        marking_mask=_marking_ids(entry.marking_mask, size_wh, frame)
-        if entry.marking_mask
-        else None,
-        objects=objects if labelled else None,
-        runways=runways if labelled else None,
-        columns={"origin": "imported"} | entry.columns,
-    )
+    return objects, runways
+
+
+def _drawn_mask(
+    objects: list[ObjectLabel], taxiways: list[Shape], outlined: bool, size_wh: Size
+) -> Array | None:
+    """None unless everything that a mask would hold is outlined."""
+    surfaces: dict[Surface, list[ObjectLabel] | list[Shape]] = {
+        Surface.TAXIWAY: taxiways,
+        Surface.DEBRIS: [label for label in objects if label.category >= DEBRIS],
+        Surface.RUNWAY: [label for label in objects if label.category == RUNWAY],
+    }
+    outlines = [
+        (surface, thing.polygons) for surface, things in surfaces.items() for thing in things
+    ]
+    if not (outlines or outlined) or not all(polygons for _, polygons in outlines):
+        return None
+    mask = np.zeros(size_wh[::-1], np.uint8)
+    for surface, polygons in outlines:
+        np.copyto(mask, np.uint8(surface), where=rasterise(polygons or (), size_wh))
+    return mask
+
+
+def load(entry: Entry, picture: Picture, row_id: str, group: str) -> Sample:
+    """The labels of a sample; its picture is left empty."""
+    frame = _label_frame(entry, picture)
+    size_wh = picture.size_wh[0], picture.size_wh[1] - 2 * entry.band_px
+    sample = Sample(row_id, group, b"", columns={"origin": "imported"} | entry.columns)
+    if entry.marking_mask:
+        sample = replace(sample, marking_mask=_marking_ids(entry.marking_mask, size_wh, frame))
+    if entry.shapes is None and entry.mask is None:
+        return sample
+    placed = [
+        _in_image(shape, frame, size_wh)
+        for shape in entry.shapes or ()
+        if shape.category != IGNORED
+    ]
+    shapes = [shape for shape in placed if shape.category != TAXIWAY]
+    mask, mask_shapes = _mask_shapes(entry, size_wh)
+    objects, runways = _labels(shapes if mask is None else _merged(shapes, mask_shapes), size_wh)
+    if mask is None:
+        taxiways = [shape for shape in placed if shape.category == TAXIWAY]
+        mask = _drawn_mask(objects, taxiways, entry.outlined, size_wh)
+    return replace(sample, mask=mask, objects=objects, runways=runways)

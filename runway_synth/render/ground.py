@@ -69,21 +69,17 @@ def _texture(row: Array, count: int, seed: int) -> None:
         finest_m = min(finest_m, max(f32(1.5) * across_m[x], along_m[x] / f32(7)))
     cos, sin = f32(0.8), f32(0.6)
     for octave in range(len(OCTAVES)):
-        wavelength_m, in_tone, in_patch, in_grain = (
-            OCTAVES[octave, 0],
-            OCTAVES[octave, 1],
-            OCTAVES[octave, 2],
-            OCTAVES[octave, 3],
-        )
+        wavelength_m = OCTAVES[octave, 0]
+        in_tone = OCTAVES[octave, 1]
+        in_patch = OCTAVES[octave, 2]
+        in_grain = OCTAVES[octave, 3]
         if wavelength_m < finest_m:
             break
         cos, sin = f32(0.8) * cos - f32(0.6) * sin, f32(0.6) * cos + f32(0.8) * sin
         per_m = f32(1) / wavelength_m
         for x in range(count):
-            u, v = (
-                (east[x] * cos - north[x] * sin) * per_m,
-                (east[x] * sin + north[x] * cos) * per_m,
-            )
+            u = (east[x] * cos - north[x] * sin) * per_m
+            v = (east[x] * sin + north[x] * cos) * per_m
             weight = saturate(f32(2) - f32(3) * across_m[x] * per_m) * saturate(
                 f32(1) - along_m[x] * per_m / f32(7)
             )
@@ -112,25 +108,19 @@ def _open_country(palette: Palette, tone: float, patch: float, rock: float, wood
 def _albedo(
     frame: Frame, y: int, first: int, stop: int, row: Array, palette: Palette, surfaces: Surfaces
 ) -> None:
-    rock, wood, shore_m = (
-        frame.land[ROCK, y, first:stop],
-        frame.land[WOOD, y, first:stop],
-        frame.land[SHORE, y, first:stop],
-    )
-    red, green, blue = (
-        frame.cover[0, y, first:stop],
-        frame.cover[1, y, first:stop],
-        frame.cover[2, y, first:stop],
-    )
+    rock = frame.land[ROCK, y, first:stop]
+    wood = frame.land[WOOD, y, first:stop]
+    shore_m = frame.land[SHORE, y, first:stop]
+    red = frame.cover[0, y, first:stop]
+    green = frame.cover[1, y, first:stop]
+    blue = frame.cover[2, y, first:stop]
     covered, paved = frame.cover[3, y, first:stop], frame.cover[4, y, first:stop]
-    tones, patches, grains, out_red, out_green, out_blue = (
-        row[TONE],
-        row[PATCH],
-        row[GRAIN],
-        row[RED],
-        row[GREEN],
-        row[BLUE],
-    )
+    tones = row[TONE]
+    patches = row[PATCH]
+    grains = row[GRAIN]
+    out_red = row[RED]
+    out_green = row[GREEN]
+    out_blue = row[BLUE]
     snowline = f32(palette.snowline_m / 1700)
     for x in range(stop - first):
         tone, patch, unpaved = tones[x], patches[x], f32(1) - paved[x]
@@ -187,26 +177,20 @@ def _illuminate(
     light: Light,
     surfaces: Surfaces,
 ) -> None:
-    east, north, up = (
-        frame.rays[0, y, first:stop],
-        frame.rays[1, y, first:stop],
-        frame.rays[2, y, first:stop],
-    )
+    east = frame.rays[0, y, first:stop]
+    north = frame.rays[1, y, first:stop]
+    up = frame.rays[2, y, first:stop]
     sunlit, shore_m = frame.land[SUNLIT, y, first:stop], frame.land[SHORE, y, first:stop]
     paved, opacity = frame.cover[4, y, first:stop], frame.opacity[y, first:stop]
-    red, green, blue = (
-        frame.radiance[0, y, first:stop],
-        frame.radiance[1, y, first:stop],
-        frame.radiance[2, y, first:stop],
-    )
-    tones, grains, across_m, in_red, in_green, in_blue = (
-        row[TONE],
-        row[GRAIN],
-        row[ACROSS],
-        row[RED],
-        row[GREEN],
-        row[BLUE],
-    )
+    red = frame.radiance[0, y, first:stop]
+    green = frame.radiance[1, y, first:stop]
+    blue = frame.radiance[2, y, first:stop]
+    tones = row[TONE]
+    grains = row[GRAIN]
+    across_m = row[ACROSS]
+    in_red = row[RED]
+    in_green = row[GREEN]
+    in_blue = row[BLUE]
     for x in range(stop - first):
         shrink = f32(1) / np.sqrt(east[x] * east[x] + north[x] * north[x] + up[x] * up[x])
         water = saturate(
@@ -246,11 +230,9 @@ def _add_lamplight(
     frame: Frame, view: View, y: int, first: int, stop: int, row: Array, surfaces: Surfaces
 ) -> None:
     depth_m, opacity, beam = frame.depth_m[y, first:stop], frame.opacity[y, first:stop], row[TONE]
-    east, north, up = (
-        frame.rays[0, y, first:stop],
-        frame.rays[1, y, first:stop],
-        frame.rays[2, y, first:stop],
-    )
+    east = frame.rays[0, y, first:stop]
+    north = frame.rays[1, y, first:stop]
+    up = frame.rays[2, y, first:stop]
     for x in range(stop - first):
         squared = east[x] * east[x] + north[x] * north[x] + up[x] * up[x]
         aside = east[x] * f32(view.right[0]) + north[x] * f32(view.right[1])
@@ -263,11 +245,9 @@ def _add_lamplight(
             / (depth_m[x] ** 2 * squared + f32(2e4))
         )
     for channel in range(3):
-        target, pools, albedo = (
-            frame.radiance[channel, y, first:stop],
-            frame.lamplight[channel, y, first:stop],
-            row[RED + channel],
-        )
+        target = frame.radiance[channel, y, first:stop]
+        pools = frame.lamplight[channel, y, first:stop]
+        albedo = row[RED + channel]
         for x in range(stop - first):
             target[x] += albedo[x] * (pools[x] + beam[x]) * opacity[x]
 
@@ -285,11 +265,9 @@ def _shade(
             for x in range(width):
                 target[x] = 0
         depth_m, rock = frame.depth_m[y, first:stop], frame.land[ROCK, y, first:stop]
-        east, north, up = (
-            frame.rays[0, y, first:stop],
-            frame.rays[1, y, first:stop],
-            frame.rays[2, y, first:stop],
-        )
+        east = frame.rays[0, y, first:stop]
+        north = frame.rays[1, y, first:stop]
+        up = frame.rays[2, y, first:stop]
         out_east, out_north, across_m, along_m = row[EAST], row[NORTH], row[ACROSS], row[ALONG]
         for x in range(stop - first):
             reach_m = min(depth_m[x], f32(2e5))

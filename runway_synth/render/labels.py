@@ -93,12 +93,10 @@ def _line(scene: Scene, ends_m: Array) -> Array | None:
 
 class _Reader:
     def __init__(self, scene: Scene, rendering: Rendering, photo: Photograph) -> None:
-        self.scene, self.rendering, self.photo, self.frame = (
-            scene,
-            rendering,
-            photo,
-            rendering.frame,
-        )
+        self.scene = scene
+        self.rendering = rendering
+        self.photo = photo
+        self.frame = rendering.frame
 
     def _unblocked(self, pixels: Array) -> Array:
         if self.photo.blocked is None:
@@ -167,10 +165,8 @@ class _Reader:
         _extents(frame.instance, extents)
         objects = []
         for number in np.flatnonzero(extents[:, 2]):
-            (category, runway), (top, left, bottom, right) = (
-                instances[number - 1],
-                extents[number].tolist(),
-            )
+            (category, runway) = instances[number - 1]
+            (top, left, bottom, right) = extents[number].tolist()
             window = np.s_[top:bottom, left:right]
             mask = frame.instance[window] == number
             depth_m = frame.solid_depth_m if category == AIRCRAFT else frame.depth_m

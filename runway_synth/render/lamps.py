@@ -71,12 +71,10 @@ def pool_light(frame: Frame, view: View, lamps: Array) -> None:
                 z - mast_m,
             )
             column_px, row_px = to_pixel(view, across / max(depth_m, 1.0), down / max(depth_m, 1.0))
-            left, right, top, bottom = (
-                min(left, column_px),
-                max(right, column_px),
-                min(top, row_px),
-                max(bottom, row_px),
-            )
+            left = min(left, column_px)
+            right = max(right, column_px)
+            top = min(top, row_px)
+            bottom = max(bottom, row_px)
         east, north = f32(view.position_m[0] - x), f32(view.position_m[1] - y)
         first, stop = index(min(max(left, 0.0), width)), index(min(max(right + 1, 0.0), width))
         for row in range(int(min(max(top, 0.0), height)), int(min(max(bottom + 1, 0.0), height))):

@@ -128,10 +128,8 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
     for piece in range(columns * rows if turn else 0):
         nearest_m, middle_x, middle_y, z = 1e9, 0.0, 0.0, 0.0
         for corner in range(4):
-            u, v = (
-                (piece % columns + (corner in (1, 2))) / columns,
-                (piece // columns + (corner > 1)) / rows,
-            )
+            u = (piece % columns + (corner in (1, 2))) / columns
+            v = (piece // columns + (corner > 1)) / rows
             x = mix(mix(corners[0, 0], corners[1, 0], u), mix(corners[3, 0], corners[2, 0], u), v)
             y = mix(mix(corners[0, 1], corners[1, 1], u), mix(corners[3, 1], corners[2, 1], u), v)
             z = airfield_height(terrain, x, y) if level else survey(terrain, x, y)[0]

@@ -47,10 +47,8 @@ def project_polygon(view: View, points: Array, count: int) -> int:
             local, spare = spare, local
     made = 0
     chords_per_unit = (view.radial[0] != 0) / (2 * CHORD * max(wide, tall))
-    from_x, from_y = (
-        local[count - 1, 0] / local[count - 1, 2],
-        local[count - 1, 1] / local[count - 1, 2],
-    )
+    from_x = local[count - 1, 0] / local[count - 1, 2]
+    from_y = local[count - 1, 1] / local[count - 1, 2]
     for point in range(count):
         to_x, to_y = local[point, 0] / local[point, 2], local[point, 1] / local[point, 2]
         chords = int(max(abs(to_x - from_x), abs(to_y - from_y)) * chords_per_unit) + 1
@@ -88,13 +86,11 @@ def trace(canvas: Canvas, count: int) -> tuple[int, int]:
     top, bottom = height, 0
     for point in range(count):
         last = point - 1 if point else count - 1
-        x0, y0, x1, y1, winding = (
-            pixels[last, 0],
-            pixels[last, 1],
-            pixels[point, 0],
-            pixels[point, 1],
-            1.0,
-        )
+        x0 = pixels[last, 0]
+        y0 = pixels[last, 1]
+        x1 = pixels[point, 0]
+        y1 = pixels[point, 1]
+        winding = 1.0
         if y1 < y0:
             x0, y0, x1, y1, winding = x1, y1, x0, y0, -1.0
         if y1 - y0 < 1e-9:

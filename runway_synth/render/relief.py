@@ -105,11 +105,9 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
     summit = f32(-1e9)
     for column in range(columns):
         summit = max(summit, grid.skyline[column, rings - 1])
-    focal_px, first, scale = (
-        f32(view.focal_px),
-        f32(grid.first_bearing),
-        f32(grid.bearings_per_unit),
-    )
+    focal_px = f32(view.focal_px)
+    first = f32(grid.first_bearing)
+    scale = f32(grid.bearings_per_unit)
     ring = 1
     for row in range(height):
         east, north, up = frame.rays[0, row], frame.rays[1, row], frame.rays[2, row]

@@ -73,10 +73,9 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
         pool_light(frame, view, lamps[lamps["kind"] == LampKind.STREET])
     snow = float(state == "snow")
     wetness = {"dry": 0.0, "wet": 1.0, "snow": 0.4}[state]
+    beam_cd = LANDING_LIGHT_CD * ("landing_light" in scene.switches)
     calm = scene.dice.fork("wind").between(0.14, 0.32)
-    surfaces = Surfaces(
-        scene.landscape.customs.seed, wetness, snow, calm, sky.dark, LANDING_LIGHT_CD
-    )
+    surfaces = Surfaces(scene.landscape.customs.seed, wetness, snow, calm, sky.dark, beam_cd)
     shade_ground(frame, view, scene.landscape.palette, sky.light, surfaces)
     draw_solids(frame, canvas, view, solids, trees, sky, snow)
     add_haze(

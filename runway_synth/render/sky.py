@@ -67,19 +67,15 @@ def _paint(
 ) -> None:
     _, height, width = rays.shape
     xs, ys, blurs, density = scratch[0], scratch[1], scratch[2], scratch[3]
-    clear, brightness, rises, wisps, reach_m = (
-        scratch[4],
-        scratch[5],
-        scratch[6],
-        scratch[7],
-        scratch[8],
-    )
+    clear = scratch[4]
+    brightness = scratch[5]
+    rises = scratch[6]
+    wisps = scratch[7]
+    reach_m = scratch[8]
     billows, jitters = scratch[9], scratch[10]
-    eye_x, eye_y, level = (
-        f32(eye_m[0] / clouds.size_m),
-        f32(eye_m[1] / clouds.size_m),
-        f32(clouds.level),
-    )
+    eye_x = f32(eye_m[0] / clouds.size_m)
+    eye_y = f32(eye_m[1] / clouds.size_m)
+    level = f32(clouds.level)
     for row in range(height):
         east, north, up = rays[0, row], rays[1, row], rays[2, row]
         in_sky = max(up[0], up[width // 2], up[width - 1]) > 0
@@ -93,10 +89,8 @@ def _paint(
             jitters[x] = f32((x & 1) ^ (row & 1)) * f32(0.5) + f32(row & 1) * f32(0.25) - f32(0.375)
         if in_sky and clouds.cirrus > 0:
             for x in range(width):
-                xs[x], ys[x] = (
-                    (east[x] + f32(0.5) * north[x]) * f32(1.3) / rises[x],
-                    north[x] * f32(0.45) / rises[x],
-                )
+                xs[x] = (east[x] + f32(0.5) * north[x]) * f32(1.3) / rises[x]
+                ys[x] = north[x] * f32(0.45) / rises[x]
                 blurs[x] = f32(0.6 * pixel_rad) / rises[x] ** 2
             _add_fractal(xs, ys, blurs, clouds.seed + 50, 6, wisps)
         if in_sky and clouds.level < 2:
@@ -178,12 +172,10 @@ def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
         place = min(max((row + 0.5) * rows / height - 0.5, 0.0), rows - 1.001)
         upper, down = int(place), f32(place - int(place))
         for channel in range(3):
-            above, below, target, solid = (
-                sky[channel, upper],
-                sky[channel, upper + 1],
-                radiance[channel, row],
-                opacity[row],
-            )
+            above = sky[channel, upper]
+            below = sky[channel, upper + 1]
+            target = radiance[channel, row]
+            solid = opacity[row]
             for x in range(width):
                 target[x] += (f32(1) - solid[x]) * mix(above[x], below[x], down)
 

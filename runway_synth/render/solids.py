@@ -59,11 +59,9 @@ def place_vertex(solid: Record, vertex: Array) -> Vector:
 @inline
 def face_normal(solid: Record, unit: Array) -> Vector:
     """The world normal of a stretched and turned face, from its normal on the unit model."""
-    forward, left, up = (
-        unit[0] / solid.size_m[0],
-        unit[1] / solid.size_m[1],
-        unit[2] / solid.size_m[2],
-    )
+    forward = unit[0] / solid.size_m[0]
+    left = unit[1] / solid.size_m[1]
+    up = unit[2] / solid.size_m[2]
     shrink = 1 / math.sqrt(forward * forward + left * left + up * up)
     east, north = solid.direction[0], solid.direction[1]
     return (
@@ -150,10 +148,8 @@ def _draw_solid(
             order[place, 0], order[place, 1] = squared, face
             count += 1
 
-    shine, middle_m = (
-        sunshine(finish.clouds, base_x, base_y),
-        to_camera(view, base_x, base_y, base_z)[2],
-    )
+    shine = sunshine(finish.clouds, base_x, base_y)
+    middle_m = to_camera(view, base_x, base_y, base_z)[2]
     nearest_m, farthest_m = f32(max(middle_m - radius_m, NEAR_M)), f32(middle_m + radius_m)
     pixel_m = max(middle_m, 1.0) / view.focal_px
     for place in range(count):
@@ -248,14 +244,10 @@ def _draw_tree(
     )
     reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x))
     reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y))
-    first, stop = (
-        max(int(centre_x - reach_x + 0.5), 0),
-        min(int(centre_x + reach_x + 0.5), view.size_wh[0]),
-    )
-    top, bottom = (
-        max(int(centre_y - reach_y + 0.5), 0),
-        min(int(centre_y + reach_y + 0.5), view.size_wh[1]),
-    )
+    first = max(int(centre_x - reach_x + 0.5), 0)
+    stop = min(int(centre_x + reach_x + 0.5), view.size_wh[0])
+    top = max(int(centre_y - reach_y + 0.5), 0)
+    bottom = min(int(centre_y + reach_y + 0.5), view.size_wh[1])
     if first >= stop:
         return
     level = len(SIDES) - 1
@@ -330,10 +322,8 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
         first, stop = take(canvas.layer_span, row, width)
         shares, depths_m = canvas.layer[3, row, first:stop], canvas.layer[4, row, first:stop]
         for channel in range(3):
-            sums, target = (
-                canvas.layer[channel, row, first:stop],
-                frame.radiance[channel, row, first:stop],
-            )
+            sums = canvas.layer[channel, row, first:stop]
+            target = frame.radiance[channel, row, first:stop]
             for x in range(len(shares)):
                 target[x], sums[x] = target[x] * (f32(1) - shares[x]) + sums[x], 0
         opacity, mixed_m = frame.opacity[row, first:stop], frame.haze_depth_m[row, first:stop]

@@ -74,7 +74,7 @@ def equip(strip: Strip, settings: AirportSettings, standard: str, dice: Dice) ->
     first, second = (dice.setting(settings.approach_lights, dice.weighted(systems)) for _ in (0, 1))
     near_m, far_m = (
         dice.setting(
-            settings.blast_pad_m, dice.log_between(40, 120) * dice.happens(0.05 + 0.1 * size)
+            settings.blast_pad_m, dice.log_between(40, 100) * dice.happens(0.03 + 0.05 * size)
         )
         for _ in (0, 1)
     )
@@ -120,7 +120,7 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, dice: Di
             track = boxes(strip.displaced_m[end], max(reach_m, strip.displaced_m[end]), 3, 6.5)
             plan.cover(lane, track, Layer.VERGE, pavement.pavement_albedo(False, dice), 0.8)
         if reach_m:
-            plan.keep_clear(lane, reach_m, 0.0)
+            plan.keep_clear(lane, reach_m, 22.0)
 
     tip_m, half_m = 0.85 * radius_m, 0.45 * radius_m
     fence = np.array(
@@ -130,10 +130,8 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, dice: Di
     turf = np.stack([fence[:-1] * (1, -1), fence[:-1], fence[1:], fence[1:] * (1, -1)], axis=1)
     plan.cover(axis, turf, Layer.AIRFIELD, grass, opacity)
     count = dice.count(8, 30)
-    starts_m, lefts_m = (
-        rng.uniform(0, 0.8 * length_m, count),
-        rng.uniform(-1, 0.7, count) * radius_m,
-    )
+    starts_m = rng.uniform(0, 0.8 * length_m, count)
+    lefts_m = rng.uniform(-1, 0.7, count) * radius_m
     ends_m = np.minimum(starts_m + rng.uniform(150, 1200, count), length_m)
     swathes = boxes(starts_m, ends_m, lefts_m, lefts_m + rng.uniform(0.03, 0.3, count) * radius_m)
     tones = np.exp(rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.08, (count, 1)) * (1, 0, 0.5))

@@ -48,7 +48,9 @@ def _usual_distance_m(preset: str, dice: Dice) -> float:
         return 150 + 5406 * share**1.41
     if preset == "lard_v2":
         return 280 + 5720 * share
-    return float(np.interp(share, (0, 0.03, 0.22, 0.52, 0.82, 1), (30, 400, 900, 1600, 3200, 6000)))
+    return float(
+        np.interp(share, (0, 0.025, 0.23, 0.52, 0.83, 1), (30, 380, 850, 1600, 3200, 6000))
+    )
 
 
 def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
@@ -71,12 +73,12 @@ def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
             "roll_deg": dice.between(-roll_deg, roll_deg),
             "fov_deg": 60.0,
         }
-    turning, steep = dice.happens(0.08), dice.happens(0.28)
+    turning, steep = dice.happens(0.09), dice.happens(0.27)
     return {
         "vertical_angle_deg": dice.between(3.3, 6.5) if steep else 3.1 + dice.around(0.42),
         "lateral_angle_deg": dice.around(9 if turning else 0.8),
         "roll_deg": dice.around(10 if turning else 2.5),
-        "fov_deg": dice.between(30, 90) if dice.happens(0.45) else dice.between(62, 90),
+        "fov_deg": dice.between(30, 90) if dice.happens(0.18) else dice.between(62, 90),
     }
 
 
@@ -92,7 +94,7 @@ def sample_pose(settings: PoseSettings, aspect: float, dice: Dice) -> Pose:
     # Put the aiming point somewhere in the frame, whatever the roll. All usual shapes of frame
     # count as 16:9, so that a row made at another size keeps its pose.
     aspect = 16 / 9 if aspect <= 2.5 else MAX_ASPECT
-    right, down = np.array([dice.between(-0.7, 0.7), dice.between(-0.55, 0.45) / aspect]) * _tan(
+    right, down = np.array([dice.between(-0.7, 0.7), dice.between(-0.5, 0.45) / aspect]) * _tan(
         fov_deg / 2
     )
     cos, sin = math.cos(math.radians(roll_deg)), math.sin(math.radians(roll_deg))

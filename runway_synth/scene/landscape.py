@@ -167,7 +167,10 @@ def sample_terrain(
     side, ragged_m = water.sign(), water.log_between(120, 900)
     seaward = Axis.towards(0.0, 0.0, valley.heading_deg + side * water.between(15, 105))
     beach = valley.moved(water.between(-700, 350), side * water.between(0, 350))
-    row, column = (round(start + metres / SHORE_TEXEL_M) % TABLE_SIZE for start, metres in zip(origin[::-1], beach[1::-1], strict=True))
+    row, column = (
+        round(start + metres / SHORE_TEXEL_M) % TABLE_SIZE
+        for start, metres in zip(origin[::-1], beach[1::-1], strict=True)
+    )
     coast_m = seaward.to_local(beach[:2])[0] - ragged_m * landform_tables()[0][row, column]
     has_coast = wet and water.happens(region.coast_chance)
     bank = Axis.towards(0.0, 0.0, water.between(0, 360))

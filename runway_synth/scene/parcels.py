@@ -136,11 +136,7 @@ def _farm(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
 
 @inline
 def _grey(level: float, warmth: float) -> Rgb:
-    return (
-        f32(level * (1 + warmth)),
-        f32(level),
-        f32(level * (1 - 1.6 * warmth)),
-    )
+    return (f32(level * (1 + warmth)), f32(level), f32(level * (1 - 1.6 * warmth)))
 
 
 @helper
@@ -187,15 +183,11 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 )
                 tiles = customs.roof if luck < 0.62 else (f32(0.17), f32(0.08), f32(0.055))
                 roof = mix_rgb(
-                    roof,
-                    scale_rgb(tiles, f32(0.6 + 0.6 * bulk)),
-                    f32(0.92 * (luck < 0.74)),
+                    roof, scale_rgb(tiles, f32(0.6 + 0.6 * bulk)), f32(0.92 * (luck < 0.74))
                 )
             elif use == 1:
-                mesh, size_m = (
-                    BLOCK,
-                    (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14),
-                )
+                mesh = BLOCK
+                size_m = (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14)
             else:
                 mesh = BLOCK if luck < 0.72 else HANGAR
                 size_m = (

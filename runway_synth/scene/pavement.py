@@ -46,7 +46,9 @@ def sample_pavement(strip: Strip, dice: Dice) -> Pavement:
         concrete,
         albedo,
         other if dice.happens(0.55) else albedo * dice.between(0.8, 1.5),
-        dice.between(2.5, 8) * dice.happens(0.7) if large else dice.between(1, 4) * dice.happens(0.4),
+        dice.between(3, 8.5) * dice.happens(0.78)
+        if large
+        else dice.between(1, 4) * dice.happens(0.4),
         age=dice.between(0, 1),
         rubber=dice.between(0.35, 1) if large else dice.between(0, 0.55),
     )

@@ -64,11 +64,9 @@ def _east_north_m(places_deg: Array, origin_deg: Array) -> Array:
 
 def _from_ourairports(record: Record) -> Surveyed | None:
     surface, first = record.code("surface") or "", _designator(record.code("le_ident"))
-    airport, length_ft, width_ft = (
-        record.code("airport_ident"),
-        record.number("length_ft"),
-        record.number("width_ft"),
-    )
+    airport = record.code("airport_ident")
+    length_ft = record.number("length_ft")
+    width_ft = record.number("width_ft")
     paved = _PAVED.search(surface) and not _UNPAVED.search(surface)
     if not (paved and airport and first and length_ft and width_ft) or record.flag("closed"):
         return None

@@ -115,9 +115,9 @@ def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
     band = dice.weighted({c: c.airport_share * sum(c.lengths_m) ** 1.5 for c in LENGTH_CLASSES})
     main_m = dice.setting(settings.length_m, dice.between(*band.lengths_m))
     band = _length_class(main_m)
-    count = int(
-        dice.setting(settings.runways, dice.weighted(dict(enumerate(band.count_shares, 1))))
-    )
+    # Favouring long runways also favours busy airports; this brings their share back to the count.
+    several = {n: share * (1 if n == 1 else 0.5) for n, share in enumerate(band.count_shares, 1)}
+    count = int(dice.setting(settings.runways, dice.weighted(several)))
     main = Axis.towards(0.0, 0.0, dice.between(0, 360))
     axes, lengths_m = [main.moved(-main_m / 2)], [main_m]
     side, offset_m = dice.sign(), 0.0

@@ -79,7 +79,9 @@ def sample_scene(recipe: Recipe, split: str, index: int, layouts: tuple[Layout, 
         layout = sample_layout(recipe.airport, ident, dice.fork("layout"))
     choice = dice.fork("target")
     target = choice.weighted({n: strip.length_m**2 for n, strip in enumerate(layout.strips)})
-    end, strip = choice.count(0, 1), layout.strips[target]
+    strip = layout.strips[target]
+    # Where one end is displaced, traffic mostly takes the other for its full length.
+    end = choice.weighted({n: 0.2 if metres else 1.0 for n, metres in enumerate(strip.displaced_m)})
     threshold = strip.threshold(end)
 
     time_s = choice.between(0, 60)

@@ -95,7 +95,9 @@ def relief(terrain: Terrain, x: float, y: float, clearance_m: float, shore_m: fl
     if terrain.mountains_m > 0:
         start_x, start_y = terrain.origin
         ridge = look_up(terrain.ridged, start_y + x / 38, start_x + y / 38)
-        rise_m += terrain.mountains_m * (0.12 + ridge * ridge) * smooth(clearance_m / terrain.foothills_m)
+        rise_m += (
+            terrain.mountains_m * (0.12 + ridge * ridge) * smooth(clearance_m / terrain.foothills_m)
+        )
     rise_m *= saturate(shore_m / (300 + 1.5 * abs(rise_m)))
     limit_m = headroom(terrain, x, y) + 1e-3
     return rise_m if rise_m < 0 else rise_m * limit_m / math.sqrt(rise_m**2 + limit_m**2)

@@ -37,10 +37,8 @@ class Staged:
     def __call__(self, index: int) -> Sample:
         sample = self.source(index)
         for number, stage in enumerate(self.stages):
-            result, name = (
-                stage(sample, Dice(self.seed, sample.id, "stage", number).rng),
-                stage_name(stage),
-            )
+            result = stage(sample, Dice(self.seed, sample.id, "stage", number).rng)
+            name = stage_name(stage)
             if not isinstance(result, Sample) or (result.id, result.group) != (
                 sample.id,
                 sample.group,
@@ -78,10 +76,8 @@ class Albumented:
         if np.array_equal(moved, places):
             return replace(sample, picture=image)
         rows, columns = np.nonzero(moved[::3, ::3, 0] > 0)
-        targets, sources = (
-            np.c_[3 * columns + 0.5, 3 * rows + 0.5, np.ones(len(rows))],
-            moved[3 * rows, 3 * columns],
-        )
+        targets = np.c_[3 * columns + 0.5, 3 * rows + 0.5, np.ones(len(rows))]
+        sources = moved[3 * rows, 3 * columns]
         inverse = np.linalg.lstsq(targets, sources.astype(float))[0].T.round(9)
         if len(rows) < 9 or np.abs(targets @ inverse.T - sources).max() > 1.5:
             raise RunwaySynthError(

@@ -159,14 +159,7 @@ def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
     old = sample.runways or []
     runways = [_moved_runway(runway, affine, mirrored, source_wh, size_wh) for runway in old]
     objects = [
-        _moved_object(
-            label,
-            old,
-            runways,
-            affine,
-            source_wh,
-            size_wh,
-        )
+        _moved_object(label, old, runways, affine, source_wh, size_wh)
         for label in sample.objects or ()
     ]
     mask, marking_mask = (

@@ -10,7 +10,7 @@ import numpy as np
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.recipe import Recipe, VariantSettings
-from runway_synth.scene.conditions import quota_values, sample_conditions
+from runway_synth.scene.conditions import Conditions, quota_values, sample_conditions
 from runway_synth.scene.scene import switched_on
 from runway_synth.schema import Row, Sample, caption_of
 from runway_synth.seeding import Dice, generator_version
@@ -19,6 +19,7 @@ from runway_synth.stages.ground_plane import ground_camera
 from runway_synth.stages.weather import restyle
 from runway_synth.vocabulary import RUNWAY
 
+_DARKNESS = {"day": 0, "dawn": 1, "dusk": 1, "night": 2}
 _THICK = ("fog", "rain", "snow")
 
 
@@ -44,16 +45,27 @@ def variant_counts(kinds: Sequence[Sequence[object]], settings: VariantSettings)
     return counts
 
 
-def _new_columns(
-    old: Row, weather: str, lighting: str, visibility_m: float, sun_elevation_deg: float
-) -> Row:
+def _possible(wanted: Conditions, old: Row, balanced: str | None) -> Conditions:
+    """A picture can be made darker or thicker, but not brought back."""
+    darkness = _DARKNESS.get(old.get("lighting") or "day", 0)
+    if _DARKNESS[wanted.lighting] <= darkness or balanced == "lighting":
+        wanted = replace(wanted, lighting="day", sun_elevation_deg=30.0)
+    keeps_sky = darkness or old.get("weather") in _THICK
+    if (wanted.weather == "overcast" and keeps_sky) or balanced == "weather":
+        wanted = replace(wanted, weather="clear")
+    return wanted
+
+
+def _new_columns(old: Row, new: Conditions) -> Row:
     changes: Row = {}
-    if weather != "clear":
-        changes["weather"] = weather
-    if weather in _THICK:  # The extinctions of the old air and the new add up.
-        changes["visibility_m"] = 1 / (1 / visibility_m + 1 / (old.get("visibility_m") or np.inf))
-    if lighting != "day":
-        changes |= {"lighting": lighting, "sun_elevation_deg": sun_elevation_deg}
+    if new.weather != "clear":
+        changes["weather"] = new.weather
+    if new.weather in _THICK:
+        # The extinctions of the old air and the new add up.
+        old_m = old.get("visibility_m") or np.inf
+        changes["visibility_m"] = 1 / (1 / new.visibility_m + 1 / old_m)
+    if new.lighting != "day":
+        changes |= {"lighting": new.lighting, "sun_elevation_deg": new.sun_elevation_deg}
     return changes
 
 
@@ -96,33 +108,17 @@ class VariantSource:
             max(float(distance_m), 0),
             dice.fork("conditions"),
         )
-        # A picture can be made darker or thicker, but not brought back.
-        if old.get("lighting") not in (None, "day") or self.settings.balance == "lighting":
-            conditions = replace(conditions, lighting="day", sun_elevation_deg=30.0)
-        keeps_sky = old.get("weather") in _THICK or old.get("lighting") not in (None, "day")
-        if (conditions.weather == "overcast" and keeps_sky) or self.settings.balance == "weather":
-            conditions = replace(conditions, weather="clear")
+        conditions = _possible(conditions, old, self.settings.balance)
         switches = switched_on(recipe.effects, dice) | {"clouds"}
-        if old.get("weather") not in (None, "clear") or old.get("lighting") == "night":
+        cloudy = old.get("weather") not in (None, "clear")
+        if cloudy or old.get("lighting") == "night":
             switches -= {"glare"}
-        shown = conditions
-        if (
-            conditions.lighting != "day"
-            and conditions.weather == "clear"
-            and old.get("weather") not in (None, "clear")
-        ):
-            shown = replace(
-                conditions, weather="overcast"
-            )  # The new sky must suit the old weather.
+        # A new sky must suit the old weather.
+        greyed = cloudy and conditions.lighting != "day" and conditions.weather == "clear"
+        shown = replace(conditions, weather="overcast") if greyed else conditions
         sample = restyle(sample, image, camera, shown, switches, dice)
 
-        columns = sample.columns | _new_columns(
-            old,
-            conditions.weather,
-            conditions.lighting,
-            conditions.visibility_m,
-            conditions.sun_elevation_deg,
-        )
+        columns = sample.columns | _new_columns(old, conditions)
         if old.get("caption"):
             columns["caption"] = caption_of(
                 columns, any(label.category == RUNWAY for label in sample.objects or ())

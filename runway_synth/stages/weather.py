@@ -95,10 +95,8 @@ def _runway_spots(
     homography = cv2.getPerspectiveTransform(rectangle_m, corners.astype(np.float32))
     places = np.c_[lamps["position_m"][:, :2], np.ones(len(lamps))] @ homography.T
     spots = np.zeros(len(lamps), SPOT)
-    spots["pixel"], spots["range_m"] = (
-        places[:, :2] / places[:, 2:],
-        np.maximum(places[:, 2] * near_m, 1),
-    )
+    spots["pixel"] = places[:, :2] / places[:, 2:]
+    spots["range_m"] = np.maximum(places[:, 2] * near_m, 1)
     eye_m = np.array(
         [
             0,
@@ -173,10 +171,8 @@ def restyle(
     white = math.hypot(
         sky.ground_luminance * (0.8 if conditions.lighting == "day" else 2), DARKEST_WHITE
     )
-    relit, hazy = (
-        conditions.lighting != "day" or conditions.weather == "overcast",
-        conditions.weather in ("fog", "rain", "snow"),
-    )
+    relit = conditions.lighting != "day" or conditions.weather == "overcast"
+    hazy = conditions.weather in ("fog", "rain", "snow")
     radiance, rays = undevelop(image, white), camera.rays(np.empty((3, height, width), np.float32))
     depth_m = depths_m(sample, camera, rays)
     if relit:
@@ -203,12 +199,13 @@ def restyle(
     else:
         switches -= {"glare"}
 
+    # By day only fog turns the lights on, and a dark parent has its own already.
+    by_day = sample.columns.get("lighting") in (None, "day")
+    lights_on = conditions.lighting != "day" or (conditions.weather == "fog" and by_day)
     lit = {
         number: _runway_spots(sample, number, camera, sky, conditions, dice.fork("lamps", number))
         for number, runway in enumerate(sample.runways or ())
-        if has_corners(runway)
-        and runway.visible_fraction != 0
-        and (conditions.lighting != "day" or conditions.weather == "fog")
+        if has_corners(runway) and runway.visible_fraction != 0 and lights_on
     }
     boxes = [label.bbox for label in sample.objects or ()]
     aim_px = (

@@ -147,7 +147,7 @@ class DatasetFolder:
                         (self.root / live.path).open("rb") as source,
                     ):
                         shutil.copyfileobj(source, copy)
-                self._sign(live.model_copy(update={"path": path}))
+                    self._sign(live.model_copy(update={"path": path}))
             else:
                 needed.append(path)
         return needed
@@ -192,9 +192,18 @@ class DatasetFolder:
                         (self.root / path).parent.rmdir()
             ledger.unlink()
             for plan in plans:
-                for leftover in (self._staged / "data" / plan.config).glob(f"{plan.split}-*"):
-                    shutil.rmtree(leftover, ignore_errors=True)
+                self._tidy(plan)
             return True
+
+    def _tidy(self, plan: SplitPlan) -> None:
+        receipts = [self._staged / f"{path}.json" for path in plan.shards]
+        # Where live shards stood in for staged ones, another rank may still be remaking them.
+        busy = not all(receipt.exists() for receipt in receipts)
+        for receipt in receipts:
+            receipt.unlink(missing_ok=True)
+        for folder in (self._staged / "data" / plan.config).glob(f"{plan.split}-*"):
+            if not (busy and folder == self._staged / plan.folder):
+                shutil.rmtree(folder, ignore_errors=True)
 
     def _write_card(self, manifest: Manifest) -> None:
         card = self.root / CARD

@@ -153,10 +153,8 @@ def publish(
             raise RunwaySynthError(
                 f"{repo_id} is public, so these rows would be too; pass --public to agree"
             )
-        merged, before = (
-            _merged(local, remote.manifest, repo_id, overwrite),
-            remote.manifest.shards(),
-        )
+        merged = _merged(local, remote.manifest, repo_id, overwrite)
+        before = remote.manifest.shards()
         notes, edited = users_part(remote.card)
         # A new repo's card may hold just the licence chosen on the Hub's form.
         if edited and not overwrite and remote.card.rpartition("---")[2].strip():
