@@ -1,6 +1,7 @@
 """Rows made as they are read, as a `datasets.IterableDataset`."""
 
 import math
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,22 @@ from runway_synth.workers import launcher_rank
 # `datasets` shares a stream out by shards only if their count divides by the number of ranks.
 NOMINAL_SHARDS = 2**8 * 3**2 * 5 * 7
 ENDLESS_EPOCH_ROWS = 10**9
+
+
+_opencv_threads: list[int] = []
+
+
+def _stop_opencv_threads() -> None:
+    _opencv_threads.append(cv2.getNumThreads())
+    cv2.setNumThreads(1)
+
+
+# A forked DataLoader worker would wait for ever on OpenCV threads that only its parent has.
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_stop_opencv_threads,
+        after_in_parent=lambda: cv2.setNumThreads(_opencv_threads.pop()),
+    )
 
 
 def _loader_worker() -> tuple[int, int] | None:

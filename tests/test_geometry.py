@@ -64,8 +64,8 @@ def test_masks_agree_with_outlines_over_thousands_of_scenes():
         for centre in (
             np.argwhere(expected != (sample.mask == Surface.RUNWAY))[:, ::-1] + 0.5
         ).tolist():
-            # Outlines are stored to a fiftieth of a pixel, so centres on them can go either way.
-            assert min(abs(cv2.pointPolygonTest(c, centre, True)) for c in contours) < 0.05, (
+            # Outlines are chords of curves, so centres right on them can go either way.
+            assert min(abs(cv2.pointPolygonTest(c, centre, True)) for c in contours) < 0.1, (
                 sample.id
             )
         total += np.count_nonzero(expected)

@@ -29,7 +29,9 @@ def numbers(rows, limit=None):
 
 
 def loader(rows, workers=2):
-    return DataLoader(rows, batch_size=None, num_workers=workers, collate_fn=dict)
+    return DataLoader(
+        rows, batch_size=None, num_workers=workers, collate_fn=dict, timeout=60 if workers else 0
+    )
 
 
 def test_generate_stream_and_builder_give_the_rows_of_build(built):
@@ -72,6 +74,7 @@ def test_a_raw_stream_holds_the_lossless_pixels():
 
 
 def test_workers_share_a_stream_without_overlap():
+    next(iter(runway_synth.stream()))  # Starts OpenCV's threads, which forked workers then lack.
     assert numbers(loader(runway_synth.stream(**TINY)), 9) == list(range(9))
     assert sorted(
         numbers(loader(runway_synth.stream(n=7, **TINY).shuffle(seed=1, buffer_size=3)))
