@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,7 +26,10 @@ class Dice:
 
     def __init__(self, *identity: Any) -> None:
         self._identity = identity
-        self.rng = np.random.default_rng(int(digest(*identity), 16))
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(int(digest(*self._identity), 16))
 
     def fork(self, *name: Any) -> "Dice":
         """An independent stream, the same however much was drawn from this one."""

@@ -77,7 +77,12 @@ def mapped(
     cores = loky.cpu_count() // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     workers = min(workers or min(cores, len(tasks) * rows_per_task // TASKS_PER_WORKER), len(tasks))
     if workers <= 1:
-        yield (work(task) for task in tasks)
+        threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)  # One worker means one core.
+        try:
+            yield (work(task) for task in tasks)
+        finally:
+            cv2.setNumThreads(threads)
         return
     # Unlike multiprocessing, loky doesn't run the caller's script again, and notices deaths.
     pool = loky.ProcessPoolExecutor(

@@ -54,7 +54,7 @@ def _splat(
 @kernel
 def _add_spots(radiance: Array, spots: Array, focal_px: float, white: float, skirt: float) -> None:
     for spot in spots:
-        core_px = math.sqrt(CORE_PX**2 + (LAMP_RADIUS_M * focal_px / spot.range_m) ** 2)
+        core_px = math.sqrt(CORE_PX**2 + (LAMP_RADIUS_M * focal_px / max(spot.range_m, 30)) ** 2)
         # A pixel spans 1 / focal_px squared steradians, which turns lux into luminance.
         peak = focal_px**2 / (2 * math.pi * core_px**2)
         _splat(radiance, spot, float(spot.pixel[1]), core_px, core_px, peak, white, skirt)

@@ -155,7 +155,7 @@ def add_noise(image: Array, deviation: float, seed: int) -> None:
 def record(image: Array, sensor: Sensor, white: float, dice: Dice) -> Array:
     """Blur, noise, sharpening and compression, in the order a camera applies them."""
     if sensor.blur_px:
-        image = cv2.GaussianBlur(image, (0, 0), sensor.blur_px)
+        image = cv2.GaussianBlur(image, (3, 3) if sensor.blur_px < 0.6 else (5, 5), sensor.blur_px)
     if sensor.noise:
         add_noise(image, sensor.noise * (1 + 2.2 / (1 + white / 30)), dice.seed())
     if sensor.sharpening:

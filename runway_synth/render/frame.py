@@ -47,6 +47,10 @@ def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
     def planes(*count: int, dtype: type = np.float32) -> Array:
         return np.zeros((*count, height, width), dtype)
 
+    def staggered(count: int) -> Array:
+        """With a spare row, or planes of common sizes would all compete for the same cache sets."""
+        return np.zeros((count, height + 1, width), np.float32)
+
     def spans() -> Array:
         return np.tile(np.array([width, 0]), (height, 1))
 
@@ -57,8 +61,8 @@ def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
             planes(),
             planes(),
             spans(),
-            planes(4),
-            planes(5),
+            staggered(4),
+            staggered(5),
             planes(3),
             planes(3),
             planes(),
@@ -68,7 +72,7 @@ def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
     )
     open_bits = np.zeros((height, width // 64 + 1), np.int64)
     edges = np.zeros((height, width + 2), np.float32)
-    return frame, Canvas(edges, spans(), planes(5), spans(), open_bits, np.zeros((3, 1024, 3)))
+    return frame, Canvas(edges, spans(), staggered(5), spans(), open_bits, np.zeros((3, 1024, 3)))
 
 
 def borrow(size_wh: tuple[int, int], masked: Array | None) -> tuple[Frame, Canvas]:

@@ -66,7 +66,7 @@ def _texture(row: Array, count: int, seed: int) -> None:
     finest_m = f32(1e9)
     for x in range(count):
         tone[x] = patch[x] = grain[x] = 0
-        finest_m = min(finest_m, max(f32(1.5) * across_m[x], along_m[x] / f32(7)))
+        finest_m = min(finest_m, max(f32(1.5) * across_m[x], along_m[x] / f32(5)))
     cos, sin = f32(0.8), f32(0.6)
     for octave in range(len(OCTAVES)):
         wavelength_m = OCTAVES[octave, 0]
@@ -81,7 +81,7 @@ def _texture(row: Array, count: int, seed: int) -> None:
             u = (east[x] * cos - north[x] * sin) * per_m
             v = (east[x] * sin + north[x] * cos) * per_m
             weight = saturate(f32(2) - f32(3) * across_m[x] * per_m) * saturate(
-                f32(1) - along_m[x] * per_m / f32(7)
+                f32(1) - along_m[x] * per_m / f32(5)
             )
             noise = weight * value_noise(u, v, seed + octave)
             tone[x] += in_tone * noise

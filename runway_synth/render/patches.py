@@ -40,14 +40,28 @@ def _add_colour(
             continue
         widen(canvas.layer_span, row, first, stop)
         area, y = f32(0), index(row)
-        for x in range(index(first), index(stop)):
-            area += canvas.edges[y, x]
-            canvas.edges[y, x] = 0
-            share = abs(area) * opacity if frame.depth_m[y, x] >= limit_m else f32(0)
-            canvas.layer[0, y, x] += share * red
-            canvas.layer[1, y, x] += share * green
-            canvas.layer[2, y, x] += share * blue
-            canvas.layer[3, y, x] += share
+        if stop - first > 24:  # Summing first lets the rest of a long run vectorise.
+            shares, depths_m = canvas.edges[y, first:stop], frame.depth_m[y, first:stop]
+            for x in range(len(shares)):
+                area += shares[x]
+                shares[x] = area
+            for x in range(len(shares)):
+                shares[x] = abs(shares[x]) * opacity if depths_m[x] >= limit_m else f32(0)
+            for plane, gain in enumerate((red, green, blue, f32(1))):
+                sums = canvas.layer[plane, y, first:stop]
+                for x in range(len(shares)):
+                    sums[x] += gain * shares[x]
+            for x in range(len(shares)):
+                shares[x] = 0
+            continue
+        for u in range(index(first), index(stop)):
+            area += canvas.edges[y, u]
+            canvas.edges[y, u] = 0
+            share = abs(area) * opacity if frame.depth_m[y, u] >= limit_m else f32(0)
+            canvas.layer[0, y, u] += share * red
+            canvas.layer[1, y, u] += share * green
+            canvas.layer[2, y, u] += share * blue
+            canvas.layer[3, y, u] += share
 
 
 @inline
@@ -111,7 +125,7 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
     piece_m = (
         AIRFIELD_PIECE_M
         if level
-        else COUNTRY_PIECE_M * max(1.0, away_m / 2500 * (patch.layer < _MOWN))
+        else COUNTRY_PIECE_M * max(1.0, away_m / 1700 * (patch.layer < _MOWN))
     )
     width_m = max(_side_m(corners, 0, 1), _side_m(corners, 3, 2))
     length_m = max(_side_m(corners, 0, 3), _side_m(corners, 1, 2))
@@ -163,7 +177,7 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
 @helper
 def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
     """Lay the finished layer over those below it."""
-    _, height, width = frame.cover.shape
+    height, width = frame.depth_m.shape
     for row in range(height):
         first, stop = take(canvas.layer_span, row, width)
         shares = canvas.layer[3, row, first:stop]

@@ -18,8 +18,8 @@ from runway_synth.scene.sky import Clouds, Light
 from runway_synth.scene.terrain import Terrain, airfield_height, survey, woodland
 
 HORIZON_M, LAST_RELIEF_M = 150_000.0, 32_000.0
-RING_GROWTH = 1.02
-BEARING_STEP_PX, MAX_BEARINGS = 6.0, 700
+RING_GROWTH = 1.024
+BEARING_STEP_PX, MAX_BEARINGS = 8.0, 700
 
 
 class Survey(NamedTuple):
@@ -108,7 +108,7 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
     focal_px = f32(view.focal_px)
     first = f32(grid.first_bearing)
     scale = f32(grid.bearings_per_unit)
-    ring = 1
+    ring, last = 1, index(rings - 1)
     for row in range(height):
         east, north, up = frame.rays[0, row], frame.rays[1, row], frame.rays[2, row]
         depth_m, opacity, masked = frame.depth_m[row], frame.opacity[row], frame.masked[row]
@@ -122,16 +122,17 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
         for x in range(width):
             depth_m[x], opacity[x] = SKY_M, 0
         start, stop = width, 0
-        for x in range(width if below else 0):
-            if masked[x]:
+        for pixel in range(width if below else 0):
+            u = index(pixel)
+            if masked[u]:
                 continue
-            left = index(places[x])
-            right, across = index(left + index(1)), places[x] - f32(left)
-            top = mix(grid.skyline[left, rings - 1], grid.skyline[right, rings - 1], across)
-            share = (top - slopes[x]) * focal_px + f32(0.5)
+            left = index(places[u])
+            right, across = index(left + index(1)), places[u] - f32(left)
+            top = mix(grid.skyline[left, last], grid.skyline[right, last], across)
+            share = (top - slopes[u]) * focal_px + f32(0.5)
             if share <= 0:
                 continue
-            slope = min(slopes[x], top - f32(0.25) / focal_px)
+            slope = min(slopes[u], top - f32(0.25) / focal_px)
             while (
                 ring > 1
                 and mix(
@@ -158,15 +159,15 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
                 if outward >= 0
                 else nearness[inner] * max(slope / low, f32(1))
             )
-            depth_m[x], opacity[x] = shrinks[x] / near, min(share, f32(1))
+            depth_m[u], opacity[u] = shrinks[u] / near, min(share, f32(1))
             outward = max(outward, f32(0))
             for plane in range(4):
-                frame.land[plane, row, x] = mix(
+                frame.land[plane, index(row), u] = mix(
                     mix(grid.land[left, inner, plane], grid.land[right, inner, plane], across),
                     mix(grid.land[left, outer, plane], grid.land[right, outer, plane], across),
                     outward,
                 )
-            start, stop = min(start, x), x + 1
+            start, stop = min(start, pixel), pixel + 1
         frame.ground_span[row, 0], frame.ground_span[row, 1] = min(start, stop), stop
 
 

@@ -22,7 +22,7 @@ from runway_synth.noise import value_noise
 from runway_synth.scene.sky import Air, Clouds, Light, Sky
 
 COARSENESS = 3
-SLICES = 14
+SLICES = 11
 SUN_COSINE = 0.99996
 
 

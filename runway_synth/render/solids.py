@@ -33,7 +33,7 @@ from runway_synth.scene.meshes import AIRLINER, DARK, Meshes, meshes
 from runway_synth.scene.sky import Clouds, Light, Sky
 
 BAY_M, STOREY_M = 3.4, 3.1
-FULL = 0.97
+FULL = 0.94
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
 
 
@@ -122,6 +122,28 @@ def _glazed(
 
 
 @inline
+def _open_in(canvas: Canvas, row: int, word: int, first: int, stop: int) -> int:
+    """The bits of one word for the open pixels from `first` to before `stop`."""
+    bits = canvas.open_bits[row, word] & (-1 << max(first - 64 * word, 0))
+    return bits & ~(-1 << (stop - 64 * word)) if stop - 64 * word < 64 else bits
+
+
+@inline
+def _any_open(canvas: Canvas, corners: int, size_wh: tuple[int, int]) -> bool:
+    """Whether anything is still to be filled in the box around the projected polygon."""
+    left, right, top, bottom, pixels = 1e9, 0.0, 1e9, 0.0, canvas.points[2]
+    for corner in range(corners):
+        left, right = min(left, pixels[corner, 0]), max(right, pixels[corner, 0])
+        top, bottom = min(top, pixels[corner, 1]), max(bottom, pixels[corner, 1])
+    first, stop = max(int(left), 0), min(int(right) + 1, size_wh[0])
+    for row in range(max(int(top), 0), min(int(bottom) + 1, size_wh[1])):
+        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
+            if _open_in(canvas, row, word, first, stop):
+                return True
+    return False
+
+
+@inline
 def _draw_solid(
     frame: Frame,
     canvas: Canvas,
@@ -157,7 +179,10 @@ def _draw_solid(
         for corner in range(4):
             x, y, z = place_vertex(solid, models.faces[face, corner])
             put(canvas.points[0, corner], to_camera(view, x, y, z))
-        top, bottom = trace(canvas, project_polygon(view, canvas.points, 4))
+        corners = project_polygon(view, canvas.points, 4)
+        if not _any_open(canvas, corners, view.size_wh):
+            continue
+        top, bottom = trace(canvas, corners)
         east, north, up = face_normal(solid, models.normals[face])
         plane_m = f32((x - eye_x) * east + (y - eye_y) * north + (z - eye_z) * up)
         slot = models.slots[face]
@@ -276,9 +301,7 @@ def _draw_tree(
         y, below = index(row), f32(row + 0.5 - centre_y)
         # Most of a wood is hidden by the trees in front, so only open pixels are visited.
         for word in range(first >> 6, ((stop - 1) >> 6) + 1):
-            bits = canvas.open_bits[y, word] & (-1 << max(first - 64 * word, 0))
-            if stop - 64 * word < 64:
-                bits &= ~(-1 << (stop - 64 * word))
+            bits = _open_in(canvas, row, word, first, stop)
             while bits:
                 x, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
                 beside = f32(x) + f32(0.5 - centre_x)

@@ -26,7 +26,7 @@ from runway_synth.scene.plan import Layer
 from runway_synth.scene.terrain import farmland, survey, township, woodland
 from runway_synth.scene.ways import lay_ways
 
-FIELD_RANGE_M, OBJECT_RANGE_M = 15_000.0, 11_000.0
+FIELD_RANGE_M, OBJECT_RANGE_M = 13_000.0, 10_000.0
 TREE_SPACING_M, LOT_M = 8.5, 21.0
 # Detail stops growing at this focal length, which bounds the work for long lenses.
 MAX_DETAIL_FOCAL_PX = 2600.0
@@ -82,7 +82,7 @@ def _plant(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, wild: 
     """Woods where the land is wooded (everywhere, unless `wild`), and lone trees between."""
     width_m, depth_m = _sides_m(quad)
     columns, rows = int(width_m / TREE_SPACING_M) + 1, int(depth_m / TREE_SPACING_M) + 1
-    stride = _stride(TREE_SPACING_M, 4.8 * pixel_m)
+    stride = _stride(TREE_SPACING_M, 5.6 * pixel_m)
     for column in range(0, columns, stride):
         for row in range(0, rows, stride):
             tree = key + column * 131 + row * 7919
@@ -146,7 +146,7 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
     lot_m = (LOT_M, 42.0, 45 + 90 * chance(key, 0, 14))[use]
     columns = max(1, int(width_m / lot_m))
     rows = max(1, int(depth_m / (lot_m * (1.0, 1.0, 0.8)[use])))
-    stride = _stride(lot_m, 6 * pixel_m)
+    stride = _stride(lot_m, 6.8 * pixel_m)
     east, north = (quad[1][0] - quad[0][0]) / width_m, (quad[1][1] - quad[0][1]) / width_m
     for column in range(0, columns, stride):
         for row in range(0, rows, stride):
@@ -210,7 +210,7 @@ def _street(
     length_m, across_m = _sides_m(quad)[side], _sides_m(quad)[1 - side]
     half = width_m / 2 / across_m
     road = _part(quad, -half, half, 0.0, 1.0) if side else _part(quad, 0.0, 1.0, -half, half)
-    if width_m > 0.5 * pixel_m:
+    if width_m > 1.2 * pixel_m:
         add_patch(
             site,
             road,
@@ -275,7 +275,7 @@ def _furnish_block(site: Site, view: View, column: int, row: int, first_corner: 
             pixel_m, near = range_m / focal_px, range_m < OBJECT_RANGE_M
             # Seen from low down, each thing hides many behind it, so fewer will do.
             facing = (eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120) / range_m
-            keep = min(1.0, 0.16 + 8 * max(facing, 0.0) + 250 / range_m)
+            keep = min(1.0, 0.13 + 7 * max(facing, 0.0) + 250 / range_m)
             parcel = key + across * 1_000_003 + down * 50_021
             luck, wooded = chance(parcel, 0, 27), woodland(terrain, x, y)
             if (town > 0 and luck < 0.9 and wooded < 0.7) or (town > -0.5 and luck < 0.05):

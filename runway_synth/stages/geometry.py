@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from runway_synth.camera import Camera
-from runway_synth.jit import Array
+from runway_synth.jit import Array, f32, i32, kernel, mix
 from runway_synth.polygons import (
     bounding_box,
     box_corners,
     clipped,
-    pixel_count,
     rasterise,
     transformed,
 )
@@ -39,18 +38,30 @@ def _warp(plane: Array, affine: Array, size_wh: Size, flags: int, **border: obje
     return np.asarray(cv2.warpAffine(plane, centred[:2], size_wh, flags=flags, **border))  # type: ignore[call-overload]
 
 
+@kernel
+def _fade_into(image: Array, soft: Array, shares: Array) -> None:
+    for row in range(len(image)):
+        target, source, weights = image[row], soft[row], shares[row]
+        for x in range(len(weights)):
+            share = f32(weights[x]) * f32(1 / 255)
+            for place in range(3):
+                level = mix(f32(target[3 * x + place]), f32(source[3 * x + place]), share)
+                target[3 * x + place] = i32(level + f32(0.5))
+
+
 def _fill_border(image: Array, source_wh: Size, affine: Array) -> None:
     """Blur the smeared-out edge more with distance. Mirroring would add unlabelled runways."""
     height, width, _ = image.shape
-    frame = transformed(box_corners((0, 0, *source_wh)), affine)
-    if pixel_count(frame, (width, height)) == width * height:
+    corners = transformed(box_corners((0, 0, width, height)), np.linalg.inv(affine))
+    if ((corners > -0.5) & (corners < np.add(source_wh, 0.5))).all():
         return
     coarse_wh = max(width // 8, 1), max(height // 8, 1)
+    frame = transformed(box_corners((0, 0, *source_wh)), affine)
     outside = ~rasterise([frame * np.divide(coarse_wh, (width, height))], coarse_wh)
     away = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 3)
-    share = cv2.resize(np.clip((away - 1) / 2.5, 0, 1), (width, height))
-    soft = cv2.GaussianBlur(cv2.resize(image, coarse_wh, interpolation=cv2.INTER_AREA), (0, 0), 3)
-    image[:] = cv2.blendLinear(cv2.resize(soft, (width, height)), image, share, 1 - share)
+    shares = cv2.resize(np.clip((away - 1) * 102, 0, 255).astype(np.uint8), (width, height))
+    soft = cv2.resize(cv2.GaussianBlur(cv2.resize(image, coarse_wh), (0, 0), 3), (width, height))
+    _fade_into(image.reshape(height, -1), soft.reshape(height, -1), shares)
 
 
 def warp_image(image: Array, affine: Array, size_wh: Size) -> Array:
