@@ -19,6 +19,10 @@ from runway_synth.stages.ground_plane import ground_camera
 from runway_synth.stages.weather import restyle
 from runway_synth.vocabulary import RUNWAY
 
+# Freeing one large block makes glibc keep smaller ones instead of handing them back. Otherwise,
+# faulting in fresh planes takes a quarter of a variant's time.
+np.empty(31 << 20, np.uint8)
+
 _DARKNESS = {"day": 0, "dawn": 1, "dusk": 1, "night": 2}
 _THICK = ("fog", "rain", "snow")
 
