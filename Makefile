@@ -13,7 +13,7 @@ test: .venv/all-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy runway_synth builders benchmarks
-	$(BIN)/mypy runway_synth.py
+	$(BIN)/mypy --follow-imports=skip runway_synth.py
 	$(BIN)/pytest
 
 format: .venv/all-installed
