@@ -156,6 +156,7 @@ class Effects(Section):
     low_ceiling: Share = 0.5
     precipitation: Share = 1
     cockpit: Share = 0.6
+    undercarriage: Share = 0.15
     wipers: Share = 0.6
     propeller: Share = 0.5
     landing_light: Share = 1

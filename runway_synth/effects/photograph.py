@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from runway_synth.camera import Camera
-from runway_synth.effects.cockpit import draw_cockpit, draw_wiper
+from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_wiper
 from runway_synth.effects.glow import add_spots
 from runway_synth.effects.sensor import develop, meter, record, sample_sensor
 from runway_synth.effects.sketch import lay_over
@@ -39,6 +39,9 @@ class Shot:
     def cockpit(self) -> Array | None:
         wipers, raining = "wipers" in self.switches, self.conditions.weather == "rain"
         if "cockpit" not in self.switches:
+            if "undercarriage" in self.switches and not self.behind_glass:
+                dice = self.dice.fork("undercarriage")
+                return draw_undercarriage(self.camera.size_wh, self.aim_px, self.daylight, dice)
             alone = wipers and self.behind_glass
             return (
                 draw_wiper(self.camera.size_wh, self.daylight, self.dice.fork("wiper"))

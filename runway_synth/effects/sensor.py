@@ -35,7 +35,7 @@ class Sensor:
 def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> Sensor:
     # Metering on a dark cockpit washes out the view.
     stops = (
-        dice.between(0.8, 2) if dice.happens(0.2 if behind_glass else 0.04) else dice.around(0.55)
+        dice.between(0.8, 2) if dice.happens(0.18 if behind_glass else 0.04) else dice.around(0.6) - 0.25
     )
     balance = np.exp(
         dice.around(0.075) * np.array([1, 0, -1]) + dice.around(0.035) * np.array([0, 1, 0])
@@ -48,7 +48,7 @@ def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> S
     drawn: dict[str, dict[str, object]] = {
         "exposure_error": {"exposure_stops": stops},
         "colour_cast": cast
-        | {"black_level": 0.09 * dice.between(0, 1) ** 3, "clarity": dice.between(0.1, 0.85)},
+        | {"black_level": 0.09 * dice.between(0, 1) ** 3, "clarity": dice.between(0.25, 0.95)},
         "vignette": {"vignette": dice.between(0.05, 0.45)},
         "blur": {"blur_px": dice.log_between(0.45, 1.3)},
         "sharpening": {"sharpening": dice.between(0.4, 1.8)},
@@ -102,7 +102,7 @@ def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Ar
     """An (h, w, 3) RGB picture."""
     _, height, width = radiance.shape
     image = np.empty((height, width, 3), np.uint8)
-    floor = sensor.clarity * min(darkest / white, 0.15)
+    floor = sensor.clarity * min(darkest / white, 0.22)
     gains = np.array(sensor.balance) / white * (1 + floor / GREY)
     curve = sensor.saturation, sensor.contrast, sensor.black_level, sensor.vignette, floor
     _develop(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))

@@ -44,7 +44,7 @@ def lamp_powers(sky: Sky, conditions: Conditions, dice: Dice) -> Array:
     step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / conditions.visibility_m)
     power = float(np.clip(step * dice.log_between(0.6, 1.6), 0.004, 1))
     needed = sky.ground_luminance < 700 or conditions.visibility_m < 5000
-    on = dice.happens(0.3) or needed
+    on = dice.happens(0.45) or needed
     by_kind = {
         LampKind.AIRFIELD: power * on * dice.log_between(0.25, 1),
         LampKind.APPROACH: power * on * dice.log_between(0.4, 1.3),

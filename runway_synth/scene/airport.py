@@ -107,6 +107,18 @@ def _paint(
                 block["instance"] = plan.new_instance(THRESHOLD, number)
 
 
+def _foregrounds(plan: Plan, strip: Strip, radius_m: float, dice: Dice) -> None:
+    """Roads and scraped ground that cross the approach, just short of each end."""
+    for axis in (strip.axis.reversed(), strip.axis.moved(strip.length_m)):
+        for _ in range(dice.count(0, 3)):
+            across_m = np.linspace(-1, 1, 9) * radius_m * dice.between(0.7, 1.5)
+            bend_m = dice.around(60) * (across_m / radius_m) ** 2 + dice.around(0.3) * across_m
+            path = np.stack([dice.between(30, 260) + bend_m - bend_m.min(), across_m], axis=1)
+            half_m = dice.log_between(2.5, 14)
+            albedo = pavement.pavement_albedo(dice.happens(0.6), dice)
+            plan.cover(axis, ribbon(path, (-half_m, half_m)), Layer.AIRFIELD, albedo, 3)
+
+
 def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, dice: Dice) -> None:
     """The mown strip around a runway, its fence road, and the lanes of its approach lights."""
     strip, rng = runway.strip, dice.rng
@@ -152,6 +164,7 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, dice: Di
     plan.cover(
         axis, tracks, Layer.VERGE, pavement.pavement_albedo(True, dice), rng.uniform(0.3, 1, count)
     )
+    _foregrounds(plan, strip, radius_m, dice.fork("foregrounds"))
     if dice.happens(0.6):
         loop = np.concatenate([fence, fence[::-1] * (1, -1), fence[:1]])
         plan.cover(

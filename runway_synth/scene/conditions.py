@@ -68,10 +68,10 @@ def _usual_visibility_m(weather: str, distance_m: float, dice: Dice) -> float:
     """Thick weather closes in only so far that the runway is usually there to be seen."""
     reach_m = distance_m + 300
     if weather == "fog":
-        return min(max(5000.0, 1.8 * reach_m), reach_m * dice.log_between(1.3, 3.2))
+        return min(max(5000.0, 2.2 * reach_m), reach_m * dice.log_between(1.6, 3.6))
     if weather in ("rain", "snow"):
-        return max(dice.log_between(3000, 20_000), reach_m * dice.between(3, 8))
-    return max(dice.log_between(22_000, 180_000 if weather == "clear" else 120_000), 8 * reach_m)
+        return max(dice.log_between(4000, 25_000), reach_m * dice.between(4, 10))
+    return max(dice.log_between(30_000, 220_000 if weather == "clear" else 150_000), 10 * reach_m)
 
 
 def sample_conditions(

@@ -49,7 +49,7 @@ def _usual_distance_m(preset: str, dice: Dice) -> float:
     if preset == "lard_v2":
         return 280 + 5720 * share
     return float(
-        np.interp(share, (0, 0.025, 0.23, 0.52, 0.83, 1), (30, 380, 850, 1600, 3200, 6000))
+        np.interp(share, (0, 0.03, 0.25, 0.52, 0.8, 1), (30, 350, 800, 1600, 3200, 6500))
     )
 
 

@@ -33,7 +33,7 @@ PLAIN = Pavement(False, np.full(3, 0.11), np.full(3, 0.11), 0.0, 0.0, 0.0)
 
 def pavement_albedo(concrete: bool, dice: Dice) -> Array:
     """Asphalt runs from fresh black to bleached grey, concrete from grey to sandy white."""
-    tone = dice.between(0.22, 0.5) if concrete else dice.between(0.21, 0.58) ** 2
+    tone = dice.between(0.22, 0.5) if concrete else dice.between(0.22, 0.64) ** 2
     warmth = dice.between(-0.03, 0.08) + tone * dice.between(0, 0.35)
     return tone * np.array([1 + warmth, 1, 1 - 1.3 * warmth])
 

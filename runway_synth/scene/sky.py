@@ -118,6 +118,9 @@ def sample_sky(
     horizon = (
         (horizon * (1 - 0.6 * murk) + 0.6 * murk * horizon[1]) * skylight * dice.between(0.85, 1.15)
     )
+    # Dust and smoke take the blue out of the haze.
+    dusty = dice.fork("dust").between(0, 1) ** 2 * (conditions.lighting == "day")
+    horizon = horizon + dusty * (horizon[1] * np.array([1.04, 0.97, 0.92]) - horizon)
     zenith = zenith * skylight * dice.between(0.8, 1.25)
     ambient = 0.55 * zenith + 0.3 * horizon
 
@@ -150,7 +153,7 @@ def sample_sky(
         shaded=rgb(shaded + veil * (gloom * dice.between(0.42, 0.85) - shaded)),
     )
     # Thin haze scatters blue the most; droplets scatter all colours alike.
-    spread = (1 - murk) * np.array([-0.26, 0, 0.42])
+    spread = (1 - murk) * np.array([-0.26, 0, 0.42]) * dice.fork("aerosol").between(0.3, 1)
     air = Air(
         rgb(KOSCHMIEDER / conditions.visibility_m * (1 + spread)),
         patchiness=dice.between(0.15, 0.4) * (weather == "fog" and "patchy_fog" in switches),
