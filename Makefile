@@ -33,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/all-installed: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[torch,dev]'
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[diffusion,evaluate,dev]'
 	touch $@ .venv/core-installed

@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader
 
 import runway_synth
 from runway_synth.browse.catalogue import Catalogue
+from runway_synth.store.review import Review
 from runway_synth.store.manifest import MANIFEST, Manifest
 
 
@@ -59,7 +60,7 @@ def time_browsing(folder: Path, count: int) -> None:
     manifest.select()["train"].shards *= 50_000 // count
     (folder / MANIFEST).write_bytes(manifest.to_bytes())
     start_s = time.perf_counter()
-    catalogue = Catalogue(folder)
+    catalogue = Catalogue(folder, Review(folder))
     opening_s, rows = time.perf_counter() - start_s, len(catalogue.rows)
     search_ms = mean_ms(
         lambda page: catalogue.search({"weather": ["fog"], "lighting": ["day"]}, page), 20

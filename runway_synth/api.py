@@ -97,7 +97,7 @@ def build(
         name, first = name or config, next(iter(stored))
         # A split that the dataset has keeps its own recipe; a new one takes that of the first.
         jobs = []
-        for split, rows in (splits or {split: stored[split].rows for split in stored}).items():
+        for split, rows in (splits or {split: stored[split].asked for split in stored}).items():
             origin = stored.get(split, stored[first]).origin
             loaded = recipe_from(
                 origin, from_dataset, overrides, **fields | {"splits": {split: rows}}

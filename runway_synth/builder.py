@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from datasets import ArrowBasedBuilder, BuilderConfig, Dataset, DatasetInfo, SplitGenerator
 from datasets.builder import Key
+from datasets.exceptions import DatasetGenerationError
 
 from runway_synth.api import Size, recipe_from
 from runway_synth.errors import RunwaySynthError
@@ -17,6 +18,7 @@ from runway_synth.scene.conditions import quota_values
 from runway_synth.schema import Row
 from runway_synth.seeding import digest
 from runway_synth.stages.custom import Stage
+from runway_synth.stages.painting import passed
 from runway_synth.store.features import features
 from runway_synth.store.hub import find_manifest
 from runway_synth.store.shards import tables
@@ -69,7 +71,8 @@ class RunwaySynth(ArrowBasedBuilder):
 
     def _generate_tables(self, split: str) -> Iterator[tuple[Key, pa.Table]]:
         job = self._jobs[split]
-        with mapped(job.row, range(job.rows), self._workers) as rows:
+        with mapped(job.prepare, range(job.rows), self._workers) as prepared:
+            rows = passed(job.finish(prepared))
             for number, table in enumerate(tables(rows)):
                 yield Key(0, number), table
 
@@ -101,7 +104,10 @@ def generate(
         stages=stages,
         cache_dir=cache_dir and str(cache_dir),
     )
-    builder.download_and_prepare()
+    try:
+        builder.download_and_prepare()
+    except DatasetGenerationError as error:
+        raise error.__cause__ if isinstance(error.__cause__, RunwaySynthError) else error from None
     return builder.as_dataset(split)
 
 

@@ -1,5 +1,14 @@
 """The error that users are meant to read."""
 
+from collections.abc import Mapping
+from importlib.util import find_spec
+
+_EXTRAS = {
+    "diffusion": ("torch", "accelerate", "diffusers", "transformers", "peft", "compel"),
+    "evaluate": ("torch", "transformers", "torchmetrics", "skimage", "matplotlib", "jinja2"),
+    "yolo": ("ultralytics",),
+}
+
 
 class RunwaySynthError(ValueError):
     """Bad input or a refused action. The message names the cause, and nothing was lost."""
@@ -8,3 +17,22 @@ class RunwaySynthError(ValueError):
 def listed(heading: str, faults: list[str], shown: int = 20) -> str:
     more = [f"... and {len(faults) - shown:,} more"] * (len(faults) > shown)
     return "\n  ".join([heading, *faults[:shown], *more])
+
+
+def tallied(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{counts[n]:,} {n}" for n in sorted(counts, key=lambda n: -counts[n]))
+
+
+def nothing_passed(rejections: Mapping[str, int]) -> RunwaySynthError:
+    return RunwaySynthError(
+        f"no image passed the label filter ({tallied(rejections)}). Hold the model closer to its "
+        "template, or see `filter` in docs/diffusion.md"
+    )
+
+
+def require(extra: str, purpose: str) -> None:
+    if missing := [module for module in _EXTRAS[extra] if not find_spec(module)]:
+        raise RunwaySynthError(
+            f"{purpose} needs {', '.join(missing)}: install runway-synth with its {extra} extra, "
+            f"as in pip install '.[{extra}]'"
+        )

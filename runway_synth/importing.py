@@ -62,6 +62,7 @@ class _Loader:
             "format": self.format,
             "file": row.entry.image.name,
             "sha256": row.checksum,
+            "split": row.entry.split,
         }
         provenance = {"parent": None, "stages": [stage | row.entry.notes]}
         return replace(

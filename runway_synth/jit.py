@@ -24,6 +24,7 @@ i32: Callable[[Any], Any] = np.int32
 u32: Callable[[Any], Any] = np.uint32
 
 _PACKAGE = Path(__file__).parent
+_NEVER_COMPILED = ("runway_synth.recipe", "runway_synth.schema", "runway_synth.seeding")
 # Kernels never allocate, so reference counting (_nrt) would only slow their calls down.
 _OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 
@@ -36,7 +37,10 @@ def _source_digest(module: str) -> str:
         return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(path.glob("*.py"))))).hexdigest()
     source = path.with_suffix(".py").read_bytes()
     imported = re.findall(rb"^from (runway_synth\.[\w.]+) import", source, re.MULTILINE)
-    digests = "".join(_source_digest(name.decode()) for name in imported)
+    names = (name.decode() for name in imported)
+    digests = "".join(
+        _source_digest(name) for name in names if not name.startswith(_NEVER_COMPILED)
+    )
     return hashlib.sha256(source + digests.encode()).hexdigest()[:16]
 
 

@@ -1,19 +1,25 @@
 """Turns a recipe into one job for each split: what to call for a row, and what to record."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
+from runway_synth.errors import require
 from runway_synth.recipe import Effects, Recipe, VariantSettings
 from runway_synth.recipe_files import load_recipe, portable
+from runway_synth.recipe_stages import DiffusionSettings
 from runway_synth.scene.conditions import quota_values
-from runway_synth.schema import Encoding, Row, Sample
+from runway_synth.schema import Encoding, Outcome, Row, Sample
 from runway_synth.seeding import digest, generator_version
 from runway_synth.stages.custom import Stage, Staged, fingerprint
+from runway_synth.stages.label_filter import LabelFilter
+from runway_synth.stages.painting import Painter, Painting, passed
 from runway_synth.stages.rendered import RenderedSource
+from runway_synth.stages.stored import StoredSource, open_source, stored_splits
 from runway_synth.stages.variants import VariantSource, variant_counts
-from runway_synth.store.manifest import Manifest, Origin, Split
-from runway_synth.store.shards import StoredRows
+from runway_synth.store.manifest import Origin, Split
 
 LAYOUT_CREDITS = {
     False: "Runway layouts: OurAirports (public domain)",
@@ -24,32 +30,53 @@ Source = Callable[[int], Sample]
 
 @dataclass(frozen=True)
 class Job:
+    """`prepare` runs in workers, and `finish` in the process that holds any model."""
+
     split: str
     rows: int
-    sample: Source
+    source: Callable[[int], Any]  # Gives samples, or briefs if there is a painting to do.
     encoding: Encoding
     origin: Origin
     base: Split | None = None  # The stored split that these rows are appended to.
+    painting: Painting | None = None
+    afterwards: Staged = field(default_factory=Staged)
+
+    @property
+    def prepare(self) -> Callable[[int], Any]:
+        """It holds no model, so it is cheap to send to a worker."""
+        return self.source if self.painting else partial(_row, self.source, self._encoded)
+
+    @property
+    def _encoded(self) -> Callable[[Sample], Row]:
+        return partial(_encode, self.afterwards, self.encoding)
+
+    def finish(self, prepared: Iterable[Any]) -> Iterator[Outcome[Row]]:
+        return self.painting(prepared, self._encoded) if self.painting else map(Outcome, prepared)
+
+    def samples(self, indices: Iterable[int]) -> Iterator[Sample]:
+        made = map(self.source, indices)
+        return (
+            passed(self.painting(made, self.afterwards))
+            if self.painting
+            else map(self.afterwards, made)
+        )
+
+    def sample(self, index: int) -> Sample:
+        return next(self.samples([index]))
 
     def row(self, index: int) -> Row:
         return self.sample(index).to_row(self.encoding)
 
 
-@dataclass(frozen=True)
-class _StoredSource:
-    rows: StoredRows
-
-    def __call__(self, index: int) -> Sample:
-        return Sample.from_row(self.rows[index])
+def _encode(afterwards: Staged, encoding: Encoding, sample: Sample) -> Row:
+    return afterwards(sample).to_row(encoding)
 
 
-def _stored_splits(recipe: Recipe, split: str | None = None) -> dict[str, Split]:
-    return Manifest.of(Path(str(recipe.source.path)).expanduser()).select(
-        recipe.source.config, split
-    )
+def _row(source: Source, then: Callable[[Sample], Any], index: int) -> Any:
+    return then(source(index))
 
 
-def _rendered(recipe: Recipe, split: str, origin: Origin) -> Source:
+def _rendered(recipe: Recipe, split: str, origin: Origin) -> RenderedSource:
     source = RenderedSource(recipe, split)
     origin.groups = source.groups
     if recipe.airport.file:
@@ -58,24 +85,15 @@ def _rendered(recipe: Recipe, split: str, origin: Origin) -> Source:
 
 
 def _variants_of_stored(
-    recipe: Recipe, settings: VariantSettings, split: str, origin: Origin
+    recipe: Recipe, settings: VariantSettings, stored: StoredSource
 ) -> VariantSource:
-    stored = _stored_splits(recipe, split)[split]
-    rows = StoredRows(Path(str(recipe.source.path)).expanduser(), stored.shards)
-    origin.inputs["source"] = digest([shard.sha256 for shard in stored.shards])
-    origin.imported, origin.credits = stored.origin.imported, stored.origin.credits
-    origin.groups = sorted({*stored.origin.groups, *rows.columns(["group"])["group"].to_pylist()})
-    kinds: list[Sequence[object]] = [()] * len(rows)
+    kinds: list[Any] = [()] * len(stored)
     if settings.balance == "category":
-        kinds = [
-            (cell or {}).get("category") or ()
-            for cell in rows.columns(["objects.category"])["objects"].to_pylist()
-        ]
+        cells: list[Any] = stored.column("objects.category")
+        kinds = [(cell or {}).get("category") or () for cell in cells]
     elif settings.balance:
-        kinds = [
-            (value,) for value in rows.columns([settings.balance])[settings.balance].to_pylist()
-        ]
-    return VariantSource(recipe, settings, _StoredSource(rows), variant_counts(kinds, settings))
+        kinds = [(value,) for value in stored.column(settings.balance)]
+    return VariantSource(recipe, settings, stored, variant_counts(kinds, settings))
 
 
 def _variants_of_rendered(
@@ -89,37 +107,73 @@ def _variants_of_rendered(
     return VariantSource(recipe, settings, _rendered(parents, split, origin), [])
 
 
+def _source(recipe: Recipe, split: str, origin: Origin) -> tuple[Source, int]:
+    """With the number of rows to make."""
+    rows = recipe.splits.get(split)
+    if recipe.source.path is None:
+        if recipe.variants:
+            return _variants_of_rendered(recipe, recipe.variants, split, origin), rows or 1
+        return _rendered(recipe, split, origin), rows or 1
+    stored = open_source(recipe.source, split, origin)
+    if recipe.variants:
+        variants = _variants_of_stored(recipe, recipe.variants, stored)
+        return variants, rows or sum(variants.counts)
+    return stored, int(min(rows or math.inf, len(stored)))
+
+
+def _painting(recipe: Recipe, painter: Painter, origin: Origin) -> Painting:
+    judge = LabelFilter(recipe.filter)
+    return Painting(painter, judge, recipe.compute.batch_size)
+
+
+def _diffusion(
+    recipe: Recipe, settings: DiffusionSettings, split: str, origin: Origin
+) -> tuple[Callable[[int], Any], int, Painting]:
+    require("diffusion", "the diffusion recipe")
+    from runway_synth.diffusion.briefs import Briefs
+    from runway_synth.diffusion.painter import DiffusionPainter
+    from runway_synth.diffusion.pipelines import find_models
+    from runway_synth.diffusion.templates import select
+
+    stored = recipe.source.path and open_source(recipe.source, split, origin)
+    models, mode = find_models(settings, recipe.compute), settings.mode_for(not stored)
+    painter = DiffusionPainter(models, settings, mode, recipe.compute, recipe.seed)
+    origin.inputs["models"] = digest(models.to_row())
+    if isinstance(stored, StoredSource):
+        templates = select(stored, split, recipe.templates, mode == "outpaint")
+        briefs = Briefs(recipe, settings, templates)
+        rows = recipe.splits.get(split) or len(templates) * briefs.rows_per_template
+    else:
+        briefs = Briefs(recipe, settings, _rendered(recipe, split, origin))
+        rows = recipe.splits.get(split, 1)
+    return briefs, rows, _painting(recipe, painter, origin)
+
+
 def job_for(recipe: Recipe, split: str, stages: Sequence[Stage] = ()) -> Job:
     """Reads the recipe's input files, so that a fault in them shows before any work."""
     for step in range(len(recipe.sweep) or 1):
         quota_values(recipe.conditions_at(step), recipe.quotas, 0)
     settings, inputs = portable(recipe)
     origin = Origin(recipe=settings, generator=generator_version(), inputs=inputs)
-    rows = recipe.splits.get(split, 1)
-    source: Source
-    if recipe.variants is None:
-        source = _rendered(recipe, split, origin)
-    elif recipe.source.path is None:
-        source = _variants_of_rendered(recipe, recipe.variants, split, origin)
+    painting = None
+    if recipe.diffusion:
+        source, rows, painting = _diffusion(recipe, recipe.diffusion, split, origin)
     else:
-        source = _variants_of_stored(recipe, recipe.variants, split, origin)
-        rows = recipe.splits.get(split) or sum(source.counts)
+        source, rows = _source(recipe, split, origin)
     if stages:
-        source = Staged(source, tuple(stages), recipe.seed)
         origin.inputs["stages"] = fingerprint(stages)
     origin.recipe["splits"] = {split: rows}
+    encoding = Encoding(recipe.output.image_format, recipe.output.jpeg_quality)
     return Job(
-        split,
-        rows,
-        source,
-        Encoding(recipe.output.image_format, recipe.output.jpeg_quality),
-        origin,
+        split, rows, source, encoding, origin, None, painting, Staged(tuple(stages), recipe.seed)
     )
 
 
 def split_names(recipe: Recipe) -> list[str]:
-    return list(recipe.splits or _stored_splits(recipe))
+    return list(recipe.splits or stored_splits(recipe.source))
 
 
 def jobs_for(recipe: Recipe, stages: Sequence[Stage] = ()) -> list[Job]:
-    return [job_for(recipe, split, stages) for split in split_names(recipe)]
+    jobs = [job_for(recipe, split, stages) for split in split_names(recipe)]
+    # The splits share one painter, and so one copy of its model.
+    return [replace(job, painting=jobs[0].painting) for job in jobs]

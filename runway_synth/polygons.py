@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import cv2
 import numpy as np
+from pycocotools import mask as coco_mask
 
 from runway_synth.jit import Array, helper, kernel
 
@@ -67,6 +68,20 @@ def clipped(polygons: Iterable[Array], size_wh: tuple[int, int]) -> list[Array]:
         if len(polygon) >= 3 and area(polygon) > 1e-6:
             parts.append(polygon)
     return parts
+
+
+def pieces_inside(line: Array, size_wh: tuple[int, int]) -> list[Array]:
+    """The stretches of a polyline that lie in an image. A point of NaN breaks it."""
+    starts, steps = line[:-1], np.diff(line, axis=0)
+    steps[steps == 0] = 1e-12
+    crossings = np.stack([-starts / steps, (size_wh - starts) / steps])
+    enter = crossings.min(0).max(1).clip(min=0)
+    leave = crossings.max(0).min(1).clip(max=1)
+    inside = np.flatnonzero(enter < leave)
+    breaks = np.flatnonzero((np.diff(inside) > 1) | (leave[inside[:-1]] < 1)) + 1
+    firsts, lasts = (starts + steps * share[:, None] for share in (enter, leave))
+    runs = np.split(inside, breaks)
+    return [np.vstack([firsts[run[0]], lasts[run]]).clip(0, size_wh) for run in runs if len(run)]
 
 
 def area(polygon: Array) -> float:
@@ -156,3 +171,10 @@ def simplified(points: Array, closed: bool, tolerance_px: float = 0.02) -> Array
     single = points.astype(np.float32)
     kept = cv2.approxPolyDP(single, tolerance_px, closed)[:, 0]
     return points[np.isin(single.view(np.int64), kept.view(np.int64))[:, 0]]
+
+
+def box_overlaps(first: Array, second: Array) -> Array:
+    """Intersection over union, for every pair from two sets of (n, 4) boxes."""
+    if not (len(first) and len(second)):
+        return np.zeros((len(first), len(second)))
+    return np.asarray(coco_mask.iou(first.astype(float), second.astype(float), [0] * len(second)))

@@ -1,7 +1,7 @@
 """Writes pictures for people: contact sheets, landings as video, and single rows."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ def _open(
     split: str | None,
     overrides: Mapping[str, Any],
     fields: dict[str, Any],
-) -> tuple[Callable[[int], Sample], int | None, dict[str, Any]]:
+) -> tuple[Callable[[Iterable[int]], Iterator[Sample]], int | None, dict[str, Any]]:
     """A way to get samples, how many there are if that is limited, and their recipe."""
     folder = Path(source)
     if (folder / MANIFEST).exists() or (folder.is_dir() and source not in built_in_names()):
@@ -39,11 +39,15 @@ def _open(
             raise RunwaySynthError("--set, --size and --seed change a recipe, not a stored dataset")
         stored = next(iter(Manifest.of(folder).select(config, split).values()))
         rows = StoredRows(folder, stored.shards)
-        return lambda index: Sample.from_row(rows[index]), len(rows), stored.origin.recipe
+        return (
+            lambda picks: (Sample.from_row(rows[n]) for n in picks),
+            len(rows),
+            stored.origin.recipe,
+        )
     recipe = load_recipe(source, overrides, **fields)
     split = split or split_names(recipe)[0]
-    job = job_for(load_recipe(recipe, splits={split: 1}), split)
-    return job.sample, None, job.origin.recipe
+    job = job_for(recipe, split)
+    return job.samples, job.rows if recipe.source.path else None, job.origin.recipe
 
 
 def _write_film(pictures: Iterator[Array], out: Path, frames_per_s: float) -> None:
@@ -88,13 +92,13 @@ def write_preview(
         )
     if unknown := set(overlays) - set(OVERLAYS):
         raise RunwaySynthError(f"overlay '{min(unknown)}' is not one of {', '.join(OVERLAYS)}")
-    sample, available, recipe = _open(source, config, split, overrides, fields)
+    samples, available, recipe = _open(source, config, split, overrides, fields)
     sequence = recipe.get("sequence")
     if suffix in STILLS:
         span = sequence["frames"] if sequence else rows
         span = min(span, available or span)
         picks = sorted({n * span // min(rows, span) for n in range(min(rows, span))})
-        sheet = contact_sheet(map(sample, picks), overlays=overlays)
+        sheet = contact_sheet(samples(picks), overlays=overlays)
         with replacing(out) as file:
             Image.fromarray(sheet).save(file, STILLS[suffix], quality=90)
         return
@@ -105,7 +109,7 @@ def write_preview(
         raise RunwaySynthError(f"a GIF holds at most {MAX_GIF_FRAMES:,} frames here; write an .mp4")
     width_px = min(recipe["size"][0], GIF_WIDTH_PX) if suffix == ".gif" else recipe["size"][0]
     with mapped(
-        lambda index: annotated(sample(index), width_px, overlays), range(frames), None
+        lambda index: annotated(next(samples([index])), width_px, overlays), range(frames), None
     ) as pictures:
         _write_film(
             iter(tqdm(pictures, total=frames, unit="frame")),

@@ -9,6 +9,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe_stages import (
+    AdaptSettings,
+    Compute,
+    DiffusionSettings,
+    FilterSettings,
+    LineLabellerSettings,
+    ModelSettings,
+    TemplateSettings,
+)
+from runway_synth.recipe_views import DebrisSettings, GroundSettings, OverheadSettings
 from runway_synth.settings import (
     Choice,
     Number,
@@ -176,18 +186,19 @@ class Effects(Section):
 
 
 class SequenceSettings(Section):
-    frames: int = Field(300, ge=2, le=100_000)
-    duration_s: float = Field(60, ge=20, le=150)
+    frames: int = Field(default=300, ge=2, le=100_000)
+    duration_s: float = Field(default=60, ge=20, le=150)
     turbulence: Annotated[Number | None, within(0, 3)] = None
 
 
 class SourceSettings(Section):
     path: str | None = None
     config: ConfigName | None = None
+    review: Literal["accepted", "unrejected"] | None = None
 
 
 class VariantSettings(Section):
-    count: int = Field(3, ge=1, le=1000)
+    count: int = Field(default=3, ge=1, le=1000)
     flip: Share = 0.5
     roll_deg: Annotated[Number | None, within(-180, 180)] = (-10.0, 10.0)
     zoom: Annotated[Number | None, within(0.25, 8)] = (1.0, 1.35)
@@ -198,8 +209,8 @@ class VariantSettings(Section):
     balance: (
         Literal["category", "weather", "lighting", "background", "surface_state", "view"] | None
     ) = None
-    target: int = Field(1000, ge=1, le=MAX_ROWS)
-    cap: int = Field(20, ge=1, le=1000)
+    target: int = Field(default=1000, ge=1, le=MAX_ROWS)
+    cap: int = Field(default=20, ge=1, le=1000)
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -214,12 +225,19 @@ class VariantSettings(Section):
         return self
 
 
+_EXCLUSIVE = (
+    *itertools.product(("sequence", "overhead"), ("ground", "debris")),
+    *itertools.product(("sequence", "overhead", "model", "adapt"), ("diffusion",)),
+    ("sequence", "overhead"),
+)
+
+
 class Recipe(Section):
     name: ConfigName = "approach"
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     size: tuple[int, int] = (1280, 720)
     splits: dict[SplitName, Annotated[int, Field(ge=1, le=MAX_ROWS)]] = {}
-    shard_rows: int = Field(500, ge=1, le=100_000)
+    shard_rows: int = Field(default=500, ge=1, le=100_000)
     output: Output = Output()
     airport: AirportSettings = AirportSettings()
     pose: PoseSettings = PoseSettings()
@@ -227,15 +245,25 @@ class Recipe(Section):
     world: World = World()
     effects: Effects = Effects()
     quotas: tuple[Literal["weather", "lighting", "background"], ...] = ()
-    sweep: tuple[dict[str, Any], ...] = Field((), max_length=MAX_SWEEP)
+    sweep: tuple[dict[str, Any], ...] = Field(default=(), max_length=MAX_SWEEP)
     sequence: SequenceSettings | None = None
     source: SourceSettings = SourceSettings()
     variants: VariantSettings | None = None
+    ground: GroundSettings | None = None
+    debris: DebrisSettings | None = None
+    overhead: OverheadSettings | None = None
+    adapt: AdaptSettings | None = None
+    diffusion: DiffusionSettings | None = None
+    model: ModelSettings | None = None
+    line_labeller: LineLabellerSettings | None = None
+    templates: TemplateSettings = TemplateSettings()
+    filter: FilterSettings = FilterSettings()
+    compute: Compute = Compute()
 
     @model_validator(mode="before")
     @classmethod
     def _default_splits(cls, given: Any) -> Any:
-        """Variants of a dataset take its splits, unless some are named."""
+        """A recipe that reads a dataset takes its splits, unless some are named."""
         if not isinstance(given, Mapping) or given.get("splits"):
             return given
         source = given.get("source")
@@ -285,8 +313,17 @@ class Recipe(Section):
             self.conditions_at(step)
             if both := changes.keys() & set(self.quotas):
                 raise ValueError(f"{min(both)} is under both sweep and quotas")
-        if self.source.path and not self.variants:
-            raise ValueError("source.path feeds the variants recipe; name that recipe")
+        stages = (self.variants, self.adapt, self.diffusion, self.model, self.line_labeller)
+        if self.source.path and not any((*stages, self.source.review)):
+            raise ValueError(
+                "source.path feeds the variants or diffusion recipe, or a stage such as adapt; "
+                "name one"
+            )
+        if self.source.review and not self.source.path:
+            raise ValueError("source.review needs a dataset at source.path")
+        for first, second in _EXCLUSIVE:
+            if getattr(self, first) and getattr(self, second):
+                raise ValueError(f"{first} and {second} can't be set together")
         if self.variants and self.variants.balance and not self.source.path:
             raise ValueError("variants.balance needs a dataset at source.path")
         if self.sequence:
@@ -301,12 +338,13 @@ class Recipe(Section):
 
     @property
     def chosen_size(self) -> tuple[int, int] | None:
-        """Variants keep their parents' sizes unless one is given."""
+        """Rows made from others keep their parents' sizes unless one is given."""
         return self.size if "size" in self.model_fields_set else None
 
     def locate(self, index: int) -> tuple[int, int, int]:
-        """The scene, the step of the sweep and the frame that a row shows."""
-        flight, frame = divmod(index, self.sequence.frames if self.sequence else 1)
+        """The scene, the step of the sweep and the frame or chip that a row shows."""
+        chips = self.overhead.chips**2 if self.overhead else 1
+        flight, frame = divmod(index, self.sequence.frames if self.sequence else chips)
         return (*divmod(flight, len(self.sweep) or 1), frame)
 
     def conditions_at(self, sweep_step: int) -> ConditionSettings:
@@ -315,5 +353,5 @@ class Recipe(Section):
         return ConditionSettings.model_validate(dict(self.conditions) | self.sweep[sweep_step])
 
     def to_dict(self) -> dict[str, Any]:
-        unset = {"size"} if self.variants and not self.chosen_size else set()
+        unset = {"size"} if (self.variants or self.source.path) and not self.chosen_size else set()
         return self.model_dump(mode="json", serialize_as_any=True, exclude=unset)

@@ -3,9 +3,10 @@
 import copy
 import difflib
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -16,6 +17,14 @@ from runway_synth.tables import read_bytes, read_text
 
 MAX_RECIPE_BYTES, MAX_RECIPE_NODES, MAX_RECIPE_DEPTH = 1 << 17, 20_000, 8
 _BUILT_IN = Path(__file__).with_name("recipes")
+PATH_SETTINGS = (
+    *("airport.file", "source.path", "adapt.reference", "model.path", "filter.detector"),
+    *("debris.cutouts", "line_labeller.classifier"),
+)
+# Each of these is a path if there is such a file, and otherwise a Hub id.
+MODEL_SETTINGS = tuple(
+    f"diffusion.{name}" for name in ("model", "controlnet", "lora", "textual_inversion")
+)
 RecipeLike = Recipe | Mapping[str, Any] | str | Path
 
 
@@ -80,9 +89,8 @@ def parse_assignments(texts: Iterable[str], option: str) -> dict[str, Any]:
 
 def _is_section(key: str) -> bool:
     field = Recipe.model_fields.get(key)
-    return field is not None and (
-        isinstance(field.default, BaseModel) or key in ("sequence", "variants")
-    )
+    kinds = (field.annotation, *get_args(field.annotation)) if field else ()
+    return any(isinstance(kind, type) and issubclass(kind, BaseModel) for kind in kinds)
 
 
 def _assign(settings: dict[str, Any], key: str, value: Any) -> None:
@@ -91,6 +99,9 @@ def _assign(settings: dict[str, Any], key: str, value: Any) -> None:
     if dot:
         if settings.get(section) is None or settings[section] == []:
             settings[section] = {}
+        if section == "diffusion" and rest.startswith("phrases."):  # Their keys hold a dot.
+            settings[section].setdefault("phrases", {})[rest.removeprefix("phrases.")] = value
+            return
         if not isinstance(settings[section], dict) or rest.count(".") > (section == "airport"):
             raise RunwaySynthError(
                 f"'{key}' is no setting; give a map whole, as in "
@@ -101,6 +112,27 @@ def _assign(settings: dict[str, Any], key: str, value: Any) -> None:
         settings[key] |= value
     else:
         settings[key] = dict(value) if isinstance(value, Mapping) else value
+
+
+def _change_paths(settings: dict[str, Any], change: Callable[[str, str], str]) -> None:
+    for name in PATH_SETTINGS + MODEL_SETTINGS:
+        section, key = name.split(".")
+        if isinstance(settings.get(section), dict) and (given := settings[section].get(key)):
+            settings[section][key] = (
+                [change(name, str(item)) for item in given]
+                if isinstance(given, list | tuple)
+                else change(name, str(given))
+            )
+
+
+def _beside(folder: Path, setting: str, text: str) -> str:
+    path = folder / Path(text).expanduser()
+    return str(path) if setting in PATH_SETTINGS or path.exists() else text
+
+
+def _nameless(setting: str, text: str) -> str:
+    path = Path(text).expanduser()
+    return path.resolve().name if setting in PATH_SETTINGS or path.exists() else text
 
 
 def _read(source: RecipeLike) -> dict[str, Any]:
@@ -128,12 +160,9 @@ def _read(source: RecipeLike) -> dict[str, Any]:
     settings = _read(base) if base else {}
     for key, value in given.items():
         _assign(settings, str(key), value)
-    for section, key in (("airport", "file"), ("source", "path")):
+    if path:
         # A path in a file means the same wherever the command runs.
-        if path and isinstance(settings.get(section), dict) and settings[section].get(key):
-            settings[section][key] = str(
-                path.parent / Path(str(settings[section][key])).expanduser()
-            )
+        _change_paths(settings, partial(_beside, path.parent))
     return settings
 
 
@@ -162,14 +191,12 @@ def load_recipe(
 
 
 def portable(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:
-    """A recipe without this machine's paths, and the checksums of the files that it reads."""
+    """A recipe without this machine's paths, and the checksum of its airport file."""
     settings, checksums = recipe.to_dict(), {}
     if recipe.airport.file:
         path = Path(recipe.airport.file)
         if not path.is_file():
             raise RunwaySynthError(f"airport.file: {path} is not a file; point it at your copy")
-        settings["airport"]["file"] = path.name
         checksums["airport.file"] = hashlib.sha256(read_bytes(path)).hexdigest()
-    if recipe.source.path:
-        settings["source"]["path"] = Path(recipe.source.path).resolve().name
+    _change_paths(settings, _nameless)
     return settings, checksums

@@ -3,15 +3,18 @@
 import bisect
 import itertools
 import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.jobs import Job
-from runway_synth.schema import Row
 from runway_synth.store.folder import DatasetFolder, SplitPlan
+from runway_synth.store.manifest import REJECTED
 from runway_synth.workers import launcher_rank, mapped
 
 # The Hub allows 10,000 entries in a folder.
@@ -27,19 +30,20 @@ class BuildReport:
     rows: dict[str, int]
     rows_made: int  # By this process; the rest were there already, or are other ranks'.
     finished: bool  # False while other ranks are at work.
+    rejections: dict[str, int]  # The attempts that a filter refused, by reason.
 
 
 @dataclass(frozen=True)
 class _RowMaker:
     """Numbers the rows of several stretches of several jobs in one run."""
 
-    stretches: list[tuple[Job, range]]
+    stretches: list[tuple[Callable[[int], Any], range]]
     starts: list[int]
 
-    def __call__(self, number: int) -> Row:
+    def __call__(self, number: int) -> Any:
         stretch = bisect.bisect(self.starts, number) - 1
-        job, indices = self.stretches[stretch]
-        return job.row(indices[number - self.starts[stretch]])
+        prepare, indices = self.stretches[stretch]
+        return prepare(indices[number - self.starts[stretch]])
 
 
 def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
@@ -52,6 +56,12 @@ def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
         job.origin,
         job.base,
     )
+
+
+def _counted(items: Iterable[Any], progress: "tqdm[Any]") -> Iterator[Any]:
+    for item in items:
+        progress.update()
+        yield item
 
 
 def run(
@@ -79,32 +89,32 @@ def run(
                 )
             }
             starts = [0, *itertools.accumulate(len(indices) for _, indices in todo.values())]
-            with mapped(_RowMaker(list(todo.values()), starts), range(starts[-1]), workers) as made:
-                label = config if ranks == 1 else f"{config}, rank {rank}"
-                rows = iter(
-                    tqdm(
-                        made,
-                        label,
-                        starts[-1],
-                        unit="row",
-                        position=rank,
-                        smoothing=0.05,
-                        disable=not todo,
-                    )
-                )
-                for path, (_, indices) in todo.items():
-                    folder.stage(path, itertools.islice(rows, len(indices)))
-                next(rows, None)  # Lets the progress bar finish.
+            stretches = [(job.prepare, indices) for job, indices in todo.values()]
+            label = config if ranks == 1 else f"{config}, rank {rank}"
+            with (
+                mapped(_RowMaker(stretches, starts), range(starts[-1]), workers) as made,
+                tqdm(
+                    None,
+                    label,
+                    starts[-1],
+                    unit="row",
+                    position=rank,
+                    smoothing=0.05,
+                    disable=not todo,
+                ) as progress,
+            ):
+                for path, (job, indices) in todo.items():
+                    outcomes = job.finish(itertools.islice(made, len(indices)))
+                    folder.stage(path, _counted(outcomes, progress))
             finished = folder.commit(plans)
     except OSError as error:
         raise RunwaySynthError(
             f"can't write to {out}: {error}. Earlier data is whole, and the same command "
             "resumes the build"
         ) from None
-    return BuildReport(
-        out,
-        config,
-        {job.split: job.rows + (job.base.rows if job.base else 0) for job in jobs},
-        starts[-1],
-        finished,
-    )
+    rows, rejections = {job.split: job.rows for job in jobs}, Counter[str]()
+    if finished:
+        splits = folder.manifest().select(config)
+        rows = {name: splits[name].rows for name in rows}
+        rejections = sum((splits[name].counts(REJECTED) for name in rows), rejections)
+    return BuildReport(out, config, rows, starts[-1], finished, dict(rejections))

@@ -3,8 +3,8 @@
 import io
 import json
 from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from PIL import Image
 from runway_synth.camera import Camera
 from runway_synth.jit import Array
 from runway_synth.polygons import area, bounding_box, outline
-from runway_synth.vocabulary import LINES, PALETTE
+from runway_synth.vocabulary import CATEGORIES, LINES, PALETTE
 
 Row = dict[str, Any]
 TEXT_COLUMNS = (
@@ -28,14 +28,27 @@ TEXT_COLUMNS = (
     "origin",
     "caption",
 )
+SCORE_COLUMNS = ("edge_score", "marking_score", "drift", "extra_runway_score", "condition_score")
 NUMBER_COLUMNS = (
     *("visibility_m", "sun_elevation_deg", "distance_m", "height_m", "lateral_angle_deg"),
-    *("vertical_angle_deg", "yaw_deg", "pitch_deg", "roll_deg", "time_s"),
+    *("vertical_angle_deg", "yaw_deg", "pitch_deg", "roll_deg", "time_s", "gsd_m"),
+    *SCORE_COLUMNS,
 )
 COUNT_COLUMNS = ("scene", "frame_index")
 FLAT_COLUMNS = TEXT_COLUMNS + NUMBER_COLUMNS + COUNT_COLUMNS
 PICTURE_COLUMNS = ("image", "mask", "marking_mask", "depth")
+ADDED_IN_FORMAT_2 = ("gsd_m", *SCORE_COLUMNS, "painted_lines", "horizon")
 _PALETTE_BYTES = bytes(np.ravel(PALETTE).tolist())
+
+
+Kept = TypeVar("Kept")
+
+
+class Outcome(NamedTuple, Generic[Kept]):
+    """What became of one row that was asked for."""
+
+    kept: Kept | None
+    rejections: tuple[str, ...] = ()  # Why each failed attempt failed.
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,11 @@ class ObjectLabel:
     area: float
     polygons: list[Array] | None = None
     runway: int | None = None  # The entry of `runways` that it is, or lies on.
+    kind: str | None = None  # A finer class: a type of aircraft, or a user's own debris.
+
+    @property
+    def class_name(self) -> str:
+        return self.kind or CATEGORIES[self.category]
 
     @classmethod
     def from_polygons(
@@ -113,6 +131,11 @@ class RunwayLabel:
         return cls(**fields)
 
 
+class PaintedLine(NamedTuple):
+    marking: str
+    points: Array
+
+
 def _stored(points: Array | None) -> list[list[float] | None] | None:
     return None if points is None else [p if p[0] == p[0] else None for p in points.tolist()]
 
@@ -173,6 +196,8 @@ class Sample:
     camera: Camera | None = None
     columns: Row = field(default_factory=dict)
     provenance: Row = field(default_factory=dict)
+    painted_lines: list[PaintedLine] | None = None
+    horizon: Array | None = None
 
     @property
     def image(self) -> Array:
@@ -188,6 +213,21 @@ class Sample:
         if isinstance(self.picture, bytes):
             return open_picture({"bytes": self.picture}).size
         return self.picture.shape[1], self.picture.shape[0]
+
+    def through(self, stage: Row, **changes: Any) -> "Sample":
+        """The sample with these fields changed, and the stage added to its history."""
+        history = {"stages": [*self.provenance.get("stages", ()), stage]}
+        return replace(self, provenance=self.provenance | history, **changes)
+
+    def child(self, suffix: str, origin: str) -> "Sample":
+        """The sample as a new row that descends from this one."""
+        lineage = {"parent": self.id, "template": self.provenance.get("template", self.id)}
+        return replace(
+            self,
+            id=f"{self.id}-{suffix}",
+            columns=self.columns | {"origin": origin},
+            provenance=self.provenance | lineage,
+        )
 
     def to_row(self, encoding: Encoding) -> Row:
         def cell(value: Array | bytes | None, encode: Any) -> Row | None:
@@ -214,7 +254,13 @@ class Sample:
                     for label in objects
                 ],
                 "runway": [label.runway for label in objects],
+                "kind": [label.kind for label in objects],
             },
+            "painted_lines": self.painted_lines
+            and [
+                {"marking": name, "points": points.tolist()} for name, points in self.painted_lines
+            ],
+            "horizon": _stored(self.horizon),
             "runways": self.runways and [runway.to_row() for runway in self.runways],
             "camera": self.camera and self.camera.to_row(),
             "provenance": json.dumps(self.provenance, sort_keys=True),
@@ -230,7 +276,8 @@ class Sample:
         stored, objects = row["objects"], None
         if stored is not None:
             fields = (
-                stored[name] for name in ("category", "bbox", "area", "segmentation", "runway")
+                stored[name]
+                for name in ("category", "bbox", "area", "segmentation", "runway", "kind")
             )
             objects = [
                 ObjectLabel(
@@ -239,8 +286,9 @@ class Sample:
                     area,
                     flat and [np.reshape(p, (-1, 2)) for p in flat],
                     runway,
+                    kind,
                 )
-                for category, bbox, area, flat, runway in zip(*fields, strict=True)
+                for category, bbox, area, flat, runway, kind in zip(*fields, strict=True)
             ]
         return cls(
             row["id"],
@@ -255,7 +303,20 @@ class Sample:
             and Camera.from_row(row["camera"], open_picture(row["image"]).size),
             columns={name: row[name] for name in FLAT_COLUMNS},
             provenance=json.loads(row["provenance"]),
+            painted_lines=row["painted_lines"]
+            and [
+                PaintedLine(line["marking"], np.array(line["points"]))
+                for line in row["painted_lines"]
+            ],
+            horizon=_points(row["horizon"]),
         )
+
+
+def upgraded(row: Row) -> Row:
+    """A row of any format version, with nulls for the columns that came after it."""
+    if row["objects"] and "kind" not in row["objects"]:
+        row["objects"]["kind"] = [None] * len(row["objects"]["category"])
+    return dict.fromkeys(ADDED_IN_FORMAT_2) | row
 
 
 def occlusion_of(runways: list[RunwayLabel]) -> str | None:

@@ -85,7 +85,13 @@ def generator_version() -> str:
     It is derived, not declared, so that it can't be forgotten: equal versions give equal rows.
     """
     package = Path(__file__).parent
-    patterns = ("scene/*.py", "render/*.py", "effects/*.py", "stages/*.py")
+    folders = ("scene", "render", "effects", "networks", "stages", "diffusion")
+    patterns = (
+        "recipe_stages.py",
+        "recipe_views.py",
+        "scene/*.yaml",
+        *(f"{folder}/*.py" for folder in folders),
+    )
     files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
     shared = (
         "camera",

@@ -14,6 +14,7 @@ from datasets.iterable_dataset import _BaseExamplesIterable
 
 from runway_synth.api import Size
 from runway_synth.jobs import Job, job_for
+from runway_synth.recipe import MAX_ROWS
 from runway_synth.recipe_files import RecipeLike, load_recipe
 from runway_synth.schema import Encoding, Row
 from runway_synth.stages.custom import Stage
@@ -82,10 +83,12 @@ class LiveRows(_BaseExamplesIterable):
         if _loader_worker():
             cv2.setNumThreads(1)
         state = self._state_dict or {"rows_done": 0}
-        for index in self._indices()[state["rows_done"] :]:
-            table = pa.Table.from_pylist([self.job.row(index)], arrow_schema())
+        indices = self._indices()[state["rows_done"] :]
+        outcomes = self.job.finish(map(self.job.prepare, indices))
+        for index, (row, _) in zip(indices, outcomes, strict=True):
             state["rows_done"] += 1
-            yield index, table
+            if row is not None:
+                yield index, pa.Table.from_pylist([row], arrow_schema())
 
     def __iter__(self) -> Iterator[tuple[int, Row]]:
         return ((index, table.to_pylist()[0]) for index, table in self._tables())
@@ -134,11 +137,15 @@ def stream(
     `set_epoch` moves on to rows not seen before. `raw` skips JPEG and PNG compression.
     """
     job = job_for(
-        load_recipe(recipe, overrides, seed=seed, size=size, splits={split: 1 if n is None else n}),
+        load_recipe(
+            recipe, overrides, seed=seed, size=size, splits={split: MAX_ROWS if n is None else n}
+        ),
         split,
         stages,
     )
     if raw:
         job = replace(job, encoding=Encoding("raw"))
+    if job.rows < (n or MAX_ROWS):  # A stored source has run out.
+        n = job.rows
     rows = LiveRows(job, n, fresh_epochs, split_ranks)
     return IterableDataset(rows, info=DatasetInfo(features=features()), split=NamedSplit(split))

@@ -20,6 +20,7 @@ DEBRIS_CLASSES = (
 )
 CATEGORIES = ("runway", "threshold", "aiming", "aircraft", "debris", *DEBRIS_CLASSES)
 RUNWAY, THRESHOLD, AIMING, AIRCRAFT, DEBRIS = range(5)
+AIRCRAFT_KINDS = ("light_aircraft", "business_jet", "turboprop", "narrow_body", "wide_body")
 
 
 class Surface(IntEnum):

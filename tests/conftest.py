@@ -44,3 +44,27 @@ def out(tmp_path):
 @pytest.fixture
 def src(tmp_path):
     return tmp_path / "src"
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Settings for a tiny model of each diffusion family."""
+    import random_models
+    import torch
+
+    folder, settings = tmp_path_factory.mktemp("models"), {}
+    for family in ("sd", "sdxl", "flux"):
+        torch.manual_seed(0)
+        pipeline, net = (
+            random_models.flux()
+            if family == "flux"
+            else random_models.stable_diffusion(family == "sdxl")
+        )
+        pipeline.save_pretrained(folder / family)
+        net.save_pretrained(folder / f"{family}-control")
+        settings[family] = {
+            "diffusion.model": str(folder / family),
+            "diffusion.controlnet": str(folder / f"{family}-control"),
+            "diffusion.steps": 4,
+        }
+    return settings

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -77,6 +78,18 @@ def cli(*arguments, env=None, **options):
     return subprocess.run(
         command, capture_output=True, text=True, env=os.environ | (env or {}), **options
     )
+
+
+def launch_two_ranks(*arguments):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = "-m accelerate.commands.launch --multi_gpu --num_processes 2 --num_machines 1"
+    launch += f" --main_process_ip 127.0.0.1 --main_process_port {port}"
+    command = [sys.executable, *launch.split(), ROOT / "runway_synth.py", *map(str, arguments)]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    result = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert result.returncode == 0, result.stderr
+    return result
 
 
 def unproject(sample, pixels):

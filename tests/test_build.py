@@ -4,7 +4,6 @@ import json
 import os
 import resource
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -14,7 +13,7 @@ import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
-from helpers import BUILT, CLI, ROOT, cli, stored_rows, visible_files
+from helpers import BUILT, CLI, cli, launch_two_ranks, stored_rows, visible_files
 from PIL import Image
 
 import runway_synth
@@ -99,22 +98,7 @@ def test_workers_change_no_byte(unbroken, tmp_path):
 
 
 def test_two_accelerate_ranks_change_no_byte(unbroken, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    launch = [
-        sys.executable,
-        "-m",
-        "accelerate.commands.launch",
-        "--multi_gpu",
-        "--num_processes",
-        "2",
-    ]
-    launch += ["--num_machines", "1", "--main_process_ip", "127.0.0.1", "--main_process_port", port]
-    command = [*launch, ROOT / "runway_synth.py", "build", "--out", tmp_path, *SLOW]
-    result = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
-    )
-    assert result.returncode == 0, result.stderr
+    result = launch_two_ranks("build", "--out", tmp_path, *SLOW)
     assert result.stdout.count("48 rows") == 2
     assert visible_files(tmp_path) == unbroken
 

@@ -9,7 +9,7 @@ import zipfile
 
 import datasets
 import numpy as np
-from helpers import ROOT
+from helpers import ROOT, stored_rows
 
 import runway_synth
 from runway_synth.recipe import Recipe
@@ -23,9 +23,12 @@ LAYERS = (
     ("effects",),
     ("render",),
     ("store",),
-    ("formats", "stages"),
+    ("formats", "networks"),
+    ("stages",),
+    ("diffusion",),
     ("jobs", "runner"),
     ("api", "builder", "streaming", "importing", "exporting", "preview", "browse", "collation"),
+    ("train", "evaluate"),
     ("cli", "__init__", "__main__"),
 )
 
@@ -63,6 +66,20 @@ def test_a_dataset_of_format_1_still_opens_whole():
     )
     assert np.count_nonzero(np.array(row["mask"]) == 1) == row["objects"]["area"][0] > 0
     assert load_recipe(Manifest.of(folder).select()["train"].origin.recipe).size == (96, 64)
+
+
+def test_a_split_of_format_2_can_join_a_config_of_format_1(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/format_1", tmp_path / "old")
+    before = stored_rows(folder)
+    runway_synth.build(out=folder, splits={"more": 2}, size=(96, 64))
+    assert runway_synth.verify(folder) == 5 and stored_rows(folder) == before
+    for streaming in (False, True):
+        loaded = datasets.load_dataset(str(folder), streaming=streaming)
+        old, new = (next(iter(loaded[split])) for split in ("train", "more"))
+        assert old["objects"]["bbox"] == before[0]["objects"]["bbox"] and old["horizon"] is None
+        assert old.keys() == new.keys()
+    runway_synth.build("variants", tmp_path / "new", overrides={"source.path": folder})
+    assert runway_synth.verify(tmp_path / "new") == 15
 
 
 def test_the_wheel_holds_the_package_and_nothing_else(tmp_path):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from runway_synth.jit import Array
 from runway_synth.schema import PICTURE_COLUMNS
 from runway_synth.store.manifest import Manifest
+from runway_synth.store.review import DECISIONS, Review
 from runway_synth.store.shards import StoredRows
 from runway_synth.vocabulary import CATEGORIES
 
@@ -26,12 +27,13 @@ FACETS = (
 )
 PAGE_ROWS = 48
 UNKNOWN = "unknown"
+VERDICTS = ["accept", "reject", "undecided"]
 
 
 class Catalogue:
     """Holds the few small columns that filters need; pictures stay on disk."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, review: Review) -> None:
         manifest = Manifest.of(folder)
         splits = list(manifest.splits())
         self.name = folder.resolve().name
@@ -43,17 +45,36 @@ class Catalogue:
         for place, facet in enumerate(("config", "split")):
             values, codes = np.unique([entry[place] for entry in splits], return_inverse=True)
             self._facets[facet] = values.tolist(), codes[owners]
+        self._review = review
+        self._verdicts = np.array([DECISIONS.index(found) for found in review.decisions(self.rows)])
+        self._facets["review"] = VERDICTS, self._verdicts
         for facet in FACETS:
             coded = pc.dictionary_encode(table[facet].fill_null(UNKNOWN).combine_chunks())
             self._facets[facet] = coded.dictionary.to_pylist(), coded.indices.to_numpy()
 
-    def search(self, chosen: Mapping[str, list[str]], page: int) -> dict[str, Any]:
-        """Values of one facet are alternatives, so its counts ignore its own filter."""
-        passing = {
+    def decide(self, number: int, verdict: str) -> None:
+        code = VERDICTS.index(verdict)
+        self._review.decide(self.rows[number], DECISIONS[code])
+        self._verdicts[number] = code
+
+    def _passing(self, chosen: Mapping[str, list[str]]) -> dict[str, Array]:
+        return {
             facet: np.isin(values, chosen[facet])[codes]
             for facet, (values, codes) in self._facets.items()
             if facet in chosen
         }
+
+    def first_undecided(self, chosen: Mapping[str, list[str]]) -> dict[str, int]:
+        """Its page and its place there, among the rows that match."""
+        matches = np.all([np.ones(len(self.rows), bool), *self._passing(chosen).values()], axis=0)
+        places = np.flatnonzero(self._verdicts[matches] == VERDICTS.index("undecided")).tolist()
+        return (
+            {"page": places[0] // PAGE_ROWS + 1, "place": places[0] % PAGE_ROWS} if places else {}
+        )
+
+    def search(self, chosen: Mapping[str, list[str]], page: int) -> dict[str, Any]:
+        """Values of one facet are alternatives, so its counts ignore its own filter."""
+        passing = self._passing(chosen)
         everything = np.ones(len(self.rows), bool)
         counts = {}
         for facet, (values, codes) in self._facets.items():
@@ -69,7 +90,8 @@ class Catalogue:
         shown = matches[(page - 1) * PAGE_ROWS : page * PAGE_ROWS]
         texts = self._texts.take(shown).to_pylist()
         rows = [
-            {"number": number, **text} for number, text in zip(shown.tolist(), texts, strict=True)
+            {"number": number, "review": VERDICTS[self._verdicts[number]], **text}
+            for number, text in zip(shown.tolist(), texts, strict=True)
         ]
         return {
             "name": self.name,

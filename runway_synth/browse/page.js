@@ -1,5 +1,6 @@
 // Dataset text only ever reaches the page as text nodes.
-const $ = (selector) => document.querySelector(selector);
+import { $, ask } from "./ask.js";
+
 const ticked = (form) => [...form.querySelectorAll("input:checked")];
 let shown = { page: 1, rows: [] };
 let opened = null;
@@ -9,12 +10,6 @@ function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);
   return node;
-}
-
-async function ask(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${response.status} ${response.statusText}`);
-  return response.json();
 }
 
 function pictureUrl(number, full) {
@@ -46,6 +41,7 @@ function drawGrid() {
       element("small", {}, row.caption ?? ""),
     ),
   );
+  tiles.forEach((tile, place) => (tile.dataset.review = shown.rows[place].review));
   $("#grid").replaceChildren(...tiles);
 }
 
@@ -62,12 +58,13 @@ async function openRow(place) {
   $("#row").hidden = place === null;
   $("#grid").hidden = place !== null;
   if (place === null) return;
-  const { number } = shown.rows[place];
+  const { number, review } = shown.rows[place];
+  $("#row").dataset.review = review;
   $("#row img").src = pictureUrl(number, true);
   const { has_depth: hasDepth, ...details } = await ask(`rows/${number}`);
   if (opened !== place) return;
   $("#note").textContent =
-    "The arrow keys move between rows." + (hasDepth ? "" : " This row was stored without depth.");
+    `Review: ${review}. A accepts, R rejects, U undoes, and the arrow keys move between rows.` + (hasDepth ? "" : " This row was stored without depth.");
   $("dl").replaceChildren(
     ...Object.entries(details).flatMap(([name, value]) => [
       element("dt", {}, name),
@@ -76,8 +73,30 @@ async function openRow(place) {
   );
 }
 
+function filters() {
+  return new URLSearchParams(ticked($("#filters")).map((box) => [box.name, box.value]));
+}
+
+async function resume() {
+  const { page, place } = await ask(`undecided?${filters()}`);
+  await search(page ?? shown.page);
+  if (page) await openRow(place);
+  else $("#status").textContent = "Every row here is decided";
+}
+
+async function decide(review) {
+  const place = opened;
+  const row = shown.rows[place];
+  opened = null; // Keys pressed before the next row opens would decide it unseen.
+  await ask(`rows/${row.number}`, { review });
+  row.review = review;
+  drawGrid();
+  const next = review === "undecided" ? place : place + 1;
+  await (next < shown.rows.length ? openRow(next) : resume());
+}
+
 async function search(page) {
-  const query = new URLSearchParams(ticked($("#filters")).map((box) => [box.name, box.value]));
+  const query = filters();
   query.set("page", page);
   const turn = ++latestSearch;
   const answer = await ask(`rows?${query}`);
@@ -104,12 +123,12 @@ $("#previous").onclick = () => search(shown.page - 1);
 $("#next").onclick = () => search(shown.page + 1);
 $("#page").onchange = () => search(parseInt($("#page").value) || 1);
 $("#close").onclick = () => openRow(null);
-addEventListener("keydown", ({ key }) => {
+$("#resume").onclick = resume;
+addEventListener("keydown", ({ key, ctrlKey, metaKey, repeat }) => {
+  const review = { a: "accept", r: "reject", u: "undecided" }[key.toLowerCase()];
+  if (review && opened !== null && !(ctrlKey || metaKey || repeat)) decide(review);
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (key === "Escape") openRow(null);
   else if (step && opened !== null && shown.rows[opened + step]) openRow(opened + step);
-});
-addEventListener("unhandledrejection", ({ reason }) => {
-  $("#status").textContent = `The server didn't answer: ${reason.message}`;
 });
 search(1);

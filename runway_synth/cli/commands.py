@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 import runway_synth
+from runway_synth.errors import tallied
 
 if TYPE_CHECKING:
     from runway_synth.runner import BuildReport
@@ -44,6 +45,8 @@ def _announce(report: "BuildReport") -> None:
             f"{report.path} holds config '{report.config}': {counts} ({report.rows_made:,} rows "
             "made now)"
         )
+        if report.rejections:
+            typer.echo(f"Rejected attempts: {tallied(report.rejections)}")
     else:
         typer.echo(f"This rank made {report.rows_made:,} rows; the last to finish writes the card.")
 
@@ -237,11 +240,14 @@ def remake(
 def browse(
     folder: Folder,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+    reference: Annotated[
+        str | None, Option(metavar="DIR", help="Real pictures for the blind rating.")
+    ] = None,
 ) -> None:
-    """Serve a page, to this machine only, for looking through a dataset."""
+    """Serve a page, to this machine only, for looking through and reviewing a dataset."""
     from runway_synth.browse.server import make_server
 
-    with make_server(folder, port) as server:
+    with make_server(folder, port, reference) as server:
         typer.echo(f"Browse http://127.0.0.1:{server.server_port}/ (Ctrl-C stops)")
         server.serve_forever()
 

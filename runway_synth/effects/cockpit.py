@@ -67,7 +67,11 @@ def _seal(sketch: Sketch, edge: Array, trim: Array, dice: Dice) -> None:
         for x in np.arange(0, 1, dice.log_between(0.008, 0.04)):
             sketch.disc((x, np.interp(x, *edge.T) + drop / 2), 0.0016, trim * 0.5)
     if dice.happens(0.3):  # The slots of a demister, which look much like threshold stripes.
-        start, pitch, lean = dice.between(0, 0.7), dice.log_between(0.004, 0.012), dice.around(0.008)
+        start, pitch, lean = (
+            dice.between(0, 0.7),
+            dice.log_between(0.004, 0.012),
+            dice.around(0.008),
+        )
         tone = dice.one_of((trim * 0.2, np.full(3, 190 * sketch.daylight)))
         for x in np.arange(start, start + dice.between(0.1, 0.5), pitch):
             y = np.interp(x, *edge.T) + drop
@@ -121,7 +125,9 @@ def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
     sketch.disc(foot, 0.011, grey)
 
 
-def draw_undercarriage(size_wh: tuple[int, int], aim_px: Array, daylight: float, dice: Dice) -> Array:
+def draw_undercarriage(
+    size_wh: tuple[int, int], aim_px: Array, daylight: float, dice: Dice
+) -> Array:
     """What a camera under the fuselage has in view: the belly, an engine or two, and a leg."""
     sketch = Sketch(size_wh, daylight)
     aim = np.nan_to_num(aim_px / size_wh[0], nan=0.3).clip(0, (1, sketch.aspect))
@@ -133,7 +139,9 @@ def draw_undercarriage(size_wh: tuple[int, int], aim_px: Array, daylight: float,
     sketch.line([(x, -0.1), (x, top + length)], 0.6 * tyre, steel * 0.6)
     sketch.line([(x + 0.15 * tyre, top), (x + 0.15 * tyre, top + length)], 0.15 * tyre, steel * 1.6)
     for side in (-1, 1):
-        sketch.line([(x + side * 2 * tyre, top), (x, top + 0.55 * length)], 0.25 * tyre, steel * 0.5)
+        sketch.line(
+            [(x + side * 2 * tyre, top), (x, top + 0.55 * length)], 0.25 * tyre, steel * 0.5
+        )
         hub = np.array([x + side * 0.9 * tyre, top + length])
         sketch.line([hub - (0, 0.7 * tyre), hub + (0, 0.7 * tyre)], tyre, rubber)
         engine, radius = np.array([x + side * dice.between(0.3, 0.55), top - 0.03]), 5 * tyre

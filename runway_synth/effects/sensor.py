@@ -35,7 +35,9 @@ class Sensor:
 def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> Sensor:
     # Metering on a dark cockpit washes out the view.
     stops = (
-        dice.between(0.8, 2) if dice.happens(0.18 if behind_glass else 0.04) else dice.around(0.6) - 0.25
+        dice.between(0.8, 2)
+        if dice.happens(0.18 if behind_glass else 0.04)
+        else dice.around(0.6) - 0.25
     )
     balance = np.exp(
         dice.around(0.075) * np.array([1, 0, -1]) + dice.around(0.035) * np.array([0, 1, 0])

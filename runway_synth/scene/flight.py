@@ -48,9 +48,7 @@ def _usual_distance_m(preset: str, dice: Dice) -> float:
         return 150 + 5406 * share**1.41
     if preset == "lard_v2":
         return 280 + 5720 * share
-    return float(
-        np.interp(share, (0, 0.03, 0.25, 0.52, 0.8, 1), (30, 350, 800, 1600, 3200, 6500))
-    )
+    return float(np.interp(share, (0, 0.015, 0.22, 0.5, 0.8, 1), (30, 380, 850, 1700, 3400, 6500)))
 
 
 def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
@@ -73,12 +71,12 @@ def _cone(preset: str, distance_m: float, dice: Dice) -> dict[str, Any]:
             "roll_deg": dice.between(-roll_deg, roll_deg),
             "fov_deg": 60.0,
         }
-    turning, steep = dice.happens(0.09), dice.happens(0.27)
+    turning, steep = dice.happens(0.07), dice.happens(0.3)
     return {
-        "vertical_angle_deg": dice.between(3.3, 6.5) if steep else 3.1 + dice.around(0.42),
-        "lateral_angle_deg": dice.around(9 if turning else 0.8),
+        "vertical_angle_deg": dice.log_between(3.3, 8.5) if steep else 3.1 + dice.around(0.42),
+        "lateral_angle_deg": dice.around(8 if turning else 0.7),
         "roll_deg": dice.around(10 if turning else 2.5),
-        "fov_deg": dice.between(30, 90) if dice.happens(0.18) else dice.between(62, 90),
+        "fov_deg": dice.between(38, 90) if dice.happens(0.15) else dice.between(62, 90),
     }
 
 

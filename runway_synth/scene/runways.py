@@ -125,8 +125,8 @@ def sample_layout(settings: AirportSettings, ident: str, dice: Dice) -> Layout:
     for _ in range(count - 1):
         length_m = dice.setting(settings.length_m, max(700.0, main_m * dice.between(0.5, 1)))
         # Crossing runways are mostly old and little used, so parallels are drawn more often.
-        if dice.happens(0.8 + 0.2 * band.parallel_share):
-            offset_m += side * 215 + 1100 * dice.between(0, 1) ** 3
+        if dice.happens(0.9 + 0.1 * band.parallel_share):
+            offset_m += side * (190 + 700 * dice.between(0, 1) ** 4)
             middle = main.moved(dice.around(0.12 * main_m), offset_m)
         else:
             crossing = main.moved(dice.between(-0.15, 0.3) * main_m)

@@ -28,14 +28,12 @@ def fingerprint(stages: Sequence[Stage]) -> str:
 
 @dataclass(frozen=True)
 class Staged:
-    """A source whose samples pass through stages, each of which must leave the labels sound."""
+    """Passes a sample through stages, each of which must leave the labels sound."""
 
-    source: Callable[[int], Sample]
-    stages: Sequence[Stage]
-    seed: int
+    stages: Sequence[Stage] = ()
+    seed: int = 0
 
-    def __call__(self, index: int) -> Sample:
-        sample = self.source(index)
+    def __call__(self, sample: Sample) -> Sample:
         for number, stage in enumerate(self.stages):
             result = stage(sample, Dice(self.seed, sample.id, "stage", number).rng)
             name = stage_name(stage)
@@ -56,8 +54,7 @@ class Staged:
                 raise RunwaySynthError(
                     f"stage {name} left row {sample.id} with wrong labels: {faults[0]}"
                 )
-            history = [*result.provenance.get("stages", ()), {"name": name}]
-            sample = replace(result, provenance=result.provenance | {"stages": history})
+            sample = result.through({"name": name})
         return sample
 
 

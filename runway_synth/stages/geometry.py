@@ -12,11 +12,12 @@ from runway_synth.polygons import (
     bounding_box,
     box_corners,
     clipped,
+    pieces_inside,
     rasterise,
     transformed,
 )
 from runway_synth.recipe import VariantSettings
-from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
+from runway_synth.schema import ObjectLabel, PaintedLine, RunwayLabel, Sample
 from runway_synth.seeding import Dice
 from runway_synth.stages.relabelling import with_objects
 from runway_synth.vocabulary import RUNWAY, Surface
@@ -152,7 +153,8 @@ def _moved_object(
         or label.runway is None
         or (before := old[label.runway].outline) is None
     ):
-        return ObjectLabel.from_polygons(label.category, shapes, label.runway)
+        moved = ObjectLabel.from_polygons(label.category, shapes, label.runway)
+        return moved and replace(moved, kind=label.kind)
     if (after := new[label.runway].outline) is None or not shapes:
         return None
     # Enlarged pixels would show as steps, so the outline is drawn anew, less what was hidden.
@@ -172,6 +174,11 @@ def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
     objects = [
         _moved_object(label, old, runways, affine, source_wh, size_wh)
         for label in sample.objects or ()
+    ]
+    lines = [
+        PaintedLine(marking, piece)
+        for marking, points in sample.painted_lines or ()
+        for piece in pieces_inside(transformed(points, affine), size_wh)
     ]
     mask, marking_mask = (
         None if ids is None else _warp(ids, affine, size_wh, cv2.INTER_NEAREST)
@@ -193,6 +200,8 @@ def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
                 _roll_rad(affine)
             )
             columns[name] = turned - 360 * round(turned / 360)
+    if columns.get("gsd_m"):
+        columns["gsd_m"] /= math.sqrt(abs(np.linalg.det(affine)))
     moved = replace(
         sample,
         picture=image,
@@ -204,6 +213,8 @@ def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
         runways=sample.runways and runways,
         camera=sample.camera and _moved_camera(sample.camera, affine, mirrored, size_wh),
         columns=columns,
+        painted_lines=sample.painted_lines and lines,
+        horizon=None if sample.horizon is None else transformed(sample.horizon, affine),
     )
     # A runway leaves the list when it leaves the frame, but not when it is merely hidden.
     seen_before = {label.runway for label in sample.objects or () if label.category == RUNWAY}
@@ -216,6 +227,10 @@ def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
         and (n in seen_before or old[n].outline is not None)
     }
     return with_objects(moved, objects, gone)
+
+
+def warped(sample: Sample, affine: Array, size_wh: Size) -> Sample:
+    return move_labels(sample, affine, warp_image(sample.image, affine, size_wh))
 
 
 def _target_box(sample: Sample) -> tuple[float, ...] | None:

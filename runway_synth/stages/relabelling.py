@@ -86,6 +86,7 @@ def behind(sample: Sample, blocked: Array, depth_m: float) -> Sample:
             objects.append(label)
             continue
         rest = ObjectLabel.from_mask(label.category, pixels & ~blocked, label.runway)
+        rest = rest and replace(rest, kind=label.kind)
         objects.append(rest if label.polygons or not rest else replace(rest, polygons=None))
         if label.category == RUNWAY:
             shares[label.runway] = 1 - covered / np.count_nonzero(pixels)

@@ -14,7 +14,7 @@ from runway_synth.scene.conditions import Conditions, quota_values, sample_condi
 from runway_synth.scene.scene import switched_on
 from runway_synth.schema import Row, Sample, caption_of
 from runway_synth.seeding import Dice, generator_version
-from runway_synth.stages.geometry import move_labels, sample_window, warp_image
+from runway_synth.stages.geometry import sample_window, warped
 from runway_synth.stages.ground_plane import ground_camera
 from runway_synth.stages.weather import restyle
 from runway_synth.vocabulary import RUNWAY
@@ -73,6 +73,38 @@ def _new_columns(old: Row, new: Conditions) -> Row:
     return changes
 
 
+def weathered(
+    recipe: Recipe, sample: Sample, number: int, index: int, dice: Dice
+) -> tuple[Sample, Row]:
+    """A sample under conditions drawn from the recipe, and a record of what was applied."""
+    image = sample.image
+    camera, old = ground_camera(sample, image), sample.columns
+    distance_m = old.get("distance_m") or camera.position_m[2] / np.tan(np.radians(3))
+    settings = recipe.conditions_at(number % (len(recipe.sweep) or 1))
+    conditions = sample_conditions(
+        settings,
+        quota_values(settings, recipe.quotas, index),
+        max(float(distance_m), 0),
+        dice.fork("conditions"),
+    )
+    conditions = _possible(conditions, old, recipe.variants.balance if recipe.variants else None)
+    switches = switched_on(recipe.effects, dice) | {"clouds"}
+    cloudy = old.get("weather") not in (None, "clear")
+    if cloudy or old.get("lighting") == "night":
+        switches -= {"glare"}
+    # A new sky must suit the old weather.
+    greyed = cloudy and conditions.lighting != "day" and conditions.weather == "clear"
+    shown = replace(conditions, weather="overcast") if greyed else conditions
+    sample = restyle(sample, image, camera, shown, switches, dice)
+    columns = sample.columns | _new_columns(old, conditions)
+    if old.get("caption"):
+        columns["caption"] = caption_of(
+            columns, any(label.category == RUNWAY for label in sample.objects or ())
+        )
+    applied = {"weather": conditions.weather, "lighting": conditions.lighting}
+    return replace(sample, columns=columns), applied | {"switches": sorted(switches)}
+
+
 @dataclass(frozen=True)
 class VariantSource:
     recipe: Recipe
@@ -100,50 +132,12 @@ class VariantSource:
         affine, size_wh = sample_window(
             parent, self.settings, recipe.chosen_size, dice.fork("window")
         )
-        image = warp_image(parent.image, affine, size_wh)
-        sample = move_labels(parent, affine, image)
-
-        camera, old = ground_camera(sample, image), sample.columns
-        distance_m = old.get("distance_m") or camera.position_m[2] / np.tan(np.radians(3))
-        settings = recipe.conditions_at(number % (len(recipe.sweep) or 1))
-        conditions = sample_conditions(
-            settings,
-            quota_values(settings, recipe.quotas, index),
-            max(float(distance_m), 0),
-            dice.fork("conditions"),
-        )
-        conditions = _possible(conditions, old, self.settings.balance)
-        switches = switched_on(recipe.effects, dice) | {"clouds"}
-        cloudy = old.get("weather") not in (None, "clear")
-        if cloudy or old.get("lighting") == "night":
-            switches -= {"glare"}
-        # A new sky must suit the old weather.
-        greyed = cloudy and conditions.lighting != "day" and conditions.weather == "clear"
-        shown = replace(conditions, weather="overcast") if greyed else conditions
-        sample = restyle(sample, image, camera, shown, switches, dice)
-
-        columns = sample.columns | _new_columns(old, conditions)
-        if old.get("caption"):
-            columns["caption"] = caption_of(
-                columns, any(label.category == RUNWAY for label in sample.objects or ())
-            )
+        sample, changes = weathered(recipe, warped(parent, affine, size_wh), number, index, dice)
         stage = {
             "name": "variants",
             "seed": recipe.seed,
             "generator": generator_version(),
             "affine": affine[:2].tolist(),
-            "weather": conditions.weather,
-            "lighting": conditions.lighting,
-            "switches": sorted(switches),
-            "parent_origin": old.get("origin"),
+            "parent_origin": parent.columns.get("origin"),
         }
-        provenance = parent.provenance | {
-            "parent": parent.id,
-            "stages": [*parent.provenance.get("stages", ()), stage],
-        }
-        return replace(
-            sample,
-            id=f"{parent.id}-v{recipe.seed}.{number}",
-            columns=columns | {"origin": "variant"},
-            provenance=provenance,
-        )
+        return sample.through(stage | changes).child(f"v{recipe.seed}.{number}", "variant")

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from runway_synth.seeding import digest
-from runway_synth.store.manifest import COUNTED, PICTURE, Manifest, Split
+from runway_synth.store.manifest import COUNTED, PICTURE, REJECTED, Manifest, Split
 
 _FOOTER = "<!-- runway-synth card {}. Builds rewrite the text above and keep any notes below. -->\n"
 _FOOTER_PATTERN = re.compile(re.escape(_FOOTER).replace(r"\{\}", "([0-9a-f]+)"))
@@ -43,6 +43,11 @@ def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[st
         for name, split in splits.items()
     ]
     entry = {"config_name": name, "description": f"contents {contents[:16]}", "data_files": files}
+    if len({shard.format_version for split in splits.values() for shard in split.shards}) > 1:
+        # Told the newest columns, `datasets` fills in nulls for those that older shards lack.
+        from runway_synth.store.features import features
+
+        entry["features"] = features()._to_yaml_list()
     return entry | ({"default": True} if default else {})
 
 
@@ -51,7 +56,7 @@ def _counts(name: str, splits: dict[str, Split]) -> str:
         ["", *(f"`{split}`" for split in splits)],
         ["**rows**", *(f"{s.rows:,}" for s in splits.values())],
     ]
-    for column in COUNTED:
+    for column in (*COUNTED, REJECTED):
         tallies = [split.counts(column) for split in splits.values()]
         for value in sorted(set().union(*tallies)):
             rows.append([f"{column}: {_plain(value)}", *(f"{tally[value]:,}" for tally in tallies)])
@@ -77,8 +82,15 @@ def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
             for name, members in manifest.configs.items()
         ],
     }
+    repainted = any(
+        s.origin.recipe.get("diffusion") or s.origin.recipe.get("model") for s in splits
+    )
+    if repainted:
+        metadata["license"] = "other"
     licence = (
-        "Every image is procedural, and is released with its labels under the MIT licence."
+        "Images that a model painted are also subject to that model's terms, and its data's."
+        if repainted and only_ours
+        else "Every image is procedural, and is released with its labels under the MIT licence."
         if only_ours
         else "Imported images and labels, and variants of them, stay under their owners' terms."
     )

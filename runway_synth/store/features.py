@@ -2,15 +2,22 @@
 
 from datasets import ClassLabel, Features, Image, List, Value
 
-from runway_synth.schema import COUNT_COLUMNS, NUMBER_COLUMNS, PICTURE_COLUMNS, TEXT_COLUMNS
+from runway_synth.schema import (
+    ADDED_IN_FORMAT_2,
+    COUNT_COLUMNS,
+    NUMBER_COLUMNS,
+    PICTURE_COLUMNS,
+    TEXT_COLUMNS,
+)
+from runway_synth.store.manifest import FORMAT_VERSION
 from runway_synth.vocabulary import CATEGORIES, LINES
 
 
-def features() -> Features:
+def features(format_version: int = FORMAT_VERSION) -> Features:
     # Lists have no fixed length, because Parquet readers disagree about null ones that do.
     numbers = List(Value("float64"))
     points = List(numbers)
-    return Features(
+    columns = Features(
         {
             **{name: Image() for name in PICTURE_COLUMNS},
             **{name: Value("string") for name in ("id", "group", *TEXT_COLUMNS)},
@@ -22,6 +29,7 @@ def features() -> Features:
                 "area": numbers,
                 "segmentation": List(points),
                 "runway": List(Value("int32")),
+                "kind": List(Value("string")),
             },
             "runways": List(
                 {
@@ -41,6 +49,12 @@ def features() -> Features:
                 "rotation": points,
                 "translation_m": numbers,
             },
+            "painted_lines": List({"marking": Value("string"), "points": points}),
+            "horizon": points,
             "provenance": Value("string"),
         }
     )
+    if format_version == 1:
+        del columns["objects"]["kind"]
+        return Features({k: v for k, v in columns.items() if k not in ADDED_IN_FORMAT_2})
+    return columns

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from runway_synth.errors import RunwaySynthError
-from runway_synth.schema import Row
+from runway_synth.errors import RunwaySynthError, nothing_passed
+from runway_synth.schema import Outcome, Row
 from runway_synth.seeding import digest
 from runway_synth.store.card import card_text, users_part
 from runway_synth.store.files import replacing, write_file
@@ -19,6 +20,7 @@ from runway_synth.store.manifest import (
     CARD,
     MANIFEST,
     PICTURE,
+    REJECTED,
     Manifest,
     Origin,
     Shard,
@@ -94,8 +96,8 @@ class DatasetFolder:
                 )
             if old.origin.identity != plan.origin.identity:
                 reason = f"made otherwise ({_differences(old.origin, plan.origin)})"
-            elif old.rows > plan.rows:
-                reason = f"of {old.rows:,} rows, not {plan.rows:,}"
+            elif old.asked > plan.rows:
+                reason = f"of {old.asked:,} rows, not {plan.rows:,}"
             else:
                 continue
             raise RunwaySynthError(
@@ -131,7 +133,7 @@ class DatasetFolder:
         old = self.manifest().configs.get(plan.config, {}).get(plan.split)
         reusable, start = {}, 0
         for shard in old.shards if old and old.origin.identity == plan.origin.identity else ():
-            reusable[range(start, start + shard.rows)], start = shard, start + shard.rows
+            reusable[range(start, start + shard.asked)], start = shard, start + shard.asked
         needed = []
         for path in paths:
             receipt, live = self._receipt(path), reusable.get(plan.shards[path])
@@ -152,8 +154,22 @@ class DatasetFolder:
                 needed.append(path)
         return needed
 
-    def stage(self, path: str, rows: Iterable[Row]) -> None:
-        self._sign(write_shard(rows, self._staged / path, path))
+    def stage(self, path: str, outcomes: Iterable[Outcome[Row]]) -> None:
+        rejections, dropped = Counter[str](), 0
+
+        def rows() -> Iterator[Row]:
+            nonlocal dropped
+            for row, reasons in outcomes:
+                rejections.update(reasons)
+                dropped += row is None
+                if row is not None:
+                    yield row
+
+        shard = write_shard(rows(), self._staged / path, path)
+        shard.dropped = dropped
+        if rejections:
+            shard.counts[REJECTED] = dict(sorted(rejections.items()))
+        self._sign(shard)
 
     def commit(self, plans: list[SplitPlan]) -> bool:
         """Publish the plans if every shard is ready. False leaves that to a rank still at work."""
@@ -169,9 +185,10 @@ class DatasetFolder:
                 if len(shards) < len(plan.shards):
                     return False
                 kept = plan.base.shards if plan.base else []
-                manifest.put(
-                    plan.config, plan.split, Split(origin=plan.origin, shards=kept + shards)
-                )
+                split = Split(origin=plan.origin, shards=kept + shards)
+                if not split.rows:
+                    raise nothing_passed(split.counts(REJECTED))
+                manifest.put(plan.config, plan.split, split)
             # Noted first, so that a crash before they are deleted doesn't leave them for ever.
             ledger = self._private / "retired.json"
             retired = sorted(
@@ -213,10 +230,11 @@ class DatasetFolder:
             write_file(self.root / f"README.edited-{digest(old.hex())[:8]}.md", old, self._private)
         write_file(card, (card_text(manifest) + notes).encode(), self._private)
         first = next(iter(manifest.select().values()))
+        shard = next(shard for shard in first.shards if shard.rows)
         # A damaged split that this build wasn't asked about only keeps its old picture.
-        if first.shards[0].matches(self.root / first.shards[0].path):
+        if shard.matches(self.root / shard.path):
             write_file(
                 self.root / PICTURE,
-                card_picture(StoredRows(self.root, first.shards[:1])),
+                card_picture(StoredRows(self.root, [shard])),
                 self._private,
             )

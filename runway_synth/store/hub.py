@@ -115,7 +115,7 @@ def _merged(local: Manifest, remote: Manifest, repo_id: str, overwrite: bool) ->
         if (
             old
             and not overwrite
-            and (old.origin.identity != split.origin.identity or old.rows > split.rows)
+            and (old.origin.identity != split.origin.identity or old.asked > split.asked)
         ):
             raise RunwaySynthError(
                 f"{repo_id} already has other rows in split '{name}' of config '{config}'; pass "

@@ -10,14 +10,17 @@ from pydantic import BaseModel, Field, ValidationError
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.recipe import ConfigName, SplitName
-from runway_synth.recipe_files import explain
+from runway_synth.recipe_files import PATH_SETTINGS, explain
 from runway_synth.seeding import digest
 from runway_synth.store.files import checksum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, CARD, PICTURE = "manifest.json", "README.md", "runway-synth.jpg"
 MAX_SPLITS = 30  # The Hub viewer's limit for one config.
 COUNTED = ("weather", "lighting", "background", "occlusion", "origin")
+
+
+REJECTED = "rejected"  # Among a shard's counts: the attempts that a filter refused, by reason.
 
 
 class Shard(BaseModel):
@@ -27,6 +30,12 @@ class Shard(BaseModel):
     size_bytes: int
     sha256: str
     counts: dict[str, dict[str, int]]
+    format_version: int = 1
+    dropped: int = 0  # Rows that were asked for, but failed a filter on every attempt.
+
+    @property
+    def asked(self) -> int:
+        return self.rows + self.dropped
 
     def matches(self, path: Path) -> bool:
         return (
@@ -58,7 +67,7 @@ class Origin(BaseModel):
                 if isinstance(value, dict)
                 else {key: value}
             )
-        ignored = ("splits.", "shard_rows", "airport.file", "source.path")
+        ignored = ("splits.", "shard_rows", "compute.", *PATH_SETTINGS)
         return {key: value for key, value in flat.items() if not key.startswith(ignored)}
 
     @property
@@ -73,6 +82,10 @@ class Split(BaseModel):
     @property
     def rows(self) -> int:
         return sum(shard.rows for shard in self.shards)
+
+    @property
+    def asked(self) -> int:
+        return sum(shard.asked for shard in self.shards)
 
     def counts(self, column: str) -> Counter[str]:
         return sum((Counter(shard.counts.get(column, {})) for shard in self.shards), Counter())
@@ -129,6 +142,7 @@ class Manifest(BaseModel):
         return splits if split is None else {split: splits[split]}
 
     def put(self, config: str, name: str, split: Split) -> None:
+        self.format_version = FORMAT_VERSION
         self.configs.setdefault(config, {})[name] = split
 
     def origins(self) -> dict[tuple[str, str], Origin]:

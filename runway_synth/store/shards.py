@@ -11,20 +11,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.schema import PICTURE_COLUMNS, Row
+from runway_synth.schema import PICTURE_COLUMNS, Row, upgraded
 from runway_synth.store.files import checksum, replacing
-from runway_synth.store.manifest import COUNTED, Shard
+from runway_synth.store.manifest import COUNTED, FORMAT_VERSION, Shard
 
 # The viewer, streams and `browse` read whole row groups, so they stay small at any image size.
 GROUP_ROWS, GROUP_BYTES = 50, 8 << 20
 
 
 @cache
-def arrow_schema() -> pa.Schema:
+def arrow_schema(format_version: int = FORMAT_VERSION) -> pa.Schema:
     # Imported late: `datasets` takes most of a second, and workers never need it.
     from runway_synth.store.features import features
 
-    return features().arrow_schema
+    return features(format_version).arrow_schema
 
 
 def tables(rows: Iterable[Row]) -> Iterator[pa.Table]:
@@ -60,6 +60,7 @@ def write_shard(rows: Iterable[Row], file: Path, final_path: str) -> Shard:
         size_bytes=file.stat().st_size,
         sha256=checksum(file),
         counts=tallies,
+        format_version=FORMAT_VERSION,
     )
 
 
@@ -75,7 +76,7 @@ def open_shard(path: Path) -> pq.ParquetFile:
 def read_rows(path: Path) -> Iterator[Row]:
     with open_shard(path) as file:
         for group in range(file.num_row_groups):
-            yield from file.read_row_group(group, use_threads=False).to_pylist()
+            yield from map(upgraded, file.read_row_group(group, use_threads=False).to_pylist())
 
 
 @lru_cache(maxsize=6)
@@ -112,10 +113,9 @@ class StoredRows:
         index -= self._starts[shard]
         starts = _group_starts(*self._files[shard])
         group = bisect.bisect(starts, index) - 1
-        row: Row = (
-            _row_group(*self._files[shard], group).slice(index - starts[group], 1).to_pylist()[0]
-        )
-        return row
+        table = _row_group(*self._files[shard], group)
+        return upgraded(table.slice(index - starts[group], 1).to_pylist()[0])
 
     def columns(self, names: list[str]) -> pa.Table:
-        return pa.concat_tables(open_shard(path).read(names) for path, _ in self._files)
+        tables = [open_shard(path).read(names) for path, _ in self._files]
+        return pa.concat_tables(tables, promote_options="default")

@@ -1,0 +1,1 @@
+"""ControlNet repainting. Only `painter` imports torch, so workers never load it."""

@@ -1,0 +1,166 @@
+"""Turns briefs into pictures with a diffusers pipeline."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import compel
+import numpy as np
+import torch
+
+from runway_synth.diffusion.pipelines import Models, load_pipeline
+from runway_synth.errors import RunwaySynthError
+from runway_synth.jit import Array
+from runway_synth.recipe_stages import Compute, DiffusionSettings
+from runway_synth.schema import Sample
+from runway_synth.seeding import Dice, generator_version
+from runway_synth.stages.painting import Brief
+
+# Pipelines would squeeze other sizes to fit, so pictures are padded to this and cut back after.
+SIDE_MULTIPLE_PX = 16
+USUAL_STRENGTHS = {"text": 1.0, "image": 0.5, "inpaint": 1.0, "outpaint": 1.0}
+MAX_CACHED_PROMPTS = 512
+Embedding = dict[str, torch.Tensor]
+
+
+def _padded(pictures: Sequence[Array]) -> torch.Tensor:
+    """(n, channels, h, w) from 0 to 1."""
+    batch = torch.from_numpy(np.stack([np.atleast_3d(p) for p in pictures])).permute(0, 3, 1, 2)
+    down, across = (-side % SIDE_MULTIPLE_PX for side in batch.shape[2:])
+    levels = batch.float() / (1 if batch.dtype == torch.bool else 255)
+    return torch.nn.functional.pad(levels, (0, across, 0, down), "replicate")
+
+
+@dataclass
+class DiffusionPainter:
+    models: Models
+    settings: DiffusionSettings
+    mode: str
+    compute: Compute
+    seed: int
+    _embeddings: dict[tuple[str, str], Embedding] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.settings.steps * self.strength < 1:
+            raise RunwaySynthError("diffusion.steps times diffusion.strength must be at least 1")
+
+    @property
+    def strength(self) -> float:
+        chosen = None if self.mode == "text" else self.settings.strength
+        return chosen or USUAL_STRENGTHS[self.mode]
+
+    @cached_property
+    def pipeline(self) -> Any:
+        return load_pipeline(self.models, self.mode, self.settings.lora_scale, self.compute)
+
+    @cached_property
+    def _encoder(self) -> Any:
+        pipeline, family = self.pipeline, self.models.family
+        weigher = {"StableDiffusion": compel.CompelForSD, "StableDiffusionXL": compel.CompelForSDXL}
+        words = (
+            compel.DiffusersTextualInversionManager(pipeline) if self.models.inversions else None
+        )
+        return weigher.get(family, compel.CompelForFlux)(
+            pipeline, words, pipeline._execution_device
+        )
+
+    def embedding(self, prompt: str, negative_prompt: str) -> Embedding:
+        if (prompt, negative_prompt) not in self._embeddings:
+            if len(self._embeddings) == MAX_CACHED_PROMPTS:
+                del self._embeddings[next(iter(self._embeddings))]
+            # Flux is distilled to do without a negative prompt.
+            negative = None if self.models.family == "Flux" else negative_prompt
+            encoded = self._encoder(prompt, negative_prompt=negative)
+            parts = {
+                "prompt_embeds": encoded.embeds,
+                "pooled_prompt_embeds": encoded.pooled_embeds,
+                "negative_prompt_embeds": encoded.negative_embeds,
+                "negative_pooled_prompt_embeds": encoded.negative_pooled_embeds,
+            }
+            self._embeddings[prompt, negative_prompt] = {
+                name: part.cpu() for name, part in parts.items() if part is not None
+            }
+        return self._embeddings[prompt, negative_prompt]
+
+    def _denoise(self, briefs: list[Brief], embeddings: list[Embedding], seeds: list[int]) -> Array:
+        settings, pipeline = self.settings, self.pipeline
+        controls = [
+            _padded(maps) for maps in zip(*(b.inputs["controls"] for b in briefs), strict=True)
+        ]
+        scales = list(np.broadcast_to(settings.control_scale, len(controls)).tolist())
+        takes = inspect.signature(pipeline.__call__).parameters
+        arguments: dict[str, Any] = {
+            name: torch.cat([e[name] for e in embeddings]).to(
+                pipeline._execution_device, pipeline.dtype
+            )
+            for name in embeddings[0]
+        }
+        single = len(controls) == 1
+        arguments["control_image" if "control_image" in takes else "image"] = (
+            controls[0] if single else controls
+        )
+        if self.mode != "text":
+            arguments |= {
+                "image": _padded([b.sample.image for b in briefs]),
+                "strength": self.strength,
+            }
+        if "mask_image" in takes:
+            arguments["mask_image"] = _padded([~b.inputs["kept"] for b in briefs])
+        if "control_mode" in takes and not single:
+            arguments["control_mode"] = [None] * len(controls)  # Or Flux runs none of the nets.
+        images = pipeline(
+            **arguments,
+            height=controls[0].shape[2],
+            width=controls[0].shape[3],
+            num_inference_steps=settings.steps,
+            guidance_scale=settings.guidance,
+            controlnet_conditioning_scale=scales[0] if single else scales,
+            generator=[torch.Generator().manual_seed(seed) for seed in seeds],
+            output_type="pt",
+        ).images
+        if not images.isfinite().all():
+            raise RunwaySynthError(f"{self.models.base.name} gave pixels that are not numbers")
+        return np.asarray((images.float() * 255).round().byte().permute(0, 2, 3, 1).cpu())
+
+    def _finished(self, brief: Brief, image: Array, seed: int, attempt: int) -> Sample:
+        width, height = brief.sample.size_wh
+        # Even inpainting alters the pixels that it is told to keep.
+        picture = np.where(
+            brief.inputs["kept"][..., None], brief.sample.image, image[:height, :width]
+        )
+        used = ("steps", "guidance", "control", "control_scale", "lora_scale")
+        stage = brief.inputs["stage"] | self.models.to_row()
+        stage |= {name: getattr(self.settings, name) for name in used}
+        stage |= {
+            "strength": self.strength,
+            "seed": seed,
+            "attempt": attempt,
+            "generator": generator_version(),
+        }
+        return brief.sample.through(stage, picture=np.ascontiguousarray(picture))
+
+    @torch.no_grad()
+    def __call__(self, briefs: Sequence[Brief], attempts: Sequence[int]) -> list[Sample]:
+        stages = [brief.inputs["stage"] for brief in briefs]
+        embeddings = [self.embedding(stage["prompt"], stage["negative_prompt"]) for stage in stages]
+        seeds = [
+            int(Dice(self.seed, brief.sample.id, attempt).rng.integers(2**53))
+            for brief, attempt in zip(briefs, attempts, strict=True)
+        ]
+        images: dict[int, Array] = {}
+        # Long prompts take more tokens; padding the others would tie a row to its batch.
+        lengths = [embedding["prompt_embeds"].shape[1] for embedding in embeddings]
+        for length in sorted(set(lengths)):
+            alike = [n for n, tokens in enumerate(lengths) if tokens == length]
+            batch = (
+                [briefs[n] for n in alike],
+                [embeddings[n] for n in alike],
+                [seeds[n] for n in alike],
+            )
+            images |= zip(alike, self._denoise(*batch), strict=True)
+        return [
+            self._finished(brief, images[n], seeds[n], attempts[n])
+            for n, brief in enumerate(briefs)
+        ]

@@ -1,0 +1,57 @@
+"""Finds a model by path or Hub id, and pins the version that was found."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from httpx2 import HTTPError
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.seeding import digest
+from runway_synth.store.files import checksum
+
+
+@dataclass(frozen=True)
+class Located:
+    source: str  # What `from_pretrained` takes.
+    name: str  # The same, without this machine's folders.
+    revision: str  # A commit, or a digest of local files.
+    configs: Path  # Holds at least the model's JSON files.
+    on_hub: bool
+
+    @property
+    def pinned(self) -> dict[str, str]:
+        return {"revision": self.revision} if self.on_hub else {}
+
+    def to_row(self) -> dict[str, str]:
+        return {"name": self.name, "revision": self.revision}
+
+
+@cache
+def _checksum(path: Path, size_bytes: int, changed_ns: int) -> str:
+    return checksum(path)
+
+
+def contents_digest(path: Path) -> str:
+    files = [path] if path.is_file() else [f for f in sorted(path.rglob("*")) if f.is_file()]
+    return digest([_checksum(f, f.stat().st_size, f.stat().st_ctime_ns) for f in files])[:16]
+
+
+def locate(name: str, setting: str) -> Located:
+    """`name` is a path, or a Hub id with an optional @revision. No weights are downloaded."""
+    path = Path(name).expanduser()
+    if path.exists():
+        return Located(str(path.resolve()), path.resolve().name, contents_digest(path), path, False)
+    repo_id, _, revision = name.partition("@")
+    try:
+        configs = Path(
+            snapshot_download(repo_id, revision=revision or None, allow_patterns="*.json")
+        )
+    except (OSError, HTTPError, HFValidationError) as error:
+        raise RunwaySynthError(
+            f"{setting}: '{name}' is not a file or folder, and can't be had from the Hub "
+            f"({str(error).strip().splitlines()[0]}). Name a local copy instead"
+        ) from None
+    return Located(repo_id, repo_id, configs.name, configs, True)
