@@ -13,8 +13,8 @@ from torch.utils.data import DataLoader
 
 import runway_synth
 from runway_synth.browse.catalogue import Catalogue
-from runway_synth.store.review import Review
 from runway_synth.store.manifest import MANIFEST, Manifest
+from runway_synth.store.review import Review
 
 
 def rate(rows: Iterable[object], count: int) -> float:

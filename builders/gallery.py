@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -10,9 +11,10 @@ from runway_synth.jobs import job_for
 from runway_synth.recipe_files import load_recipe
 from runway_synth.schema import Sample
 from runway_synth.store.sheet import annotated, contact_sheet
-from runway_synth.vocabulary import BACKGROUNDS, LIGHTINGS, WEATHERS
+from runway_synth.vocabulary import BACKGROUNDS, DEBRIS, DEBRIS_CLASSES, LIGHTINGS, WEATHERS
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
+TILE_PX = 180
 
 
 def scene(index: int, distance_m: float, cockpit: bool = False, **conditions: str) -> Sample:
@@ -30,7 +32,37 @@ def save(name: str, pixels: Array) -> None:
     Image.fromarray(pixels).save(FOLDER / f"{name}.jpg", quality=85)
 
 
+def debris_tile(name: str) -> Array:
+    """One object of a class, close up, under its name."""
+    alone = {
+        "debris": {"classes": name, "count": 1, "viewpoint": "handheld"},
+        "effects.blur": False,
+    }
+    calm = {"conditions": {"lighting": "day", "surface_state": "dry"}, "world.pavement_wear": False}
+    sample = job_for(load_recipe("debris", alone | calm, size="1024x1024"), "train").sample(
+        len(name)
+    )
+    label = next(label for label in sample.objects or () if label.category >= DEBRIS)
+    left, top, width, height = label.bbox
+    side = round(1.25 * max(width, height))
+    window = cv2.getRectSubPix(sample.image, (side, side), (left + width / 2, top + height / 2))
+    tile = cv2.resize(window, (TILE_PX, TILE_PX), interpolation=cv2.INTER_AREA)
+    caption = np.full((22, TILE_PX, 3), 22, np.uint8)
+    cv2.putText(caption, name, (4, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (235,) * 3, 1, cv2.LINE_AA)
+    return np.vstack([tile, caption])
+
+
 def main() -> None:
+    tiles = [debris_tile(name) for name in DEBRIS_CLASSES]
+    tiles.append(np.full_like(tiles[0], 22))
+    save("debris-classes", np.vstack([np.hstack(tiles[n : n + 8]) for n in range(0, 32, 8)]))
+    for name, columns, overlays in (
+        ("ground", 3, ()),
+        ("debris", 4, ("boxes",)),
+        ("overhead", 4, ("boxes",)),
+    ):
+        samples = job_for(load_recipe(name), "train").samples(range(12 if columns == 3 else 8))
+        save(name, contact_sheet(samples, columns, 1440 // columns, overlays))
     for name, values, index in (
         ("weather", WEATHERS, 46),
         ("lighting", LIGHTINGS, 15),

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pyarrow.compute as pc
 from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
@@ -15,27 +14,14 @@ from runway_synth.formats.registry import WRITERS, Writer, look_up
 from runway_synth.formats.sidecar import SIDECAR, SIDECAR_COLUMNS, SpreadsheetWriter, table_writer
 from runway_synth.schema import Sample
 from runway_synth.seeding import digest
+from runway_synth.store.classes import classes_in, classes_named
 from runway_synth.store.manifest import Manifest, Split
-from runway_synth.store.shards import open_shard, read_rows
-from runway_synth.vocabulary import CATEGORIES, RUNWAY
+from runway_synth.store.shards import read_rows
 
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
 
-def _categories(folder: Path, splits: Sequence[Split], wanted: Sequence[str] | None) -> list[int]:
-    if wanted:
-        known = {name.lower(): number for number, name in enumerate(CATEGORIES)}
-        if unknown := [name for name in wanted if name.lower() not in known]:
-            raise RunwaySynthError(f"class '{unknown[0]}' is not one of {', '.join(CATEGORIES)}")
-        return list(dict.fromkeys(known[name.lower()] for name in wanted))
-    present = {RUNWAY}
-    for shard in (shard for split in splits for shard in split.shards):
-        objects = open_shard(folder / shard.path).read(["objects.category"])["objects"]
-        present.update(pc.unique(pc.list_flatten(pc.struct_field(objects, "category"))).to_pylist())
-    return sorted(present)
-
-
-def _stem(row_id: str, taken: set[str]) -> str:
+def file_stem(row_id: str, taken: set[str]) -> str:
     """A file name that no id can steer, and that no other row has on any file system."""
     stem = re.sub(r"[^A-Za-z0-9_-]+", "_", row_id).strip("_-")[-100:] or "row"
     if stem.lower() in taken or _RESERVED.fullmatch(stem):
@@ -61,7 +47,7 @@ def _items(
             continue
         sample, data = Sample.from_row(row, planes=()), row["image"]["bytes"]
         suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"
-        relative = f"{writer.images.format(split=name)}/{_stem(sample.id, taken)}{suffix}"
+        relative = f"{writer.images.format(split=name)}/{file_stem(sample.id, taken)}{suffix}"
         export.write(relative, data)
         table.writerow(
             {"file_name": relative, "id": sample.id, "group": sample.group, "split": name}
@@ -89,14 +75,13 @@ def export_dataset(
     if rle and format.lower() != "coco":
         raise RunwaySynthError("only coco has run-length masks")
     # Classes are numbered over the whole config, so splits exported apart still agree.
-    categories = (
-        [RUNWAY]
-        if writer.runways_only
-        else _categories(folder, list(manifest.select(config).values()), classes)
-    )
+    names = ["runway"]
+    if not writer.runways_only:
+        present = classes_in(folder, manifest.select(config).values())
+        names = classes_named(classes or [*names, *present], present)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
-        export = Export(Path(scratch) / "export", categories, rle, list(splits))
+        export = Export(Path(scratch) / "export", names, rle, list(splits))
         export.folder.mkdir()
         taken: set[str] = set()
         with table_writer(export.folder / SIDECAR, SIDECAR_COLUMNS) as table:

@@ -4,21 +4,27 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from runway_synth.errors import require
-from runway_synth.recipe import Effects, Recipe, VariantSettings
+from runway_synth.formats.collection import open_to_learn_from
+from runway_synth.recipe import Recipe, VariantSettings
 from runway_synth.recipe_files import load_recipe, portable
-from runway_synth.recipe_stages import DiffusionSettings
+from runway_synth.recipe_stages import DiffusionSettings, ModelSettings
 from runway_synth.scene.conditions import quota_values
 from runway_synth.schema import Encoding, Outcome, Row, Sample
 from runway_synth.seeding import digest, generator_version
+from runway_synth.stages.adaptation import Adaptation, reference_statistics
 from runway_synth.stages.custom import Stage, Staged, fingerprint
 from runway_synth.stages.label_filter import LabelFilter
+from runway_synth.stages.learned import LearnedBriefs
+from runway_synth.stages.line_labeller import LineLabeller
 from runway_synth.stages.painting import Painter, Painting, passed
-from runway_synth.stages.rendered import RenderedSource
+from runway_synth.stages.rendered import RenderedSource, template_recipe
 from runway_synth.stages.stored import StoredSource, open_source, stored_splits
 from runway_synth.stages.variants import VariantSource, variant_counts
+from runway_synth.store.files import contents_digest
 from runway_synth.store.manifest import Origin, Split
 
 LAYOUT_CREDITS = {
@@ -44,7 +50,7 @@ class Job:
     @property
     def prepare(self) -> Callable[[int], Any]:
         """It holds no model, so it is cheap to send to a worker."""
-        return self.source if self.painting else partial(_row, self.source, self._encoded)
+        return self.source if self.painting else partial(_then, self.source, self._encoded)
 
     @property
     def _encoded(self) -> Callable[[Sample], Row]:
@@ -72,15 +78,23 @@ def _encode(afterwards: Staged, encoding: Encoding, sample: Sample) -> Row:
     return afterwards(sample).to_row(encoding)
 
 
-def _row(source: Source, then: Callable[[Sample], Any], index: int) -> Any:
+def _then(source: Callable[[int], Any], then: Callable[[Sample], Any], index: int) -> Any:
     return then(source(index))
 
 
 def _rendered(recipe: Recipe, split: str, origin: Origin) -> RenderedSource:
     source = RenderedSource(recipe, split)
     origin.groups = source.groups
+    if recipe.debris and source.cutouts:
+        origin.imported, origin.credits = (
+            True,
+            ["Cut-out pictures of debris, under their owners' terms"],
+        )
+        origin.inputs["debris.cutouts"] = contents_digest(
+            Path(str(recipe.debris.cutouts)).expanduser()
+        )
     if recipe.airport.file:
-        origin.credits = [LAYOUT_CREDITS[recipe.airport.file.lower().endswith(".json")]]
+        origin.credits += [LAYOUT_CREDITS[recipe.airport.file.lower().endswith(".json")]]
     return source
 
 
@@ -96,24 +110,14 @@ def _variants_of_stored(
     return VariantSource(recipe, settings, stored, variant_counts(kinds, settings))
 
 
-def _variants_of_rendered(
-    recipe: Recipe, settings: VariantSettings, split: str, origin: Origin
-) -> VariantSource:
-    """The parents are clean frames by day; conditions and effects go to the variants."""
-    clean: dict[str, object] = {f"effects.{name}": False for name in Effects.model_fields}
-    clean |= {"conditions.weather": "clear", "conditions.lighting": "day", "output.depth": True}
-    clean |= dict.fromkeys(("variants", "conditions.visibility_m", "conditions.sun_elevation_deg"))
-    parents = load_recipe(recipe, clean | {"sweep": [], "quotas": []})
-    return VariantSource(recipe, settings, _rendered(parents, split, origin), [])
-
-
 def _source(recipe: Recipe, split: str, origin: Origin) -> tuple[Source, int]:
     """With the number of rows to make."""
     rows = recipe.splits.get(split)
     if recipe.source.path is None:
+        rendered = _rendered(template_recipe(recipe), split, origin)
         if recipe.variants:
-            return _variants_of_rendered(recipe, recipe.variants, split, origin), rows or 1
-        return _rendered(recipe, split, origin), rows or 1
+            return VariantSource(recipe, recipe.variants, rendered, []), rows or 1
+        return rendered, rows or 1
     stored = open_source(recipe.source, split, origin)
     if recipe.variants:
         variants = _variants_of_stored(recipe, recipe.variants, stored)
@@ -123,6 +127,15 @@ def _source(recipe: Recipe, split: str, origin: Origin) -> tuple[Source, int]:
 
 def _painting(recipe: Recipe, painter: Painter, origin: Origin) -> Painting:
     judge = LabelFilter(recipe.filter)
+    if recipe.filter.detector:
+        require("evaluate", "filter.detector")
+        from runway_synth.networks.detector import Detector
+
+        detector = Detector.load(recipe.filter.detector, recipe.compute.device)
+        origin.inputs["filter.detector"] = contents_digest(
+            Path(recipe.filter.detector).expanduser()
+        )
+        judge = LabelFilter(recipe.filter, detector.find_runways)
     return Painting(painter, judge, recipe.compute.batch_size)
 
 
@@ -149,6 +162,24 @@ def _diffusion(
     return briefs, rows, _painting(recipe, painter, origin)
 
 
+def _learned(
+    recipe: Recipe, settings: ModelSettings, source: Source, split: str, origin: Origin
+) -> tuple[LearnedBriefs, Painting]:
+    require("diffusion", "model.path")
+    from runway_synth.networks.saving import WEIGHTS, read_description
+    from runway_synth.stages.learned_painter import LearnedPainter
+
+    model = read_description(settings.path, ("cyclegan", "ddpm"))
+    origin.inputs["model"] = model["revision"] = contents_digest(
+        Path(settings.path).expanduser() / WEIGHTS
+    )
+    origin.credits = sorted({*origin.credits, *model["credits"]})
+    if model["mode"] == "unpaired":  # It has no randomness, so a second try would be the same.
+        recipe = load_recipe(recipe, {"filter.retries": 0})
+    painter = LearnedPainter(settings, model, recipe.compute, recipe.seed)
+    return LearnedBriefs(source, model, recipe.seed, split), _painting(recipe, painter, origin)
+
+
 def job_for(recipe: Recipe, split: str, stages: Sequence[Stage] = ()) -> Job:
     """Reads the recipe's input files, so that a fault in them shows before any work."""
     for step in range(len(recipe.sweep) or 1):
@@ -156,10 +187,23 @@ def job_for(recipe: Recipe, split: str, stages: Sequence[Stage] = ()) -> Job:
     settings, inputs = portable(recipe)
     origin = Origin(recipe=settings, generator=generator_version(), inputs=inputs)
     painting = None
+    source: Callable[[int], Any]
     if recipe.diffusion:
         source, rows, painting = _diffusion(recipe, recipe.diffusion, split, origin)
     else:
         source, rows = _source(recipe, split, origin)
+    if recipe.adapt:
+        references = open_to_learn_from(recipe.adapt.reference)
+        origin.inputs["adapt.reference"] = references.fingerprint
+        adaptation = Adaptation(recipe.adapt, reference_statistics(references), recipe.seed)
+        source = partial(_then, source, adaptation)
+    if recipe.model:
+        source, painting = _learned(recipe, recipe.model, source, split, origin)
+    if labeller := recipe.line_labeller:
+        folders = filter(None, (labeller.finder, labeller.classifier))
+        contents = digest([contents_digest(Path(folder).expanduser()) for folder in folders])[:16]
+        origin.inputs["line_labeller"] = contents
+        source = partial(_then, source, LineLabeller(labeller, contents))
     if stages:
         origin.inputs["stages"] = fingerprint(stages)
     origin.recipe["splits"] = {split: rows}

@@ -227,8 +227,9 @@ class VariantSettings(Section):
 
 _EXCLUSIVE = (
     *itertools.product(("sequence", "overhead"), ("ground", "debris")),
-    *itertools.product(("sequence", "overhead", "model", "adapt"), ("diffusion",)),
+    *itertools.product(("sequence", "overhead", "model", "adapt", "line_labeller"), ("diffusion",)),
     ("sequence", "overhead"),
+    ("model", "line_labeller"),
 )
 
 
@@ -326,6 +327,11 @@ class Recipe(Section):
                 raise ValueError(f"{first} and {second} can't be set together")
         if self.variants and self.variants.balance and not self.source.path:
             raise ValueError("variants.balance needs a dataset at source.path")
+        if (self.ground or self.debris or self.overhead) and self.pose != PoseSettings():
+            raise ValueError(
+                "pose is for approaches; the ground, debris and overhead views place their own "
+                "cameras"
+            )
         if self.sequence:
             for name in ("distance_m", "lateral_angle_deg", "yaw_deg", "roll_deg"):
                 if getattr(self.pose, name) is not None:

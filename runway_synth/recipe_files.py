@@ -19,7 +19,7 @@ MAX_RECIPE_BYTES, MAX_RECIPE_NODES, MAX_RECIPE_DEPTH = 1 << 17, 20_000, 8
 _BUILT_IN = Path(__file__).with_name("recipes")
 PATH_SETTINGS = (
     *("airport.file", "source.path", "adapt.reference", "model.path", "filter.detector"),
-    *("debris.cutouts", "line_labeller.classifier"),
+    *("debris.cutouts", "line_labeller.classifier", "line_labeller.finder"),
 )
 # Each of these is a path if there is such a file, and otherwise a Hub id.
 MODEL_SETTINGS = tuple(

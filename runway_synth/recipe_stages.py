@@ -138,6 +138,7 @@ class ModelSettings(Section):
 
 
 class LineLabellerSettings(Section):
+    finder: str
     classifier: str | None = None
     colour: Literal["yellow", "white"] | None = None
 

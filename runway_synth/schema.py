@@ -13,7 +13,7 @@ from PIL import Image
 from runway_synth.camera import Camera
 from runway_synth.jit import Array
 from runway_synth.polygons import area, bounding_box, outline
-from runway_synth.vocabulary import CATEGORIES, LINES, PALETTE
+from runway_synth.vocabulary import CATEGORIES, DEBRIS, LINES, PALETTE, RUNWAY
 
 Row = dict[str, Any]
 TEXT_COLUMNS = (
@@ -60,9 +60,10 @@ class ObjectLabel:
     runway: int | None = None  # The entry of `runways` that it is, or lies on.
     kind: str | None = None  # A finer class: a type of aircraft, or a user's own debris.
 
-    @property
-    def class_name(self) -> str:
-        return self.kind or CATEGORIES[self.category]
+    def class_among(self, classes: Collection[str]) -> str | None:
+        """The finest of its names that is one of these."""
+        names = self.kind, CATEGORIES[self.category], CATEGORIES[min(self.category, DEBRIS)]
+        return next((name for name in names if name in classes), None)
 
     @classmethod
     def from_polygons(
@@ -327,7 +328,7 @@ def occlusion_of(runways: list[RunwayLabel]) -> str | None:
     return "none" if share >= 0.98 else "partial" if share >= 0.5 else "heavy" if share else "full"
 
 
-def caption_of(columns: Row, runway_in_view: bool) -> str:
+def caption_of(columns: Row, objects: list[ObjectLabel] | None) -> str:
     place = {
         "urban": "in a city",
         "rural": "in farmland",
@@ -343,7 +344,15 @@ def caption_of(columns: Row, runway_in_view: bool) -> str:
     lighting = columns.get("lighting") and (
         "by day" if columns["lighting"] == "day" else f"at {columns['lighting']}"
     )
-    subject = "A pilot's view of a runway" if runway_in_view else "A pilot's view of the ground"
+    categories = {label.category for label in objects or ()}
+    subject = "A pilot's view of " + ("a runway" if RUNWAY in categories else "the ground")
+    if columns.get("view") == "overhead":
+        subject = "An airport from above"
+    elif (columns.get("pitch_deg") or 0) < -20 and columns.get("view") in ("runway", "taxiway"):
+        littered = max(categories, default=0) >= DEBRIS
+        subject = f"{'Debris on' if littered else 'The pavement of'} a {columns['view']}"
+    elif columns.get("view") == "taxiway":
+        subject = "A pilot's view of a taxiway"
     return (
         ", ".join(part for part in (f"{subject} {place or ''}".strip(), lighting, weather) if part)
         + "."

@@ -82,8 +82,8 @@ def among(names: Sequence[str], optional: bool = False) -> PlainValidator:
     """Accept one of these names, a list of them (equally likely) or a map of weights."""
 
     def one(value: Any) -> str:
-        name = str(value).strip().lower()
-        if value is None or name not in names:
+        name = {name.lower(): name for name in names}.get(str(value).strip().lower())
+        if value is None or name is None:
             raise ValueError(f"{value!r} is not one of {', '.join(names)}")
         return name
 

@@ -49,11 +49,14 @@ class Marking(IntEnum):
     ARROW = 10
     CHEVRON = 11
     TAXIWAY_EDGE = 12
+    # Found by the line labeller, which can't tell one marking from another.
+    YELLOW_PAINT = 13
+    WHITE_PAINT = 14
 
 
 # One palette serves both masks.
 PALETTE = (
     *((0, 0, 0), (230, 60, 60), (70, 130, 240), (245, 190, 50), (60, 210, 120), (200, 90, 230)),
     *((60, 220, 230), (250, 240, 90), (250, 130, 40), (250, 160, 190), (160, 200, 90)),
-    *((170, 120, 70), (150, 150, 250)),
+    *((170, 120, 70), (150, 150, 250), (255, 120, 255), (120, 255, 200)),
 )

@@ -78,8 +78,8 @@ def test_plain_prompts_embed_as_in_diffusers_and_weights_change_them(tiny, famil
     painter = job_of(tiny[family]).painting.painter
     pipeline = painter.pipeline
     with torch.no_grad():
-        ours = painter.embedding("thick fog", "blur")
-        weighted = painter.embedding("thick (fog)1.5", "blur")
+        ours = painter.encoder.encode("thick fog", "blur")
+        weighted = painter.encoder.encode("thick (fog)1.5", "blur")
         if family == "flux":
             theirs = pipeline.encode_prompt("thick fog", None, max_sequence_length=160)
         else:

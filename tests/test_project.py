@@ -28,7 +28,8 @@ LAYERS = (
     ("diffusion",),
     ("jobs", "runner"),
     ("api", "builder", "streaming", "importing", "exporting", "preview", "browse", "collation"),
-    ("train", "evaluate"),
+    ("train",),
+    ("evaluate",),
     ("cli", "__init__", "__main__"),
 )
 

@@ -1,41 +1,32 @@
 """Each command, as a thin call into the library."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 import runway_synth
-from runway_synth.errors import tallied
+from runway_synth.cli import evaluating
+from runway_synth.cli.options import (
+    Config,
+    Folder,
+    Overwrite,
+    Seed,
+    Settings,
+    Size,
+    Workers,
+    command_group,
+    given,
+    pairs,
+)
+from runway_synth.errors import RunwaySynthError, tallied
 
 if TYPE_CHECKING:
     from runway_synth.runner import BuildReport
 
-app = typer.Typer(
-    help="Exactly labelled runway images for vision-based landing.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-
-Folder = Annotated[Path, Argument(metavar="DIR", help="A dataset folder.")]
-Config = Annotated[str | None, Option(metavar="CONFIG", help="The config within the dataset.")]
-Size = Annotated[str | None, Option(metavar="WxH", help="Image size; by default 1280x720.")]
-Seed = Annotated[int | None, Option(help="By default 0.")]
-Settings = Annotated[
-    list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Change a setting, as in conditions.weather=fog."),
-]
-Workers = Annotated[int | None, Option(min=1, help="Processes; by default one for each core.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace splits that were made otherwise.")]
-
-
-def _pairs(texts: list[str] | None, option: str = "--set") -> dict[str, Any]:
-    from runway_synth.recipe_files import parse_assignments
-
-    return parse_assignments(texts or (), option)
+app = command_group("Exactly labelled runway images for vision-based landing.")
+app.add_typer(evaluating.app, name="evaluate")
 
 
 def _announce(report: "BuildReport") -> None:
@@ -91,11 +82,11 @@ def build(
     report = runway_synth.build(
         recipe,
         out,
-        splits=_pairs(split, "--split") or None,
+        splits=pairs(split, "--split") or None,
         name=name,
         seed=seed,
         size=size,
-        overrides=_pairs(settings),
+        overrides=pairs(settings),
         workers=workers,
         overwrite=overwrite,
         from_dataset=source,
@@ -124,7 +115,7 @@ def preview(
     from runway_synth.preview import write_preview
 
     chosen = {word.strip().lower() for word in overlays.split(",")} - {"none", ""}
-    write_preview(source, out, rows, name, split, chosen, _pairs(settings), size=size, seed=seed)
+    write_preview(source, out, rows, name, split, chosen, pairs(settings), size=size, seed=seed)
     typer.echo(f"Wrote {out}")
 
 
@@ -177,9 +168,9 @@ def import_(
         format,
         source,
         out,
-        split=single or _pairs(split, "--split") or None,
+        split=single or pairs(split, "--split") or None,
         name=name,
-        classes=_pairs(classes, "--class"),
+        classes=pairs(classes, "--class"),
         weather=weather,
         lighting=lighting,
         credit=credit,
@@ -232,7 +223,7 @@ def remake(
     """Make one row again, at another size or under other conditions."""
     from runway_synth.preview import write_row
 
-    row = runway_synth.remake(source, row_id, config=name, size=size, overrides=_pairs(settings))
+    row = runway_synth.remake(source, row_id, config=name, size=size, overrides=pairs(settings))
     typer.echo("Wrote " + ", ".join(map(str, write_row(row, out))))
 
 
@@ -250,6 +241,29 @@ def browse(
     with make_server(folder, port, reference) as server:
         typer.echo(f"Browse http://127.0.0.1:{server.server_port}/ (Ctrl-C stops)")
         server.serve_forever()
+
+
+@app.command()
+def train(
+    kind: Annotated[str, Argument(help="cyclegan, ddpm, lora or paint.")],
+    data: Annotated[str, Argument(metavar="DIR", help="A dataset or a folder of images.")],
+    out: Annotated[Path, Option(help="The model's folder.")],
+    reference: Annotated[
+        str | None, Option(metavar="DIR", help="cyclegan: the real pictures to take after.")
+    ] = None,
+    steps: Annotated[int | None, Option(min=1)] = None,
+    seed: Seed = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Such as size=64.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model that builds can then use. Run it again to resume."""
+    options = pairs(settings) | given(steps=steps, seed=seed)
+    if reserved := options.keys() & {"kind", "data", "out", "reference", "overwrite"}:
+        raise RunwaySynthError(f"{min(reserved)} is an argument of its own, not a setting")
+    runway_synth.train_model(kind, data, out, reference=reference, overwrite=overwrite, **options)
+    typer.echo(f"{out} holds the model, and its samples in samples.jpg")
 
 
 @app.command()

@@ -12,16 +12,15 @@ from runway_synth.diffusion.templates import no_templates, unfit
 from runway_synth.jit import Array
 from runway_synth.polygons import box_corners, rasterise, transformed
 from runway_synth.recipe import Recipe, VariantSettings
-from runway_synth.recipe_files import load_recipe
 from runway_synth.recipe_stages import DiffusionSettings
 from runway_synth.scene.conditions import quota_values, sample_conditions
-from runway_synth.schema import Row, Sample, caption_of
+from runway_synth.schema import Sample, caption_of
 from runway_synth.seeding import Dice
 from runway_synth.settings import as_weights
 from runway_synth.stages.geometry import Size, sample_window, warped
 from runway_synth.stages.painting import Brief
 from runway_synth.stages.relabelling import pixels_of
-from runway_synth.stages.rendered import RenderedSource
+from runway_synth.stages.rendered import RenderedSource, template_recipe
 from runway_synth.stages.stored import StoredSource
 from runway_synth.stages.variants import weathered
 from runway_synth.vocabulary import AIRCRAFT, RUNWAY
@@ -29,26 +28,6 @@ from runway_synth.vocabulary import AIRCRAFT, RUNWAY
 SCENES_PER_TEMPLATE, DRAWS_OF_CONDITIONS = 32, 8
 STILL = VariantSettings(flip=0, roll_deg=0, zoom=1, shift=0)
 ZOOMED_OUT = VariantSettings(zoom=(0.6, 0.9), border="fill")
-_CAMERA_FAULTS = (
-    "glare",
-    "exposure_error",
-    "colour_cast",
-    "vignette",
-    "blur",
-    "sharpening",
-    "noise",
-    "compression",
-    "dirt",
-    "reflections",
-)
-PLAIN_SIGHT: Row = {f"effects.{name}": False for name in _CAMERA_FAULTS} | {
-    **dict.fromkeys(("conditions.sun_elevation_deg", "conditions.visibility_m")),
-    "conditions.weather": "clear",
-    "conditions.lighting": "day",
-    "output.depth": True,
-    "sweep": [],
-    "quotas": [],
-}
 
 
 def _runways_seen(sample: Sample) -> int:
@@ -78,7 +57,7 @@ class Briefs:
         if isinstance(self.origin, StoredSource):
             return self.origin(number % len(self.origin))
         source, reasons = (
-            replace(self.origin, recipe=load_recipe(self.recipe, PLAIN_SIGHT)),
+            replace(self.origin, recipe=template_recipe(self.recipe)),
             Counter[str](),
         )
         for scene in range(number * SCENES_PER_TEMPLATE, (number + 1) * SCENES_PER_TEMPLATE):
@@ -125,7 +104,7 @@ class Briefs:
         # These modes make the scenery anew, so it can be of any kind.
         background = dice.fork("scenery").weighted(as_weights(self.recipe.conditions.background))
         columns = shown.columns | {"background": background}
-        return replace(shown, columns=columns | {"caption": caption_of(columns, True)})
+        return replace(shown, columns=columns | {"caption": caption_of(columns, shown.objects)})
 
     def _kept(self, shown: Sample, source_wh: Size, affine: Array) -> Array:
         """The pixels that stay as they are. No check would notice an aircraft painted away."""

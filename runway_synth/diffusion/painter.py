@@ -2,14 +2,14 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import compel
 import numpy as np
 import torch
 
+from runway_synth.diffusion.embedding import Embedding, PromptEncoder
 from runway_synth.diffusion.pipelines import Models, load_pipeline
 from runway_synth.errors import RunwaySynthError
 from runway_synth.jit import Array
@@ -21,8 +21,6 @@ from runway_synth.stages.painting import Brief
 # Pipelines would squeeze other sizes to fit, so pictures are padded to this and cut back after.
 SIDE_MULTIPLE_PX = 16
 USUAL_STRENGTHS = {"text": 1.0, "image": 0.5, "inpaint": 1.0, "outpaint": 1.0}
-MAX_CACHED_PROMPTS = 512
-Embedding = dict[str, torch.Tensor]
 
 
 def _padded(pictures: Sequence[Array]) -> torch.Tensor:
@@ -40,7 +38,6 @@ class DiffusionPainter:
     mode: str
     compute: Compute
     seed: int
-    _embeddings: dict[tuple[str, str], Embedding] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.settings.steps * self.strength < 1:
@@ -56,33 +53,8 @@ class DiffusionPainter:
         return load_pipeline(self.models, self.mode, self.settings.lora_scale, self.compute)
 
     @cached_property
-    def _encoder(self) -> Any:
-        pipeline, family = self.pipeline, self.models.family
-        weigher = {"StableDiffusion": compel.CompelForSD, "StableDiffusionXL": compel.CompelForSDXL}
-        words = (
-            compel.DiffusersTextualInversionManager(pipeline) if self.models.inversions else None
-        )
-        return weigher.get(family, compel.CompelForFlux)(
-            pipeline, words, pipeline._execution_device
-        )
-
-    def embedding(self, prompt: str, negative_prompt: str) -> Embedding:
-        if (prompt, negative_prompt) not in self._embeddings:
-            if len(self._embeddings) == MAX_CACHED_PROMPTS:
-                del self._embeddings[next(iter(self._embeddings))]
-            # Flux is distilled to do without a negative prompt.
-            negative = None if self.models.family == "Flux" else negative_prompt
-            encoded = self._encoder(prompt, negative_prompt=negative)
-            parts = {
-                "prompt_embeds": encoded.embeds,
-                "pooled_prompt_embeds": encoded.pooled_embeds,
-                "negative_prompt_embeds": encoded.negative_embeds,
-                "negative_pooled_prompt_embeds": encoded.negative_pooled_embeds,
-            }
-            self._embeddings[prompt, negative_prompt] = {
-                name: part.cpu() for name, part in parts.items() if part is not None
-            }
-        return self._embeddings[prompt, negative_prompt]
+    def encoder(self) -> PromptEncoder:
+        return PromptEncoder(self.pipeline, self.models.family, bool(self.models.inversions))
 
     def _denoise(self, briefs: list[Brief], embeddings: list[Embedding], seeds: list[int]) -> Array:
         settings, pipeline = self.settings, self.pipeline
@@ -144,7 +116,9 @@ class DiffusionPainter:
     @torch.no_grad()
     def __call__(self, briefs: Sequence[Brief], attempts: Sequence[int]) -> list[Sample]:
         stages = [brief.inputs["stage"] for brief in briefs]
-        embeddings = [self.embedding(stage["prompt"], stage["negative_prompt"]) for stage in stages]
+        embeddings = [
+            self.encoder.encode(stage["prompt"], stage["negative_prompt"]) for stage in stages
+        ]
         seeds = [
             int(Dice(self.seed, brief.sample.id, attempt).rng.integers(2**53))
             for brief, attempt in zip(briefs, attempts, strict=True)

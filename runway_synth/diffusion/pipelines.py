@@ -16,7 +16,12 @@ from runway_synth.recipe_stages import Compute, DiffusionSettings
 
 # SD 1.5 has 860 million, and takes about a minute an image on a laptop's processor.
 MOST_PARAMETERS_ON_CPU = 300_000_000
-FAMILIES = ("StableDiffusionXL", "StableDiffusion3", "StableDiffusion", "Flux")
+FAMILY_OPTIONS: dict[str, dict[str, Any]] = {
+    "StableDiffusionXL": {"add_watermarker": False},
+    # It would hand back black pictures, under labels of a runway.
+    "StableDiffusion": {"safety_checker": None, "requires_safety_checker": False},
+    "Flux": {},
+}
 _TASKS = {"text": "", "image": "Img2Img", "inpaint": "Inpaint", "outpaint": "Inpaint"}
 
 
@@ -31,10 +36,10 @@ def _config(model: Located, file: str, setting: str) -> dict[str, Any]:
 
 def family_of(model: Located, setting: str) -> str:
     kind = _config(model, "model_index.json", setting).get("_class_name", "")
-    family = next((name for name in FAMILIES if kind.startswith(name)), None)
-    if family in (None, "StableDiffusion3"):
+    family = next((name for name in FAMILY_OPTIONS if kind.startswith(name)), None)
+    if family is None or kind.startswith("StableDiffusion3"):
         raise RunwaySynthError(f"{setting}: {model.name} is a {kind}, not SD 1.5, SDXL or Flux")
-    return str(family)
+    return family
 
 
 def check_fits_device(model: Located, setting: str, wanted: str) -> None:
@@ -47,7 +52,8 @@ def check_fits_device(model: Located, setting: str, wanted: str) -> None:
     if parameters > MOST_PARAMETERS_ON_CPU:
         raise RunwaySynthError(
             f"{model.name} has {parameters / 1e9:.1f} billion parameters and there is no GPU, so "
-            "an image would take minutes. Choose the device cpu to run it all the same"
+            "an image would take minutes. To run it all the same, set compute.device=cpu, or "
+            "for training on_cpu=true"
         )
 
 
@@ -120,11 +126,6 @@ def load_pipeline(models: Models, mode: str, lora_scale: float, compute: Compute
     nets = [
         net_class.from_pretrained(n.source, dtype=dtype, **n.pinned) for n in models.controlnets
     ]
-    by_family: dict[str, dict[str, Any]] = {
-        "StableDiffusionXL": {"add_watermarker": False},
-        # It would hand back black pictures, under labels of a runway.
-        "StableDiffusion": {"safety_checker": None, "requires_safety_checker": False},
-    }
     pipeline = getattr(
         diffusers, f"{models.family}ControlNet{_TASKS[mode]}Pipeline"
     ).from_pretrained(
@@ -132,7 +133,7 @@ def load_pipeline(models: Models, mode: str, lora_scale: float, compute: Compute
         controlnet=nets[0] if len(nets) == 1 else FluxMultiControlNetModel(nets) if flux else nets,
         dtype=dtype,
         **models.base.pinned,
-        **by_family.get(models.family, {}),
+        **FAMILY_OPTIONS[models.family],
     )
     for number, lora in enumerate(models.loras):
         pipeline.load_lora_weights(lora.source, adapter_name=f"lora{number}", **lora.pinned)

@@ -125,6 +125,24 @@ def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
     sketch.disc(foot, 0.011, grey)
 
 
+def _blade(sketch: Sketch, hub: Array, dice: Dice) -> None:
+    """A propeller blade at idle, frozen by a short exposure and bent by the rolling shutter."""
+    shares = np.linspace(0, 1, 14)
+    angles = dice.between(-1, 1) + dice.around(0.3) * shares
+    outward = np.stack([np.sin(angles), -np.cos(angles)], axis=1)
+    spine = hub + (dice.around(0.05), 0) + outward * shares[:, None] * dice.between(0.22, 0.36)
+    widths = (
+        outward[:, ::-1]
+        * (1, -1)
+        * np.interp(shares, (0, 0.45, 0.9, 1), (0.6, 1, 0.7, 0.35))[:, None]
+    )
+    widths *= dice.between(0.016, 0.028)
+    sketch.polygon(
+        np.concatenate([spine - widths, (spine + widths)[::-1]]),
+        np.full(3, dice.between(25, 70) * sketch.daylight),
+    )
+
+
 def draw_undercarriage(
     size_wh: tuple[int, int], aim_px: Array, daylight: float, dice: Dice
 ) -> Array:
@@ -167,6 +185,7 @@ def draw_cockpit(
     airliner: bool,
     wipers: bool,
     raining: bool,
+    blade: bool,
     dice: Dice,
 ) -> Array:
     """A premultiplied RGBA overlay that leaves the view around `aim_px` mostly open."""
@@ -185,7 +204,9 @@ def draw_cockpit(
         dice.between(0.2, 0.8),
     )
 
-    if dice.happens(0.3 if airliner else 0.7):
+    if blade:
+        _blade(sketch, aim + (0, gap + 0.03), dice.fork("blade"))
+    if dice.happens(0.3 if airliner else 0.7) or blade:
         paint = np.array(dice.one_of(PAINTS)) * daylight * dice.between(0.7, 1.05)
         nose = _arc(
             aim,

@@ -29,6 +29,7 @@ class Shot:
     dice: Dice  # For what stays the same through a sequence.
     frame: int
     behind_glass: bool = False  # Even if no cockpit is drawn.
+    idling: bool = False  # The propeller turns slowly enough to show as a solid blade.
 
     @property
     def daylight(self) -> float:
@@ -55,6 +56,7 @@ class Shot:
             self.airliner,
             wipers,
             raining,
+            self.idling and not self.airliner and "propeller" in self.switches,
             self.dice.fork("cockpit"),
         )
 
@@ -92,7 +94,7 @@ def _veil(shot: Shot, radiance: Array, white: float, inside: bool) -> Veil:
         veil.add_reflections(shot.daylight, dice.fork("reflections"))
     if "dirt" in switches:
         veil.add_dirt(shot.daylight, dice.fork("dirt"))
-    if inside and not shot.airliner and "propeller" in switches:
+    if inside and not (shot.airliner or shot.idling) and "propeller" in switches:
         veil.add_propeller(
             (dice.fork("hub").between(0.35, 0.65), 1.15), dice.fork("propeller", shot.frame)
         )

@@ -89,7 +89,7 @@ def read(source: Source) -> Iterator[Entry]:
 
 def _annotation(export: Export, item: Item, label: ObjectLabel, runway: RunwayLabel | None) -> Row:
     note: Row = {
-        "category_id": export.categories.index(label.category) + 1,
+        "category_id": export.number_of(label) + 1,
         "bbox": label.bbox,
         "area": label.area,
         "iscrowd": 0,

@@ -83,3 +83,13 @@ def open_samples(name: str | Path, usual_split: str | None = None) -> Samples:
     if not files:
         raise RunwaySynthError(f"{folder} is no runway-synth dataset, and holds no images")
     return Samples(folder, None, {}, files)
+
+
+def open_to_learn_from(name: str | Path) -> Samples:
+    samples = open_samples(name, "train")
+    if "test" in samples.splits:
+        raise RunwaySynthError(
+            f"{samples.name} is a test split, and what is learnt from it would leak into training "
+            "data; name another split"
+        )
+    return samples

@@ -15,7 +15,7 @@ from runway_synth.jit import Array
 from runway_synth.polygons import bounding_box, box_corners
 from runway_synth.schema import Row
 from runway_synth.tables import read_json
-from runway_synth.vocabulary import CATEGORIES, CORNERS, LINES
+from runway_synth.vocabulary import CORNERS, LINES
 
 
 def _shapes(source: Source, drawn: list[Row]) -> list[Shape]:
@@ -104,7 +104,7 @@ def write(export: Export, split: str, items: Items) -> None:
     for item in items:
         shapes = []
         for group, (label, runway) in enumerate(export.objects(item)):
-            name, note = CATEGORIES[label.category], (runway and runway.designator) or ""
+            name, note = export.name_of(label), (runway and runway.designator) or ""
             shapes += [
                 _drawn(name, points, "polygon", group, description=note)
                 for points in label.polygons or ()

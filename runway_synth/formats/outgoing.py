@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runway_synth.schema import ObjectLabel, Row, RunwayLabel, Sample
-from runway_synth.vocabulary import CATEGORIES
 
 
 @dataclass(frozen=True)
@@ -20,19 +19,21 @@ class Item:
 @dataclass
 class Export:
     folder: Path
-    categories: list[int]  # Those written, in the order that numbers them.
+    names: list[str]  # The classes written, in the order that numbers them.
     rle: bool = False
     splits: list[str] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
 
-    @property
-    def names(self) -> list[str]:
-        return [CATEGORIES[category] for category in self.categories]
+    def name_of(self, label: ObjectLabel) -> str:
+        return str(label.class_among(self.names))
+
+    def number_of(self, label: ObjectLabel) -> int:
+        return self.names.index(self.name_of(label))
 
     def objects(self, item: Item) -> Iterator[tuple[ObjectLabel, RunwayLabel | None]]:
         """The objects to write, each with its runway's label if it is a runway."""
         for label in item.sample.objects or ():
-            if label.category in self.categories:
+            if label.class_among(self.names):
                 runways = (
                     item.sample.runways
                     if label.category == 0 and label.runway is not None

@@ -1,5 +1,6 @@
 """Pascal VOC, and FOD-A in both its editions. Box edges are read as 0-based pixel edges."""
 
+import csv
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from xml.etree import ElementTree
@@ -10,9 +11,11 @@ from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_
 from runway_synth.formats.outgoing import Export, Items
 from runway_synth.schema import Row
 from runway_synth.tables import read_table, read_text
-from runway_synth.vocabulary import CATEGORIES
+from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES, DEBRIS
 
 MAX_XML_BYTES = 16 << 20
+CONDITIONS_FILE = "ImageSets/Main/CategorizationData/FOD_categorization_annotations.csv"
+_WEATHER_CODES, _LIGHT_CODES = {"dry": 0, "wet": 1}, {"day": 0, "dawn": 1, "dusk": 1, "night": 2}
 _EDGES = ("xmin", "ymin", "xmax", "ymax")
 _SURFACES = {"0": "dry", "1": "wet", "dry": "dry", "wet": "wet"}
 _LIGHTS = {"0": "day", "1": "dusk", "2": "night", "bright": "day", "dim": "dusk", "dark": "night"}
@@ -109,7 +112,7 @@ def _add(parent: ElementTree.Element, tag: str, **children: object) -> ElementTr
 
 
 def write(export: Export, split: str, items: Items) -> None:
-    stems = []
+    stems, conditions = [], []
     for item in items:
         root = ElementTree.Element("annotation")
         ElementTree.SubElement(root, "filename").text = item.image.name
@@ -123,7 +126,7 @@ def write(export: Export, split: str, items: Items) -> None:
             element = _add(
                 root,
                 "object",
-                name=CATEGORIES[label.category],
+                name=export.name_of(label),
                 pose="Unspecified",
                 truncated=int(truncated),
                 difficult=0,
@@ -136,4 +139,23 @@ def write(export: Export, split: str, items: Items) -> None:
         ElementTree.indent(root)
         export.write(f"Annotations/{item.image.stem}.xml", ElementTree.tostring(root))
         stems.append(f"{item.image.stem}\n")
+        surface, lighting = (item.sample.columns[name] for name in ("surface_state", "lighting"))
+        conditions.append(
+            {
+                "File": item.image.name,
+                "Weather": _WEATHER_CODES.get(surface),
+                "Light": _LIGHT_CODES.get(lighting),
+            }
+        )
+    if set(export.names) & set(CATEGORIES[DEBRIS:]) or set(export.names) - {
+        *CATEGORIES,
+        *AIRCRAFT_KINDS,
+    }:
+        path = export.folder / CONDITIONS_FILE
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a", newline="") as file:
+            table = csv.DictWriter(file, ("File", "Weather", "Light"))
+            if not file.tell():
+                table.writeheader()
+            table.writerows(conditions)
     export.write(f"ImageSets/Main/{'val' if split == 'validation' else split}.txt", "".join(stems))

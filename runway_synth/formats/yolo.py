@@ -140,7 +140,7 @@ def write(task: str, export: Export, split: str, items: Items) -> None:
         lines = [
             " ".join(
                 [
-                    str(export.categories.index(label.category)),
+                    str(export.number_of(label)),
                     *map("{:.7g}".format, _numbers(task, label, runway, item).round(7).tolist()),
                 ]
             )

@@ -1,7 +1,6 @@
 """Finds a model by path or Hub id, and pins the version that was found."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from httpx2 import HTTPError
@@ -9,8 +8,7 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.seeding import digest
-from runway_synth.store.files import checksum
+from runway_synth.store.files import contents_digest
 
 
 @dataclass(frozen=True)
@@ -27,16 +25,6 @@ class Located:
 
     def to_row(self) -> dict[str, str]:
         return {"name": self.name, "revision": self.revision}
-
-
-@cache
-def _checksum(path: Path, size_bytes: int, changed_ns: int) -> str:
-    return checksum(path)
-
-
-def contents_digest(path: Path) -> str:
-    files = [path] if path.is_file() else [f for f in sorted(path.rglob("*")) if f.is_file()]
-    return digest([_checksum(f, f.stat().st_size, f.stat().st_ctime_ns) for f in files])[:16]
 
 
 def locate(name: str, setting: str) -> Located:

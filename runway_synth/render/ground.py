@@ -42,7 +42,9 @@ OCTAVES = np.array(
         (0.28, -0.25, 0, 0.06),
         (0.11, 0.3, 0, 0.08),
         (0.045, -0.35, 0, 0.12),
-        (0.018, 0.35, 0, 0.2),
+        (0.018, 0.35, 0, 0.14),
+        (0.0075, -0.35, 0, 0.17),
+        (0.0031, 0.3, 0, 0.22),
     ],
     np.float32,
 )
@@ -220,6 +222,9 @@ def _illuminate(
             f32(0.02) + f32(0.16) * f32(surfaces.wetness)
         )
         gloss *= (f32(0.08) + decay(f32(6) * dip)) * max(f32(1) + f32(2.6) * grains[x], f32(0))
+        # From close by, single wet stones glint.
+        close = f32(surfaces.wetness) * paved[x] * saturate(f32(1.5) - f32(120) * across_m[x])
+        gloss += close * f32(0.3) * smooth(f32(6) * grains[x] - f32(0.9))
         red[x], green[x], blue[x] = scale_rgb(
             mix_rgb(colour, mirrored, min(gloss, f32(0.95))), opacity[x]
         )

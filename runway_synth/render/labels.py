@@ -20,7 +20,7 @@ from runway_synth.scene.plan import boxes, grid
 from runway_synth.scene.scene import Scene
 from runway_synth.scene.terrain import on_airfield
 from runway_synth.schema import ObjectLabel, RunwayLabel
-from runway_synth.vocabulary import AIRCRAFT, RUNWAY
+from runway_synth.vocabulary import AIRCRAFT, DEBRIS, RUNWAY, Surface
 
 NEAREST_LINE_M = 1.0
 
@@ -165,14 +165,17 @@ class _Reader:
         _extents(frame.instance, extents)
         objects = []
         for number in np.flatnonzero(extents[:, 2]):
-            (category, runway) = instances[number - 1]
+            category, runway, kind = instances[number - 1]
             (top, left, bottom, right) = extents[number].tolist()
             window = np.s_[top:bottom, left:right]
             mask = frame.instance[window] == number
             depth_m = frame.solid_depth_m if category == AIRCRAFT else frame.depth_m
             if (runway is None or runway in entries) and self.shows(window, mask, depth_m):
                 entry = None if runway is None else entries[runway]
-                objects.append(ObjectLabel.from_mask(category, mask, entry, (left, top)))
+                label = ObjectLabel.from_mask(category, mask, entry, (left, top))
+                objects.append(label and replace(label, kind=kind))
+                if category >= DEBRIS:
+                    frame.surface[window][mask] = Surface.DEBRIS
         return [label for label in objects if label]
 
 
@@ -186,6 +189,11 @@ def read_labels(scene: Scene, rendering: Rendering, photo: Photograph) -> Labels
     reader, frame = _Reader(scene, rendering, photo), rendering.frame
     if photo.blocked is not None:
         _erase(frame, photo.blocked)
+    if any(instance.category >= DEBRIS for instance in scene.instances):
+        # Cut-outs are flat, but hide what they lie on as solids do.
+        is_debris = np.array([False, *(i.category >= DEBRIS for i in scene.instances)])
+        covered = is_debris[frame.instance]
+        frame.surface[covered] = frame.marking[covered] = frame.runway_bits[covered] = 0
     runways: list[RunwayLabel] = []
     objects, entries, lost = [], {}, []
     for number in sorted(range(len(scene.runways)), key=lambda n: n != scene.target[0]):

@@ -188,17 +188,18 @@ def above_skyline(grid: Survey, x: float, y: float, z: float) -> bool:
 
 
 @kernel
-def _frame_limits(rays: Array, ahead: tuple[float, float]) -> tuple[float, float, float]:
-    """The least and greatest bearing, and the least slope, on the border of the frame."""
+def _frame_limits(rays: Array, ahead: tuple[float, float]) -> tuple[float, ...]:
+    """The least and greatest bearing and slope on the border of the frame."""
     _, height, width = rays.shape
-    least, greatest, lowest = 2.0, -2.0, 0.0
+    least, greatest, lowest, highest = 2.0, -2.0, 0.0, -30.0
     for row in range(height):
         for column in range(0, width, 1 if row in (0, height - 1) else width - 1):
             east, north, up = rays[0, row, column], rays[1, row, column], rays[2, row, column]
             bearing = _bearing(ahead, east, north)
             least, greatest = min(least, bearing), max(greatest, bearing)
-            lowest = min(lowest, up / math.sqrt(east * east + north * north + 1e-12))
-    return least, greatest, lowest
+            slope = up / math.sqrt(east * east + north * north + 1e-12)
+            lowest, highest = min(lowest, slope), max(highest, slope)
+    return least, greatest, lowest, highest
 
 
 def draw_relief(
@@ -207,14 +208,16 @@ def draw_relief(
     """Fill the frame's depth, opacity and land planes."""
     heading = math.atan2(view.forward[0], view.forward[1])
     ahead = math.sin(heading), math.cos(heading)
-    least, greatest, lowest = _frame_limits(frame.rays, ahead)
+    least, greatest, lowest, highest = _frame_limits(frame.rays, ahead)
     if greatest - least > 3:
         least, greatest, lowest = -2.0, 2.0, -30.0
     columns = (
         int(min((greatest - least) * 1.3 * view.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
     )
     nearest_m = min(0.4 * eye_height_m / max(-lowest, 0.05), 300)
-    rings = int(math.log(LAST_RELIEF_M / nearest_m, RING_GROWTH)) + 1
+    # A camera that looks steeply down sees no far, even over a valley.
+    farthest_m = min(2 * eye_height_m / -highest if highest < -0.1 else math.inf, LAST_RELIEF_M)
+    rings = int(math.log(farthest_m / nearest_m, RING_GROWTH)) + 2 * (highest < -0.1) + 1
     ranges_m = np.append(nearest_m * RING_GROWTH ** np.arange(rings), HORIZON_M)
     slopes, skyline = np.empty((2, columns, rings + 1), np.float32)
     land = np.empty((columns, rings + 1, 4), np.float32)

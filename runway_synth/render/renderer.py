@@ -16,7 +16,7 @@ from runway_synth.render.sky import draw_sky
 from runway_synth.render.solids import draw_solids
 from runway_synth.scene.conditions import Conditions
 from runway_synth.scene.lights import seen_from
-from runway_synth.scene.meshes import meshes
+from runway_synth.scene.meshes import meshes_with
 from runway_synth.scene.parcels import furnish
 from runway_synth.scene.plan import LAMP, PATCH, SOLID, LampKind, join
 from runway_synth.scene.scene import Scene
@@ -63,12 +63,13 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
     patches, solids, trees, lamps = furnish(scene.landscape, view, sky.dark)
     solids, lamps = join([scene.solids, solids], SOLID), join([scene.lamps, lamps], LAMP)
 
+    models = meshes_with(scene.models)
     camera.rays(frame.rays)
     eye_height_m = view.position_m[2] - on_airfield(terrain, camera.position_m[None, :2])[0, 2]
-    survey = draw_relief(frame, view, terrain, sky.light, sky.clouds, max(eye_height_m, 0.5))
+    survey = draw_relief(frame, view, terrain, sky.light, sky.clouds, max(eye_height_m, 0.2))
     draw_patches(frame, canvas, view, terrain, join([patches, scene.patches], PATCH))
     if "shadows" in scene.switches and sky.light.sun[1] > 0.15 * sky.light.ambient[1]:
-        cast_shadows(frame, canvas, view, meshes(), solids, trees, sky.light.sun_direction)
+        cast_shadows(frame, canvas, view, models, solids, trees, sky.light.sun_direction)
     if sky.dark:
         pool_light(frame, view, lamps[lamps["kind"] == LampKind.STREET])
     snow = float(state == "snow")
@@ -77,7 +78,7 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
     calm = scene.dice.fork("wind").between(0.14, 0.32)
     surfaces = Surfaces(scene.landscape.customs.seed, wetness, snow, calm, sky.dark, beam_cd)
     shade_ground(frame, view, scene.landscape.palette, sky.light, surfaces)
-    draw_solids(frame, canvas, view, solids, trees, sky, snow)
+    draw_solids(frame, canvas, view, models, solids, trees, sky, snow)
     add_haze(
         frame.radiance,
         frame.haze_depth_m,

@@ -29,7 +29,7 @@ from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
 from runway_synth.render.frame import Canvas, Frame
 from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
 from runway_synth.render.sky import sunshine
-from runway_synth.scene.meshes import AIRLINER, DARK, Meshes, meshes
+from runway_synth.scene.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
 from runway_synth.scene.sky import Clouds, Light, Sky
 
 BAY_M, STOREY_M = 3.4, 3.1
@@ -106,6 +106,31 @@ def _weathered(
 
 
 @inline
+def _scuffed(colour: Rgb, x: float, y: float, wear: float) -> Rgb:
+    """Dirt and rust, in blotches and specks."""
+    dirt = wear * saturate(
+        f32(0.2) + value_noise(x, y, 3) + f32(0.6) * value_noise(5 * x, 5 * y, 4)
+    )
+    return tint_rgb(
+        colour, (f32(1) - f32(0.5) * dirt, f32(1) - f32(0.62) * dirt, f32(1) - f32(0.72) * dirt)
+    )
+
+
+@helper
+def _reflected(light: Light, ray: Vector, normal: Vector, shine: float) -> Rgb:
+    """What a dull mirror shows: the sky above, dark ground below, and a broad glint of the sun."""
+    shrink = 1 / math.sqrt(ray[0] ** 2 + ray[1] ** 2 + ray[2] ** 2)
+    twice = 2 * (ray[0] * normal[0] + ray[1] * normal[1] + ray[2] * normal[2])
+    east = (ray[0] - twice * normal[0]) * shrink
+    north = (ray[1] - twice * normal[1]) * shrink
+    up = (ray[2] - twice * normal[2]) * shrink
+    sun = light.sun_direction
+    glint = max(0.5 + 0.5 * (east * sun[0] + north * sun[1] + up * sun[2]), 0.0) ** 7
+    sky = scale_rgb(light.ambient, f32(0.25) + f32(1.3) * saturate(1.5 * up + 0.2))
+    return add_rgb(sky, scale_rgb(light.sun, f32(shine * (0.12 + 1.8 * glint))))
+
+
+@inline
 def _glazed(
     wall: Rgb, finish: Finish, along_m: float, up_m: float, pixel_m: float, amount: float, key: int
 ) -> Rgb:
@@ -164,6 +189,7 @@ def _draw_solid(
         normal = face_normal(solid, models.normals[face])
         if (x - eye_x) * normal[0] + (y - eye_y) * normal[1] + (z - eye_z) * normal[2] < 0:
             squared, place = (x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2, count
+            squared -= 1e6 * models.layers[face]
             while place and order[place - 1, 0] > squared:
                 order[place, 0], order[place, 1] = order[place - 1, 0], order[place - 1, 1]
                 place -= 1
@@ -187,7 +213,10 @@ def _draw_solid(
         plane_m = f32((x - eye_x) * east + (y - eye_y) * north + (z - eye_z) * up)
         slot = models.slots[face]
         albedo: Rgb = (f32(0.03), f32(0.035), f32(0.04))
-        if slot != DARK:
+        own = models.finishes[face]
+        if slot == OWN:
+            albedo = f32(own[0]), f32(own[1]), f32(own[2])
+        elif slot != DARK:
             albedo = solid.albedo[slot, 0], solid.albedo[slot, 1], solid.albedo[slot, 2]
         albedo = mix_rgb(
             albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(finish.snow * 0.9 * (up > 0.5))
@@ -205,6 +234,13 @@ def _draw_solid(
             scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun))
         )
         colour = tint_rgb(albedo, add_rgb(falling, (street * f32(1.4), street, street * f32(0.5))))
+        wear, specks_per_m = f32(own[WEAR]), f32(9) / solid.size_m[0]
+        if slot == OWN:
+            toward = x - eye_x, y - eye_y, z - eye_z
+            mirrored = tint_rgb(albedo, _reflected(light, toward, (east, north, up), shine))
+            colour = add_rgb(
+                mix_rgb(colour, mirrored, f32(own[METAL])), scale_rgb(albedo, f32(own[GLOW]))
+            )
         weathered = pixel_m < WEATHERING_M and solid.mesh < AIRLINER
         glazed = solid.windows > 0 and abs(up) < 0.1
         for row in range(top, bottom):
@@ -232,6 +268,9 @@ def _draw_solid(
                     shade = _weathered(
                         colour, x - base_x, y - base_y, eye_z + depth_m * ray[2] - base_z, up, face
                     )
+                if wear > 0:
+                    x, y = eye_x - base_x + depth_m * ray[0], eye_y - base_y + depth_m * ray[1]
+                    shade = _scuffed(colour, x * specks_per_m, y * specks_per_m, wear)
                 if glazed:
                     along_m = (eye_x + depth_m * ray[0] - base_x) * north - (
                         eye_y + depth_m * ray[1] - base_y
@@ -379,7 +418,14 @@ def _draw(
 
 
 def draw_solids(
-    frame: Frame, canvas: Canvas, view: View, solids: Array, trees: Array, sky: Sky, snow: float
+    frame: Frame,
+    canvas: Canvas,
+    view: View,
+    models: Meshes,
+    solids: Array,
+    trees: Array,
+    sky: Sky,
+    snow: float,
 ) -> None:
     places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
     ranges_m = np.hypot(places_m[:, 0] - view.position_m[0], places_m[:, 1] - view.position_m[1])
@@ -388,5 +434,5 @@ def draw_solids(
     finish = Finish(sky.light, sky.clouds, snow, 11.0 * sky.dark, 0.1 * sky.dark)
     open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
     canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes
-    scratch = np.empty((len(meshes().faces), 2))
-    _draw(frame, canvas, view, meshes(), tree_atlas(), solids, trees, order, finish, scratch)
+    scratch = np.empty((len(models.faces), 2))
+    _draw(frame, canvas, view, models, tree_atlas(), solids, trees, order, finish, scratch)

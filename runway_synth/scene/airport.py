@@ -189,7 +189,7 @@ def build_airport(
         equip(strip, settings, standard, dice.fork("equipment", number))
         for number, strip in enumerate(strips)
     )
-    worn = "pavement_wear" in ingredients
+    worn, parked = "pavement_wear" in ingredients, "empty_aprons" not in ingredients
     for number, runway in enumerate(runways):
         strip, own = runway.strip, dice.fork("runway", number)
         others = strips[:number] + strips[number + 1 :]
@@ -218,14 +218,18 @@ def build_airport(
             if whole and strip.length_m > 2400 and own.happens(0.55):
                 offsets_m.append(offset_m * own.one_of((-1, 1.5)))
             for across_m in offsets_m:
-                add_taxiways(plan, strip, strips, across_m, span_m, albedo, own)
+                add_taxiways(
+                    plan, strip, strips, across_m, span_m, albedo, "close_up" in ingredients, own
+                )
                 plan.keep_clear(strip.axis.moved(span_m[0], across_m), span_m[1] - span_m[0], 45.0)
             offset_m = max(offsets_m, key=abs)
         if "terminals" in ingredients and (number == 0 or own.happens(0.3)):
-            add_terminal(plan, strip, strips, offset_m, middle_m, own.fork("terminal"))
+            add_terminal(plan, strip, strips, offset_m, middle_m, parked, own.fork("terminal"))
             if whole and own.happens(0.6):
                 elsewhere_m = (middle_m + strip.length_m * 0.42) % (0.84 * strip.length_m)
-                add_terminal(plan, strip, strips, offset_m, elsewhere_m, own.fork("cargo"), 0.45)
+                add_terminal(
+                    plan, strip, strips, offset_m, elsewhere_m, parked, own.fork("cargo"), 0.45
+                )
     return runways
 
 

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from runway_synth.recipe import MAX_ASPECT, PoseSettings, SequenceSettings
+from runway_synth.scene.plan import Axis
 from runway_synth.seeding import Dice
 
 # LARD measures the vertical angle from this far past the threshold.
@@ -32,6 +33,21 @@ class Pose:
     @property
     def vertical_angle_deg(self) -> float | None:
         return _angle_deg(self.height_m, self.distance_m + AIM_M)
+
+
+class Stance(NamedTuple):
+    """A camera placed on the airfield's map, with its height above the ground below it."""
+
+    place: Axis
+    height_m: float
+    pitch_deg: float
+    roll_deg: float
+    fov_deg: float
+
+    def pose(self, threshold: Axis) -> Pose:
+        along_m, across_m = threshold.to_local(self.place[:2]).tolist()
+        yaw_deg = (self.place.heading_deg - threshold.heading_deg + 180) % 360 - 180
+        return Pose(-along_m, across_m, self.height_m, yaw_deg, *self[2:])
 
 
 def _angle_deg(rise_m: float, run_m: float) -> float | None:

@@ -1,6 +1,7 @@
 """Unit models of solid things. Axes are forward, left and up; the base is centred on the origin."""
 
 import itertools
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -9,8 +10,18 @@ import numpy as np
 from runway_synth.jit import Array
 
 BLOCK, HOUSE, HANGAR, TANK, TOWER, AIRLINER, LIGHT_AIRCRAFT = range(7)
-BODY, TRIM, DARK = range(3)
+BUSINESS_JET, TURBOPROP, WIDE_BODY, SHARED_MESHES = range(7, 11)
+BODY, TRIM, DARK, OWN = range(4)
+METAL, WEAR, GLOW = range(3, 6)  # After the albedo, in a face's own finish.
 Part = tuple[Array, int]  # Faces (n, 4, 3), anticlockwise from outside, and their colour slot.
+
+
+class Model(NamedTuple):
+    """A mesh made for one scene."""
+
+    faces: Array
+    finishes: Array
+    layers: Array  # Faces of a higher layer are drawn over those of a lower.
 
 
 class Meshes(NamedTuple):
@@ -18,18 +29,20 @@ class Meshes(NamedTuple):
     middles: Array
     normals: Array
     slots: Array
+    finishes: Array
+    layers: Array
     starts: Array  # Mesh m owns faces starts[m] to starts[m + 1].
 
 
-def _normals(faces: Array) -> Array:
+def face_normals(faces: Array) -> Array:
     return np.cross(faces[:, 2] - faces[:, 0], faces[:, 3] - faces[:, 1])
 
 
-def _skin(rings: Array) -> Array:
+def skin(rings: Array) -> Array:
     """Join (sections, corners, 3) rings by faces that look outward."""
     turned = np.roll(rings, -1, axis=1)
     faces = np.stack([rings[:-1], turned[:-1], turned[1:], rings[1:]], axis=2).reshape(-1, 4, 3)
-    inward = (_normals(faces) * (faces.mean(1) - rings.mean((0, 1)))).sum() < 0
+    inward = (face_normals(faces) * (faces.mean(1) - rings.mean((0, 1)))).sum() < 0
     return faces[:, ::-1] if inward else faces
 
 
@@ -37,14 +50,14 @@ def _column(sides: int, *sections: tuple[float, float]) -> Array:
     """An upright prism through (height, radius) sections."""
     angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     ring = np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1) / np.cos(np.pi / sides)
-    return _skin(np.array([ring * radius + (0, 0, z) for z, radius in sections]))
+    return skin(np.array([ring * radius + (0, 0, z) for z, radius in sections]))
 
 
 def _tube(y: float, *sections: tuple[float, float, float]) -> Array:
     """A lengthwise tube through (x, height, radius) sections."""
     angles = np.arange(8) * np.pi / 4
     ring = np.stack([0 * angles, np.cos(angles), np.sin(angles)], axis=1)
-    return _skin(np.array([ring * radius + (x, y, z) for x, z, radius in sections]))
+    return skin(np.array([ring * radius + (x, y, z) for x, z, radius in sections]))
 
 
 def _sheet(*corners: tuple[float, float, float]) -> Array:
@@ -88,6 +101,49 @@ def _airliner() -> list[Part]:
     ]
 
 
+def _twin(
+    girth: float,
+    wing: tuple[float, float, float, float],
+    engines: tuple[tuple[float, float, float], ...],
+    tail_z: float,
+) -> list[Part]:
+    """`wing` is its height, half span, root chord and sweep; an engine is at (x, y, z)."""
+    (z, span, chord, sweep), axis = wing, 0.045 + girth
+    sections = (
+        (0.5, -0.3, 0.05),
+        (0.45, -0.15, 0.65),
+        (0.37, 0, 1),
+        (0.05, 0, 1),
+        (-0.22, 0, 1),
+        (-0.5, 0.5, 0.12),
+    )
+    hull = _tube(0, *((x, axis + girth * lift, girth * share) for x, lift, share in sections))
+    tip = 0.1 - sweep
+    wings = _sheet(
+        (0.1, 0.5 * girth, z),
+        (0.1 - chord, 0.5 * girth, z),
+        (tip - 0.045, span, z + 0.02),
+        (tip, span, z + 0.02),
+    )
+    tail = _sheet(
+        (-0.39, 0, tail_z), (-0.48, 0, tail_z), (-0.5, 0.17, tail_z), (-0.46, 0.17, tail_z)
+    )
+    fin = _sheet((-0.3, 0, axis), (-0.46, 0, axis), (-0.49, 0, 0.29), (-0.41, 0, 0.29))
+    pods = [
+        _tube(y, (x + 0.06, z, 0.002), (x + 0.06, z, 0.024), (x - 0.06, z, 0.016))
+        for x, y, z in engines
+    ]
+    gear = _paired(_column(4, (0, 0.011), (axis, 0.005)) + (-0.03, 0.07, 0))
+    return [
+        (hull, BODY),
+        (_paired(wings), BODY),
+        (_paired(tail), BODY),
+        (fin, TRIM),
+        (_paired(np.concatenate(pods)), TRIM),
+        (gear, DARK),
+    ]
+
+
 def _light_aircraft() -> list[Part]:
     hull = _tube(
         0, (0.5, 0.15, 0.005), (0.44, 0.145, 0.05), (0.2, 0.16, 0.085), (0, 0.16, 0.07),
@@ -116,6 +172,9 @@ def meshes() -> Meshes:
         ],
         _airliner(),
         _light_aircraft(),
+        _twin(0.05, (0.06, 0.46, 0.2, 0.2), ((-0.22, 0.08, 0.125),), 0.29),
+        _twin(0.048, (0.145, 0.51, 0.1, 0.015), ((0.12, 0.15, 0.125),), 0.29),
+        _twin(0.046, (0.065, 0.47, 0.21, 0.28), ((0.08, 0.16, 0.04), (-0.01, 0.3, 0.048)), 0.11),
     ]
     parts = [part for model in models for part in model]
     counts = [sum(len(faces) for faces, _ in model) for model in models]
@@ -123,7 +182,28 @@ def meshes() -> Meshes:
     return Meshes(
         every_face,
         every_face.mean(1),
-        _normals(every_face),
+        face_normals(every_face),
         np.concatenate([np.full(len(faces), slot) for faces, slot in parts]),
+        np.zeros((len(every_face), 6)),
+        np.zeros(len(every_face), int),
         np.cumsum([0, *counts]),
     )
+
+
+def meshes_with(models: Sequence[Model]) -> Meshes:
+    """The shared meshes, and then these."""
+    shared = meshes()
+    if not models:
+        return shared
+    faces, finishes, layers = map(np.concatenate, zip(*models, strict=True))
+    ends = shared.starts[-1] + np.cumsum([len(model.faces) for model in models])
+    own = (
+        faces,
+        faces.mean(1),
+        face_normals(faces),
+        np.full(len(faces), OWN),
+        finishes,
+        layers,
+        ends,
+    )
+    return Meshes(*map(np.concatenate, zip(shared, own, strict=True)))

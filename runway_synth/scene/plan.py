@@ -3,12 +3,16 @@
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from runway_synth.jit import Array
+from runway_synth.scene.meshes import SHARED_MESHES, Model
 from runway_synth.vocabulary import Marking, Surface
+
+if TYPE_CHECKING:
+    from runway_synth.scene.runways import Strip
 
 
 class Layer(IntEnum):
@@ -23,6 +27,8 @@ class Layer(IntEnum):
     WEAR = 6
     PAINT = 7
     DEPOSIT = 8
+    SHADE = 9
+    CUTOUT = 10
 
 
 class LampKind(IntEnum):
@@ -160,6 +166,29 @@ class Instance(NamedTuple):
 
     category: int
     runway: int | None = None
+    kind: str | None = None
+
+
+class Route(NamedTuple):
+    """A taxiway's centreline in world metres, from the runway that it serves."""
+
+    path_m: Array
+    half_m: float
+    strip: "Strip"
+    parallel: bool
+
+
+class Hold(NamedTuple):
+    axis: Axis  # Towards the runway.
+    half_m: float
+    strip: "Strip"
+
+
+class Apron(NamedTuple):
+    axis: Axis
+    length_m: float
+    depth_m: float
+    side: float  # 1 if it lies to the right of its axis, and -1 if to the left.
 
 
 @dataclass
@@ -171,6 +200,10 @@ class Plan:
     lamps: list[Array] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
     zones: list[tuple[float, ...]] = field(default_factory=list)
+    models: list[Model] = field(default_factory=list)
+    routes: list[Route] = field(default_factory=list)
+    holds: list[Hold] = field(default_factory=list)
+    aprons: list[Apron] = field(default_factory=list)
 
     def cover(
         self,
@@ -215,8 +248,14 @@ class Plan:
         place = (axis.x_m, axis.y_m, 0), (axis.east, axis.north)
         self.solids.append(np.array([(*place, size_m, albedo, windows, mesh, instance)], SOLID))
 
-    def new_instance(self, category: int, runway: int | None = None) -> int:
-        self.instances.append(Instance(category, runway))
+    def add_model(self, model: Model) -> int:
+        self.models.append(model)
+        return SHARED_MESHES + len(self.models) - 1
+
+    def new_instance(
+        self, category: int, runway: int | None = None, kind: str | None = None
+    ) -> int:
+        self.instances.append(Instance(category, runway, kind))
         return len(self.instances)
 
     def keep_clear(self, axis: Axis, length_m: float, radius_m: float) -> None:

@@ -162,3 +162,16 @@ def sample_sky(
         seed=dice.seed(),
     )
     return Sky(light, clouds, air)
+
+
+def floodlit(sky: Sky, dice: Dice) -> Sky:
+    """With a work lamp in place of the sun, once it is too dark to search without one."""
+    if sky.ground_luminance > 0.5:
+        return sky
+    tint = np.array([1.2, 1, 0.7]) ** dice.between(-0.3, 1.5) * dice.log_between(0.25, 0.9)
+    azimuth = dice.between(0, math.tau)
+    direction = 0.7 * math.sin(azimuth), 0.7 * math.cos(azimuth), 0.714
+    light = sky.light._replace(
+        sun_direction=rgb(direction), sun=rgb(tint), ambient=rgb(sky.light.ambient + 0.4 * tint)
+    )
+    return Sky(light, sky.clouds._replace(shadow=0.0), sky.air)

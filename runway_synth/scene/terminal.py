@@ -4,7 +4,7 @@ import numpy as np
 
 from runway_synth.scene.meshes import AIRLINER, BLOCK, HANGAR, LIGHT_AIRCRAFT, TANK, TOWER
 from runway_synth.scene.pavement import pavement_albedo
-from runway_synth.scene.plan import Axis, LampKind, Layer, Plan, boxes, grid
+from runway_synth.scene.plan import Apron, Axis, LampKind, Layer, Plan, boxes, grid
 from runway_synth.scene.runways import Strip
 from runway_synth.seeding import Dice
 from runway_synth.vocabulary import AIRCRAFT, Surface
@@ -29,6 +29,7 @@ def add_terminal(
     strips: tuple[Strip, ...],
     edge_m: float,
     middle_m: float,
+    parked: bool,
     dice: Dice,
     extent: float = 1.0,
 ) -> None:
@@ -40,6 +41,7 @@ def add_terminal(
     depth_m = dice.between(130, 260) if large else dice.between(50, 90)
     axis = strip.axis.moved(middle_m - length_m / 2, edge_m)
     plan.keep_clear(axis.moved(0, side * depth_m * 0.6), length_m, depth_m * 0.6 + 90)
+    plan.aprons.append(Apron(axis, length_m, depth_m, side))
     cuts_m = np.linspace(0, length_m, dice.count(3, 7))
     depths_m = side * depth_m * dice.rng.uniform(1, 1.25, len(cuts_m) - 1)
     tones = pavement_albedo(dice.happens(0.7), dice) * dice.rng.uniform(
@@ -81,7 +83,11 @@ def add_terminal(
 
     pitch_m, occupied = (64 if large else 17), dice.between(0.3, 0.9)
     for along_m in np.arange(pitch_m / 2, length_m - pitch_m / 2, pitch_m):
-        if dice.happens(occupied) and (place := site(along_m, depth_m - 0.6 * pitch_m, 30)):
+        if (
+            parked
+            and dice.happens(occupied)
+            and (place := site(along_m, depth_m - 0.6 * pitch_m, 30))
+        ):
             nose_in = Axis.towards(place.x_m, place.y_m, axis.heading_deg + 90 * side)
             park_aircraft(plan, nose_in, large, dice)
             if large:

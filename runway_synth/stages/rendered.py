@@ -4,13 +4,16 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 
 from runway_synth.effects.photograph import Shot, photograph
-from runway_synth.recipe import Recipe
+from runway_synth.recipe import Effects, Recipe
+from runway_synth.recipe_files import load_recipe
 from runway_synth.render.labels import read_depth_m, read_labels
+from runway_synth.render.lines import horizon, painted_lines
 from runway_synth.render.renderer import render
+from runway_synth.scene.debris import Cutout, read_cutouts
 from runway_synth.scene.real_layouts import layouts_for_split
 from runway_synth.scene.runways import Layout
 from runway_synth.scene.scene import sample_scene
-from runway_synth.schema import Sample, caption_of, occlusion_of
+from runway_synth.schema import Row, Sample, caption_of, occlusion_of
 from runway_synth.seeding import generator_version
 
 POSE_COLUMNS = (
@@ -24,6 +27,23 @@ POSE_COLUMNS = (
 )
 
 
+_CAMERA_FAULTS = (
+    *("glare", "dirt", "reflections", "exposure_error", "colour_cast", "vignette", "blur"),
+    *("sharpening", "noise", "compression"),
+)
+
+
+def template_recipe(recipe: Recipe) -> Recipe:
+    """The recipe of the rendered parents. Variants and diffusion start from clean frames by day."""
+    if not (recipe.diffusion or recipe.variants):
+        return recipe
+    faults = _CAMERA_FAULTS if recipe.diffusion else Effects.model_fields
+    clean: Row = {f"effects.{name}": False for name in faults}
+    clean |= {"conditions.weather": "clear", "conditions.lighting": "day", "output.depth": True}
+    clean |= dict.fromkeys(("variants", "conditions.visibility_m", "conditions.sun_elevation_deg"))
+    return load_recipe(recipe, clean | {"sweep": [], "quotas": []})
+
+
 @dataclass(frozen=True)
 class RenderedSource:
     recipe: Recipe
@@ -35,6 +55,11 @@ class RenderedSource:
             layouts_for_split(self.recipe.airport, self.split) if self.recipe.airport.file else ()
         )
 
+    @cached_property
+    def cutouts(self) -> dict[str, list[Cutout]]:
+        debris = self.recipe.debris
+        return read_cutouts(debris.cutouts) if debris and debris.cutouts else {}
+
     @property
     def groups(self) -> list[str]:
         """Seeded airports are named after their split; only real ones could be in another."""
@@ -42,19 +67,17 @@ class RenderedSource:
 
     def __call__(self, index: int) -> Sample:
         recipe = self.recipe
-        scene = sample_scene(recipe, self.split, index, self.layouts)
-        airliner = scene.runways[scene.target[0]].strip.length_m > scene.dice.fork(
-            "aircraft"
-        ).between(1200, 3000)
+        scene = sample_scene(recipe, self.split, index, self.layouts, self.cutouts)
         shot = Shot(
             scene.camera,
             scene.conditions,
             scene.sky,
             scene.aim_px,
-            airliner,
+            scene.airliner,
             scene.switches,
             scene.dice,
             scene.frame or 0,
+            idling=recipe.ground is not None,
         )
         rendering = render(scene, shot.masked)
         photo = photograph(rendering.frame.radiance, rendering.spots, shot)
@@ -63,17 +86,18 @@ class RenderedSource:
             name: getattr(scene.pose, name) for name in POSE_COLUMNS
         }
         columns |= {
-            "view": "runway" if scene.pose.distance_m <= 0 else "approach",
+            "view": scene.view,
+            "gsd_m": scene.gsd_m,
             "occlusion": occlusion_of(labels.runways),
             "airport": scene.airport,
             "origin": "rendered",
-            "caption": caption_of(
-                columns, any(runway.visible_fraction for runway in labels.runways)
-            ),
             "scene": scene.number,
             "frame_index": scene.frame,
-            "time_s": None if scene.frame is None else scene.time_s,
+            "time_s": scene.time_s if recipe.sequence else None,
         }
+        if recipe.ground or recipe.debris or recipe.overhead:  # These are angles of an approach.
+            columns |= dict.fromkeys(("lateral_angle_deg", "vertical_angle_deg"))
+        columns["caption"] = caption_of(columns, labels.objects)
         provenance = {
             "recipe": recipe.name,
             "seed": recipe.seed,
@@ -101,4 +125,6 @@ class RenderedSource:
             scene.camera,
             columns,
             provenance,
+            painted_lines(scene, labels.marking_mask) if recipe.ground else None,
+            horizon(scene.camera),
         )

@@ -17,7 +17,6 @@ from runway_synth.seeding import Dice, generator_version
 from runway_synth.stages.geometry import sample_window, warped
 from runway_synth.stages.ground_plane import ground_camera
 from runway_synth.stages.weather import restyle
-from runway_synth.vocabulary import RUNWAY
 
 # Freeing one large block makes glibc keep smaller ones instead of handing them back. Otherwise,
 # faulting in fresh planes takes a quarter of a variant's time.
@@ -98,9 +97,7 @@ def weathered(
     sample = restyle(sample, image, camera, shown, switches, dice)
     columns = sample.columns | _new_columns(old, conditions)
     if old.get("caption"):
-        columns["caption"] = caption_of(
-            columns, any(label.category == RUNWAY for label in sample.objects or ())
-        )
+        columns["caption"] = caption_of(columns, sample.objects)
     applied = {"weather": conditions.weather, "lighting": conditions.lighting}
     return replace(sample, columns=columns), applied | {"switches": sorted(switches)}
 

@@ -5,8 +5,11 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
+
+from runway_synth.seeding import digest
 
 
 @contextmanager
@@ -33,3 +36,14 @@ def write_file(path: Path, data: bytes, scratch: Path | None = None) -> None:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def _checksum(path: Path, size_bytes: int, changed_ns: int) -> str:
+    return checksum(path)
+
+
+def contents_digest(path: Path) -> str:
+    files = [path] if path.is_file() else [f for f in sorted(path.rglob("*")) if f.is_file()]
+    sums = [_checksum(f, f.stat().st_size, f.stat().st_ctime_ns) for f in files]
+    return digest([f.relative_to(path).as_posix() for f in files], sums)[:16]

@@ -51,6 +51,12 @@ def annotated(sample: Sample, width_px: int, overlays: Collection[str] = USUAL_O
             )
             start, end = box.round().astype(int).tolist()
             cv2.rectangle(picture, start, end, colour)
+    if "lines" in overlays:
+        lines = [points for _, points in sample.painted_lines or ()]
+        for points in lines + ([] if sample.horizon is None else [sample.horizon]):
+            cv2.polylines(
+                picture, [_fixed(points, scale)], False, (255, 0, 255), 1, cv2.LINE_AA, _SHIFT
+            )
     for runway in sample.runways or ():
         for number, line in enumerate(runway.lines.values() if "lines" in overlays else ()):
             cv2.polylines(

@@ -1,0 +1,1 @@
+"""Measures datasets, and the models trained on them. See docs/evaluation.md."""

@@ -1,0 +1,214 @@
+"""Scores predictions under any weighting of the test rows, which is all that a bootstrap needs."""
+
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Protocol
+
+import numpy as np
+from pycocotools import mask as coco_mask
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from runway_synth.jit import Array
+from runway_synth.networks.detector import Detection
+from runway_synth.polygons import box_overlaps
+from runway_synth.schema import ObjectLabel, Row, Sample
+from runway_synth.stages.relabelling import pixels_of
+from runway_synth.train.crops import labels_of
+
+CONFIDENT = 0.3  # Detections from here up count for F1, IoU and corners.
+RECALLS = np.linspace(0, 1, 101)
+# The columns of a row's tallies.
+LABELLED, CLAIMED, HITS, BOX_IOU, MASK_IOU, CORNER_PX, CORNERS = range(7)
+
+
+class Scores(Protocol):
+    headline: str
+    errors: Array  # How badly each row went.
+
+    def __call__(self, weights: Array) -> dict[str, Array]:
+        """Each metric under each of (draws, rows) weightings; NaN where it is undefined."""
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def _mean_of_known(values: Array) -> Array:
+    return _ratio(np.nansum(values, 0), np.isfinite(values).sum(0))
+
+
+def _rle(label: ObjectLabel, sample: Sample) -> Row:
+    return dict(
+        coco_mask.encode(np.asfortranarray(pixels_of(label, sample.size_wh).view(np.uint8)))
+    )
+
+
+def _coco(notes: list[list[Row]], classes: Sequence[str]) -> COCO:
+    coco = COCO()
+    flat = [note | {"image_id": row} for row, own in enumerate(notes) for note in own]
+    coco.dataset = {
+        "images": [{"id": row, "height": 1, "width": 1} for row in range(len(notes))],
+        "categories": [{"id": number} for number in range(len(classes))],
+        "annotations": [
+            note | {"id": n, "iscrowd": 0, "area": 1} for n, note in enumerate(flat, 1)
+        ],
+    }
+    coco.createIndex()
+    return coco
+
+
+class _Precision:
+    """COCO's matching by pycocotools, and its accumulation with weights."""
+
+    def __init__(
+        self, truth: list[list[Row]], found: list[list[Row]], classes: Sequence[str], kind: str
+    ) -> None:
+        with redirect_stdout(io.StringIO()):
+            matcher = COCOeval(_coco(truth, classes), _coco(found, classes), kind)
+            matcher.params.areaRng, matcher.params.maxDets = [[0, 2]], [100]
+            matcher.evaluate()
+        self._classes = []
+        for number in range(len(classes)):
+            results = [r for r in matcher.evalImgs if r and r["category_id"] == number]
+            labelled = np.bincount(
+                [r["image_id"] for r in results for _ in r["gtIds"]], minlength=len(truth)
+            )
+            if labelled.any():
+                order = np.argsort(
+                    [-score for r in results for score in r["dtScores"]], kind="stable"
+                )
+                rows = np.array([r["image_id"] for r in results for _ in r["dtIds"]], int)
+                hits = np.concatenate([r["dtMatches"] for r in results], axis=1) > 0
+                self._classes.append((labelled, rows[order], hits[:, order]))
+
+    def __call__(self, weights: Array) -> Array:
+        """(thresholds, draws), for overlaps from 0.5 to 0.95."""
+        used = np.asarray(weights.any(0))
+        values = np.full((len(self._classes), 10, len(weights)), np.nan)
+        for own, (labelled, rows, hits) in zip(values, self._classes, strict=True):
+            total, counted = weights @ labelled, weights[:, rows[used[rows]]]
+            claimed = counted.cumsum(1)
+            for threshold, hit in enumerate(hits[:, used[rows]]):
+                right = counted[:, hit].cumsum(1)
+                precision = right / np.maximum(claimed[:, hit], 1)
+                envelope = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
+                passed = RECALLS.searchsorted(right / np.maximum(total, 1)[:, None], "right")
+                own[threshold] = (envelope * np.diff(passed, prepend=0)).sum(1) / len(RECALLS)
+            own[:, total == 0] = np.nan
+        return _mean_of_known(values)
+
+
+def _tallies(
+    sample: Sample, labels: list[ObjectLabel], truth: list[Row], found: list[Row]
+) -> Array:
+    found = sorted(
+        (note for note in found if note["score"] >= CONFIDENT), key=lambda n: -n["score"]
+    )
+    tallies = np.zeros(7)
+    tallies[[LABELLED, CLAIMED]] = len(truth), len(found)
+    overlaps = box_overlaps(
+        *(np.array([note["bbox"] for note in notes]) for notes in (found, truth))
+    )
+    overlaps *= np.equal.outer(
+        *([note["category_id"] for note in notes] for notes in (found, truth))
+    )
+    for note, row in zip(found, overlaps, strict=True):
+        if not row.any():
+            continue
+        match, overlap = row.argmax(), row.max()
+        overlaps[:, match] = 0
+        tallies[[HITS, BOX_IOU]] += overlap >= 0.5, overlap
+        if note["segmentation"] and truth[match]["segmentation"]:
+            tallies[MASK_IOU] += coco_mask.iou(
+                [note["segmentation"]], [truth[match]["segmentation"]], [0]
+            )[0, 0]
+        entry = labels[match].runway
+        corners = sample.runways[entry].corners if sample.runways and entry is not None else None
+        if overlap >= 0.5 and corners is not None and note["corners"] is not None:
+            errors_px = np.hypot(*(note["corners"] - corners).T)
+            errors_px = errors_px[((corners >= 0) & (corners <= sample.size_wh)).all(1)]
+            tallies[[CORNER_PX, CORNERS]] += np.nansum(errors_px), np.isfinite(errors_px).sum()
+    return tallies
+
+
+class DetectionScores:
+    headline = "ap50"
+
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        detections: Sequence[list[Detection]],
+        classes: Sequence[str],
+    ) -> None:
+        labels = [labels_of(sample, classes) for sample in samples]
+        detections = [[d for d in own if d.class_name in classes] for own in detections]
+        every = [detection for own in detections for detection in own]
+        masks = (
+            all(o.polygons for own in labels for o in own)
+            and bool(every)
+            and all(d.rle for d in every)
+        )
+        truth = [
+            [
+                {
+                    "category_id": classes.index(o.class_among(classes)),
+                    "bbox": list(o.bbox),
+                    "segmentation": masks and _rle(o, sample),
+                }
+                for o in own
+            ]
+            for sample, own in zip(samples, labels, strict=True)
+        ]
+        found = [
+            [
+                {
+                    "category_id": classes.index(d.class_name),
+                    "bbox": list(d.bbox),
+                    "score": d.confidence,
+                    "segmentation": d.rle,
+                    "corners": d.corners,
+                }
+                for d in own
+            ]
+            for own in detections
+        ]
+        self._tallies = np.array(list(map(_tallies, samples, labels, truth, found)))
+        self._boxes = _Precision(truth, found, classes, "bbox")
+        self._masks = _Precision(truth, found, classes, "segm") if masks else None
+        self.errors = self._tallies[:, [LABELLED, CLAIMED]].sum(1) - 2 * self._tallies[:, BOX_IOU]
+
+    def __call__(self, weights: Array) -> dict[str, Array]:
+        sums, boxes = (weights @ self._tallies).T, self._boxes(weights)
+        metrics = {
+            "ap50": boxes[0],
+            "ap": boxes.mean(0),
+            "f1": _ratio(2 * sums[HITS], sums[LABELLED] + sums[CLAIMED]),
+            "box_iou": _ratio(sums[BOX_IOU], sums[LABELLED]),
+        }
+        if self._masks:
+            masks = self._masks(weights)
+            metrics |= {
+                "mask_ap50": masks[0],
+                "mask_ap": masks.mean(0),
+                "mask_iou": _ratio(sums[MASK_IOU], sums[LABELLED]),
+            }
+        if self._tallies[:, CORNERS].any():
+            metrics["corner_error_px"] = _ratio(sums[CORNER_PX], sums[CORNERS])
+        return metrics
+
+
+class ClassScores:
+    headline = "accuracy"
+
+    def __init__(self, truth: Sequence[str], answers: Sequence[tuple[str, float]]) -> None:
+        given, confidences = (np.array(column) for column in zip(*answers, strict=True))
+        values = np.union1d(truth, given)
+        self._is, self._said = (np.array(column)[:, None] == values for column in (truth, given))
+        self.errors = confidences * (given != np.array(truth))
+
+    def __call__(self, weights: Array) -> dict[str, Array]:
+        right = weights @ (self._is & self._said)
+        each = _ratio(2 * right, weights @ self._is + weights @ self._said)
+        return {"accuracy": _ratio(right.sum(1), weights.sum(1)), "f1": _mean_of_known(each.T)}

@@ -1,0 +1,191 @@
+"""Does this data help? One model on one test set, or several arms side by side."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runway_synth.api import build
+from runway_synth.errors import RunwaySynthError
+from runway_synth.evaluate.bench import Bench, Training, open_dataset
+from runway_synth.evaluate.intervals import estimate
+from runway_synth.evaluate.leaks import lineage, refuse_leaks
+from runway_synth.evaluate.page import Page
+from runway_synth.evaluate.predictions import read_predictions
+from runway_synth.formats.collection import Samples
+from runway_synth.networks.saving import read_description
+from runway_synth.schema import Row
+from runway_synth.store.classes import classes_in
+from runway_synth.store.manifest import Manifest
+from runway_synth.train.crops import MOST_ROWS
+
+CONTROL = "real+augmented"
+# The sets that each arm adds to the real one.
+ARMS = {
+    "real": (),
+    "synthetic": ("synthetic",),
+    CONTROL: ("augmented",),
+    "real+synthetic": ("synthetic",),
+    "real+adapted": ("adapted",),
+    "all": ("augmented", "synthetic", "adapted"),
+}
+
+
+def evaluate_transfer(
+    train: Sequence[str | Path] | str | Path | None,
+    test: str | Path,
+    out: str | Path,
+    *,
+    checkpoint: str | Path | None = None,
+    predictions: str | Path | None = None,
+    annotations: str | Path | None = None,
+    box_margin_px: float = 0,
+    overwrite: bool = False,
+    **training: Any,
+) -> Row:
+    """Train on `train`, or take a checkpoint or predictions, and score on `test`.
+
+    `training` takes `column`, `crop`, `classes`, `steps`, `seed`, `backbone` and `yolo`.
+    """
+    if sum(map(bool, (train, checkpoint, predictions))) != 1:
+        raise RunwaySynthError("give just one of: training data, a checkpoint, or predictions")
+    out, how, tested = Path(out).expanduser(), Training(**training), open_dataset(test, "test")
+    if checkpoint and Path(checkpoint).is_dir():
+        stored = read_description(checkpoint, ("detector", "classifier", "yolo"))
+        how = replace(
+            how, column=stored.get("column"), classes=how.classes or stored["settings"]["classes"]
+        )
+    if predictions and how.column:
+        raise RunwaySynthError("a COCO results file holds detections, not the values of a column")
+    bench = Bench(tested, how, box_margin_px, overwrite)
+    if predictions:
+        exported = [
+            "runway",
+            *classes_in(tested.folder, Manifest.of(tested.folder).select(tested.config).values()),
+        ]
+        answers = read_predictions(
+            Path(predictions),
+            Path(annotations) if annotations else None,
+            bench.samples,
+            list(dict.fromkeys(exported)),
+        )
+        subject, result = Path(predictions).name, bench.score(answers)
+    elif checkpoint:
+        subject, result = Path(checkpoint).name, bench.score(bench.predict(Path(checkpoint)))
+    else:
+        sets = [
+            open_dataset(name, "train")
+            for name in ([train] if isinstance(train, str | Path) else train or ())
+        ]
+        subject = " + ".join(samples.name for samples in sets)
+        result = bench.run([[(samples, MOST_ROWS)] for samples in sets], out / "model")
+    page = Page(f"{subject}, tested on {tested.name}")
+    page.table({name: {"score": found} for name, found in result.metrics.items()})
+    report = {"model": subject} | bench.describe(result, page)
+    page.write(report, out)
+    return report
+
+
+def _derived(
+    recipe: str, source: Samples, out: Path, rows: int, overwrite: bool, settings: Row
+) -> Samples:
+    if len(source.splits) > 1:
+        raise RunwaySynthError(f"name one split of {source.name}")
+    origin = {"source.path": source.folder, "source.config": source.config}
+    build(
+        recipe,
+        out,
+        splits=dict.fromkeys(source.splits, rows),
+        overrides=origin | settings,
+        overwrite=overwrite,
+    )
+    return open_dataset(out, "train")
+
+
+def evaluate_experiment(
+    real: str | Path,
+    synthetic: str | Path,
+    test: str | Path,
+    out: str | Path,
+    *,
+    adapted: str | Path | None = None,
+    arms: Sequence[str] | None = None,
+    rows: int = 2000,
+    box_margin_px: float = 0,
+    overwrite: bool = False,
+    **training: Any,
+) -> Row:
+    """Train each arm for the same steps. Every arm that adds to the real rows adds as many."""
+    if unknown := set(arms or ()) - set(ARMS):
+        raise RunwaySynthError(f"arm '{min(unknown)}' is not one of {', '.join(ARMS)}")
+    if rows < len(ARMS["all"]):
+        raise RunwaySynthError(f"an arm adds at least {len(ARMS['all'])} rows")
+    out, how = Path(out).expanduser(), Training(**training)
+    bench = Bench(open_dataset(test, "test"), how, box_margin_px, overwrite)
+    reals, sets = open_dataset(real, "train"), {"synthetic": open_dataset(synthetic, "train")}
+    if adapted:
+        sets["adapted"] = open_dataset(adapted, "train")
+    refuse_leaks(set().union(*map(lineage, (reals, *sets.values()))), bench.test)
+    rows = min(rows, *map(len, sets.values()))
+    chosen = {name: added for name, added in ARMS.items() if name in (CONTROL, *(arms or ARMS))}
+    count = min(math.ceil(rows / len(reals)), 1000)
+    # The variants would change a column that is being classified, but they also say so.
+    sets["augmented"] = _derived(
+        "variants",
+        reals,
+        out / "augmented",
+        rows,
+        overwrite,
+        {"variants.count": count, "seed": how.seed},
+    )
+    if not adapted and any("adapted" in added for added in chosen.values()):
+        reference = f"{reals.folder}:{reals.config}/{next(iter(reals.splits))}"
+        sets["adapted"] = _derived(
+            "approach",
+            sets["synthetic"],
+            out / "adapted",
+            rows,
+            overwrite,
+            {"adapt.reference": reference},
+        )
+    results = {}
+    for name, added in chosen.items():
+        sources = [
+            [(reals, MOST_ROWS)] * (name != "synthetic"),
+            [(sets[part], rows // len(added)) for part in added],
+        ]
+        results[name] = bench.run([source for source in sources if source], out / "models" / name)
+    headline = results[CONTROL].scores.headline
+    gains = {
+        name: result.gain_over(results[CONTROL])
+        for name, result in results.items()
+        if name != CONTROL
+    }
+    page = Page(f"Arms tested on {bench.test.name}")
+    page.text(
+        f"Each arm trained for {how.steps:,} steps. There are {len(reals):,} real rows, and "
+        f"{rows:,} are added to them."
+    )
+    page.intervals(headline, {name: result.metrics[headline] for name, result in results.items()})
+    page.table({name: result.metrics for name, result in results.items()}, "arm")
+    page.heading("Gain over the augmented control")
+    page.table(gains, "arm")
+    best = max(results, key=lambda name: results[name].draws[headline][0])
+    page.heading(f"The best arm: {best}")
+    report: Row = bench.describe(results[best], page) | {
+        "best": best,
+        "steps": how.steps,
+        "real_rows": len(reals),
+        "added_rows": rows,
+    }
+    report["arms"] = {
+        name: {"metrics": result.metrics, "gain_over_control": gains.get(name)}
+        for name, result in results.items()
+    }
+    for name in results:
+        errors = [1 - results[arm].draws[headline] for arm in (name, "real") if arm in results]
+        if len(errors) == 2 and errors[1].all():
+            report["arms"][name]["error_ratio_to_real"] = estimate(errors[0] / errors[1])
+    page.write(report, out)
+    return report

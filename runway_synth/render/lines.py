@@ -1,0 +1,71 @@
+"""Painted lines and the horizon, as polylines in the picture."""
+
+import numpy as np
+
+from runway_synth.camera import Camera
+from runway_synth.jit import Array
+from runway_synth.polygons import pieces_inside, simplified
+from runway_synth.scene.scene import Scene
+from runway_synth.scene.terrain import on_airfield
+from runway_synth.schema import PaintedLine
+from runway_synth.vocabulary import Marking
+
+TRACED = (
+    Marking.CENTRELINE,
+    Marking.SIDE_STRIPE,
+    Marking.TAXIWAY_LINE,
+    Marking.TAXIWAY_EDGE,
+    Marking.HOLDING_POSITION,
+)
+NEAREST_M, SHORTEST_PX = 0.3, 4.0
+
+
+def _chained(corners_m: Array) -> Array:
+    """The middles of a run of quads as one polyline, with NaN wherever the paint breaks."""
+    starts_m, ends_m = corners_m[:, :2].mean(1), corners_m[:, 2:].mean(1)
+    joined = np.r_[False, np.abs(starts_m[1:] - ends_m[:-1]).max(1) < 1e-3]
+    points_m = np.stack([starts_m * np.nan, starts_m, ends_m], axis=1)
+    return np.asarray(points_m[np.c_[~joined, ~joined, np.ones_like(joined)]])
+
+
+def _refined(points_m: Array, eye_m: Array) -> Array:
+    """With steps short enough, for their distance, to follow the lens and the ground."""
+    while True:
+        middles_m = (points_m[1:] + points_m[:-1]) / 2
+        reach_m = np.hypot(*(middles_m - eye_m).T) + 2
+        long = np.flatnonzero(
+            np.hypot(*np.diff(points_m, axis=0).T) > np.minimum(0.12 * reach_m, 70)
+        )
+        if not len(long):
+            return points_m
+        points_m = np.insert(points_m, long + 1, middles_m[long], axis=0)
+
+
+def painted_lines(scene: Scene, marking_mask: Array) -> list[PaintedLine]:
+    """A line runs on behind what hides part of it, but one that is hidden whole is left out."""
+    camera, lines = scene.camera, []
+    for marking in TRACED:
+        corners_m = scene.patches["corners_m"][scene.patches["marking"] == marking]
+        if not len(corners_m):
+            continue
+        points_m = _refined(_chained(corners_m), camera.position_m[:2])
+        world_m = on_airfield(scene.landscape.terrain, np.nan_to_num(points_m))
+        ahead = np.isfinite(points_m[:, 0]) & (camera.depth_m(world_m) > NEAREST_M)
+        pixels = np.where(ahead[:, None], camera.project(world_m), np.nan)
+        for piece in pieces_inside(pixels, camera.size_wh):
+            if np.ptp(piece, axis=0).max() >= SHORTEST_PX:
+                probes = np.concatenate([piece, (piece[1:] + piece[:-1]) / 2])
+                columns, rows = np.minimum(probes, np.subtract(camera.size_wh, 1)).astype(int).T
+                if (marking_mask[rows, columns] == marking).any():
+                    lines.append(PaintedLine(marking.name.lower(), simplified(piece, False, 0.1)))
+    return lines
+
+
+def horizon(camera: Camera) -> Array | None:
+    """Where the level plane through the camera meets the picture; hills stand above it."""
+    heading = np.arctan2(camera.rotation[2, 0], camera.rotation[2, 1]) + np.linspace(-1.4, 1.4, 49)
+    pixels = camera.project(
+        camera.position_m + 1e4 * np.c_[np.sin(heading), np.cos(heading), 0 * heading]
+    )
+    pieces = pieces_inside(pixels, camera.size_wh)
+    return simplified(max(pieces, key=len), False, 0.1) if pieces else None

@@ -1,0 +1,186 @@
+"""An aircraft on the ground: where it stands, and the signs and light fittings around it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from runway_synth.recipe_views import GroundSettings
+from runway_synth.scene.flight import Stance
+from runway_synth.scene.glyphs import lettering
+from runway_synth.scene.meshes import AIRLINER, TURBOPROP, Model
+from runway_synth.scene.modelling import Part, assemble
+from runway_synth.scene.plan import LAMP, Axis, LampKind, Plan, Route, boxes, join
+from runway_synth.scene.runways import Strip
+from runway_synth.scene.terminal import LIVERIES
+from runway_synth.seeding import Dice
+
+RED, YELLOW, BLACK, WHITE = (0.5, 0.02, 0.02), (0.7, 0.48, 0.02), (0.015,) * 3, (0.85,) * 3
+SIGN_LUMINANCE = 12.0  # Of white, in cd/m2.
+SIGNS_WITHIN_M, FITTINGS_WITHIN_M = 400.0, 90.0
+Panel = tuple[str, Sequence[float], Sequence[float]]  # Text, ground and ink.
+_FITTING = (
+    {"disc": [[0.3, 0], [0.3, 0.04], [0.05, 0.06], [0.05, 0.65]], "sides": 6, "material": "post"},
+    {
+        "disc": [[0.14, 0], [0.15, 0.2], [0.08, 0.35]],
+        "sides": 6,
+        "at": [0, 0, 0.65],
+        "material": "lens",
+    },
+)
+
+
+def along_route(route: Route, share: float) -> Axis:
+    run_m = np.r_[0, np.hypot(*np.diff(route.path_m, axis=0).T).cumsum()]
+    here, ahead = (
+        np.array(
+            [np.interp(share * (run_m[-1] - 2) + metres, run_m, line) for line in route.path_m.T]
+        )
+        for metres in (0, 2)
+    )
+    return Axis.towards(float(here[0]), float(here[1]), math.degrees(math.atan2(*(ahead - here))))
+
+
+def _place(phase: str, plan: Plan, strip: Strip, end: int, dice: Dice) -> Axis:
+    routes = [route for route in plan.routes if route.strip is strip]
+    holds = [hold for hold in plan.holds if hold.strip is strip]
+    if phase == "holding" and holds:
+        return dice.one_of(holds).axis.moved(-dice.between(6, 25))
+    for _ in range(40 if routes and phase != "rolling" else 0):
+        route = routes[0] if dice.happens(0.4) else dice.one_of(routes)
+        # Routes begin on the runway.
+        place = along_route(route, dice.between(0, 1) ** (1 if phase == "taxiing" else 4))
+        if phase == "lining_up" and strip.holds(np.array(place[:2]), -3):
+            # Turning from the way in to the way along.
+            inward = place.reversed().heading_deg
+            along = strip.threshold(
+                int(strip.axis.to_local(place[:2])[0] > strip.length_m / 2)
+            ).heading_deg
+            turn_deg = (along - inward + 180) % 360 - 180
+            return Axis.towards(
+                place.x_m,
+                place.y_m,
+                inward + turn_deg * dice.between(0.4, 1) * (abs(turn_deg) < 120),
+            )
+        if phase == "taxiing" and not strip.holds(np.array(place[:2]), 12):
+            return place if dice.happens(0.5) else place.reversed()
+    return strip.threshold(end).moved(dice.between(0, 0.85) ** 2 * strip.landing_m)
+
+
+def taxi(
+    settings: GroundSettings, plan: Plan, strip: Strip, end: int, airliner: bool, dice: Dice
+) -> tuple[Stance, bool]:
+    """The camera's stance, and whether it is in the cockpit. A tail camera's aircraft is added."""
+    place = _place(dice.setting(settings.phase), plan, strip, end, dice.fork("place")).moved(
+        0, dice.around(0.7)
+    )
+    place = Axis.towards(place.x_m, place.y_m, place.heading_deg + dice.around(2.5))
+    if dice.setting(settings.camera) == "cockpit":
+        height_m = dice.between(3.2, 5.5) if airliner else dice.between(1.6, 2.4)
+        return Stance(
+            place, height_m, dice.between(-9, 5), dice.around(1.2), dice.between(65, 100)
+        ), True
+    large = strip.width_m >= 30
+    length_m = dice.between(32, 45) if large else dice.between(14, 22)
+    albedo = (0.78, 0.78, 0.8), dice.one_of(LIVERIES)
+    plan.stand(
+        place.moved(-0.2 * length_m),
+        AIRLINER if large else TURBOPROP,
+        (length_m,) * 3,
+        albedo,
+    )
+    height_m = 0.3 * length_m
+    return Stance(
+        place.moved(-0.6 * length_m),
+        height_m,
+        dice.between(-16, -8),
+        dice.around(0.5),
+        dice.between(70, 100),
+    ), False
+
+
+def _sign(panels: Sequence[Panel], lit: bool) -> tuple[Model, float]:
+    """A board that faces backward, from (text, ground, ink) panels; and its width in metres."""
+    cursor_m, shapes = 0.0, []
+    for text, ground, ink in panels:
+        glyphs = lettering(text, 0.5, 0.5)
+        half_m = glyphs[..., 1].max() + 0.15
+        for layer, (quads, albedo) in enumerate(
+            ((boxes(0.36, 1.14, -half_m, half_m), ground), (glyphs, ink)), 1
+        ):
+            shapes.append((quads + (0, cursor_m + half_m), albedo, layer))
+        cursor_m += 2 * half_m
+    frame = [(0, -0.04, cursor_m + 0.04), (0.2, -0.04, cursor_m + 0.04)]
+    parts = [
+        {
+            "plate": [(x, -a, -b) for x, a, b in frame],
+            "thick": 0.86,
+            "at": (0, 0, 0.32),
+            "material": "case",
+        }
+    ]
+    parts.append(
+        {
+            "disc": [[0.04, 0], [0.04, 0.32]],
+            "sides": 4,
+            "at": (0.1, -0.2, 0),
+            "repeat": (2, 0, 0.4 - cursor_m),
+            "material": "case",
+        }
+    )
+    case = assemble(parts, {"case": {"albedos": [BLACK]}}, 0, Dice())
+    faces, finishes, layers = [case.faces], [case.finishes], [0 * case.layers]
+    for quads, albedo, layer in shapes:
+        faces.append(np.stack([0 * quads[..., 0], -quads[..., 1], quads[..., 0]], axis=-1))
+        finishes.append(np.tile([*albedo, 0, 0, SIGN_LUMINANCE * lit], (len(quads), 1)))
+        layers.append(np.full(len(quads), layer))
+    model = Model(*map(np.concatenate, (faces, finishes, layers)))
+    return model._replace(faces=(model.faces + (0, cursor_m / 2, 0)) / cursor_m), cursor_m
+
+
+def add_signs(plan: Plan, strips: tuple[Strip, ...], near: Axis, dark: bool, dice: Dice) -> None:
+    def stand(place: Axis, panels: Sequence[Panel]) -> None:
+        point_m = np.array(place[:2])
+        if math.dist(place[:2], near[:2]) < SIGNS_WITHIN_M and not any(
+            s.holds(point_m, 10) for s in strips
+        ):
+            model, width_m = _sign(panels, dark)
+            plan.stand(place, plan.add_model(model), (width_m,) * 3, 0)
+
+    letter = dice.one_of("LCR")
+    for number, (axis, half_m, strip) in enumerate(plan.holds, 1):
+        # The threshold that lies to the left is named first.
+        first_is_left = axis.to_local(strip.axis[:2])[1] < 0
+        runway = "-".join(strip.designators[:: 1 if first_is_left else -1])
+        for side in (-1, 1):
+            panels = [(f"{letter}{number}", BLACK, YELLOW), (runway, RED, WHITE)]
+            stand(axis.moved(0, side * (half_m + 9)), panels[::-side])
+    for number, route in enumerate(plan.routes, 1):
+        for share in (0.25, 0.5, 0.75) if route.parallel else ():
+            place = along_route(route, share)
+            place = place if dice.happens(0.5) else place.reversed()
+            outward = float(np.sign(place.to_local(route.strip.axis[:2])[1]))
+            stand(
+                place.moved(0, -outward * (route.half_m + 8)),
+                [(letter, BLACK, YELLOW), (f"{letter}{number + dice.count(0, 5)}", YELLOW, BLACK)],
+            )
+
+
+def add_fittings(plan: Plan, near: Axis) -> None:
+    """The posts and lenses of the edge lights that are close enough to be seen by day."""
+    lamps = join(plan.lamps, LAMP)
+    lamps = lamps[(lamps["kind"] == LampKind.AIRFIELD) & (lamps["position_m"][:, 2] > 0.1)]
+    lamps = lamps[np.hypot(*(lamps["position_m"][:, :2] - near[:2]).T) < FITTINGS_WITHIN_M]
+    tints = (
+        0.6 * lamps["intensity_cd"] / lamps["intensity_cd"].max(1, keepdims=True, initial=1)
+    ).round(1)
+    meshes: dict[tuple[float, ...], int] = {}
+    for lamp, tint in zip(lamps, map(tuple, tints), strict=True):
+        if tint not in meshes:
+            materials: dict[str, Part] = {
+                "post": {"albedos": [YELLOW]},
+                "lens": {"albedos": [tint], "metal": 0.3},
+            }
+            meshes[tint] = plan.add_model(assemble(_FITTING, materials, 0, Dice()))
+        x_m, y_m, _ = lamp["position_m"].tolist()
+        plan.stand(Axis.towards(x_m, y_m, 0), meshes[tint], (0.4,) * 3, 0)

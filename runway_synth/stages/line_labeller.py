@@ -1,0 +1,119 @@
+"""Labels the paint in taxiing video: the steps of ALINA, with its region and colour found."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from runway_synth.errors import RunwaySynthError, require
+from runway_synth.horizon import find_horizon
+from runway_synth.jit import Array
+from runway_synth.recipe_stages import LineLabellerSettings
+from runway_synth.schema import Sample
+from runway_synth.vocabulary import Marking
+
+# The bird's-eye view, in camera heights: how far it reaches to each side, and its resolution.
+REACH, COLUMNS_PER_HEIGHT, ROWS = 14, 20, 160
+SURROUND = 31  # The side of the square, in its cells, that paint is compared with.
+# Likelihoods of paint: enough for a pixel that stands out, enough alone, and enough to start from.
+POSSIBLE, LIKELY, SURE = 0.15, 0.7, 0.8
+LEAST_CONTRAST = 0.06
+PAINT = {"yellow": Marking.YELLOW_PAINT, "white": Marking.WHITE_PAINT}
+_YELLOW = (
+    Marking.TAXIWAY_LINE,
+    Marking.TAXIWAY_EDGE,
+    Marking.HOLDING_POSITION,
+    Marking.CHEVRON,
+    Marking.YELLOW_PAINT,
+)
+MARKINGS = {"yellow": _YELLOW, "white": tuple(m for m in Marking if m and m not in _YELLOW)}
+
+
+def _surroundings(region: Array, drops: Array) -> Array:
+    """What lies around each pixel, found from above, where paint is as wide far off as nearby."""
+    height, width, _ = region.shape
+    spans = drops.clip(min=0.01 * width)[:, None]  # A camera height, in pixels, in each row.
+    across = np.linspace(-REACH, REACH, 2 * REACH * COLUMNS_PER_HEIGHT, dtype=np.float32)
+    rows = np.linspace(0, height - 1, ROWS, dtype=np.float32)[:, None]
+    columns = width / 2 + across * spans[rows[:, 0].astype(int)]
+    above = cv2.remap(
+        region, columns, rows + 0 * across, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
+    )
+    ys, xs = np.indices((height, width), np.float32)
+    columns, rows = (
+        ((xs - width / 2) / spans + REACH) * COLUMNS_PER_HEIGHT,
+        ys * (ROWS - 1) / (height - 1),
+    )
+    return cv2.remap(
+        cv2.medianBlur(above, SURROUND), columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
+
+
+def _tone(image: Array, colour: str) -> Array:
+    """Yellowness or brightness, as a logarithm so that light of any strength is alike."""
+    levels = cv2.LUT(image, np.log(np.arange(256, dtype=np.float32) + 16))
+    return cv2.transform(levels, np.array([(0.6, 0.6, -1) if colour == "yellow" else (1 / 3,) * 3]))
+
+
+def _traverse(candidates: Array, sure: Array) -> Array:
+    """The connected pieces of paint that can be reached from a sure pixel."""
+    count, pieces = cv2.connectedComponents(candidates.view(np.uint8))
+    reached = np.bincount(pieces[sure & candidates], minlength=count) > 0
+    return np.asarray(reached[np.asarray(pieces, int)])
+
+
+def find_paint(image: Array, likelihood: Array, colour: str) -> Array:
+    """The finder says roughly where paint is, and the colour threshold just where it ends."""
+    height, width, _ = image.shape
+    (_, left), (_, right) = find_horizon(image)
+    top = int(np.clip(min(left, right) - 0.02 * width, 0, height - 2))
+    region, likelihood = image[top:], likelihood[top:]
+    drops = np.arange(top, height, dtype=np.float32) - np.float32((left + right) / 2)
+    contrast = _tone(region, colour) - _tone(_surroundings(region, drops), colour)
+    # A blurred edge is where the contrast has fallen to half.
+    stands_out = contrast > np.maximum(
+        0.5 * cv2.dilate(contrast, np.ones((5, 5), np.uint8)), LEAST_CONTRAST
+    )
+    paint = np.zeros((height, width), bool)
+    paint[top:] = _traverse(likelihood > np.where(stands_out, POSSIBLE, LIKELY), likelihood > SURE)
+    return paint
+
+
+@cache
+def _models(settings: LineLabellerSettings, contents: str) -> tuple[Any, Any]:
+    require("evaluate", "line_labeller")
+    from runway_synth.networks.classifier import Classifier
+    from runway_synth.networks.paint_finder import PaintFinder
+
+    classifier = Classifier.load(settings.classifier, "cpu") if settings.classifier else None
+    if classifier and classifier.column != "view":
+        raise RunwaySynthError(f"{settings.classifier} classifies {classifier.column}, not view")
+    return PaintFinder.load(settings.finder), classifier
+
+
+@dataclass(frozen=True)
+class LineLabeller:
+    settings: LineLabellerSettings
+    contents: str = ""  # A digest of the models, so that retrained ones are loaded anew.
+
+    def __post_init__(self) -> None:
+        _models(self.settings, self.contents)
+
+    def __call__(self, sample: Sample) -> Sample:
+        image, colour, columns = sample.image, self.settings.colour, sample.columns
+        finder, classifier = _models(self.settings, self.contents)
+        if colour is None:
+            view, _ = classifier.classify(image)
+            colour, columns = "white" if view == "runway" else "yellow", columns | {"view": view}
+        stage = {
+            "name": "line_labeller",
+            "labels": "automatic",
+            "colour": colour,
+            "models": self.contents,
+        }
+        paint = find_paint(image, finder.likelihoods(image)[colour], colour)
+        return sample.through(
+            stage, marking_mask=paint * np.uint8(PAINT[colour]), columns=columns, painted_lines=None
+        )

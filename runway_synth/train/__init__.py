@@ -1,0 +1,1 @@
+"""Trains small models with one loop. See docs/training.md."""

@@ -1,0 +1,149 @@
+"""The one training loop: on accelerate, with progress, checkpoints, resume and sample sheets."""
+
+import json
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from tqdm.auto import tqdm
+
+from runway_synth.errors import RunwaySynthError
+from runway_synth.jit import Array
+from runway_synth.networks.saving import DESCRIPTION, describe, save_weights
+from runway_synth.schema import Encoding, Row
+from runway_synth.seeding import Dice
+from runway_synth.store.files import replacing, write_file
+
+CHECKPOINT, SHEET = "checkpoint.pt", "samples.jpg"
+CHECKPOINT_EVERY_S = 120.0
+WARM_UP = 0.05
+
+
+class Course(ABC):
+    """What is particular to one kind of training."""
+
+    network: torch.nn.Module  # Everything that learns.
+    optimisers: list[torch.optim.Optimizer]
+    description: Row
+
+    @abstractmethod
+    def losses(self, rng: np.random.Generator, device: torch.device) -> Iterator[torch.Tensor]:
+        """Draw a batch, and give a loss for each optimiser in turn."""
+
+    def sheet(self, device: torch.device) -> Array | None:
+        return None
+
+    def save(self, folder: Path) -> None:
+        save_weights(self.network, folder)
+
+
+def is_trained(out: Path, settings: Row, overwrite: bool) -> bool:
+    """Whether `out` holds this very model. Anything else there is only replaced on request."""
+    settings, found = json.loads(json.dumps(settings)), None
+    if (out / DESCRIPTION).exists():
+        with suppress(ValueError):
+            found = json.loads((out / DESCRIPTION).read_bytes()).get("settings")
+        if found == settings:
+            return True
+    elif (out / CHECKPOINT).exists():
+        found = json.loads(torch.load(out / CHECKPOINT, "cpu", mmap=True)["settings"])
+    elif not (out.exists() and (out.is_file() or any(out.glob("[!.]*")))):
+        return False
+    if found is None:
+        raise RunwaySynthError(
+            f"{out} is not empty and holds no model of ours; choose another folder"
+        )
+    if found != settings:
+        if not overwrite:
+            changed = ", ".join(key for key in settings if found.get(key) != settings[key])
+            raise RunwaySynthError(
+                f"{out} holds a model trained with other settings ({changed}). Pass --overwrite to "
+                "replace it, or choose another --out"
+            )
+        (out / CHECKPOINT).unlink(missing_ok=True)
+    return False
+
+
+def _rate(step: int, steps: int) -> float:
+    return min((step + 1) / (WARM_UP * steps), 0.5 + 0.5 * math.cos(math.pi * step / steps))
+
+
+def _learnt(network: torch.nn.Module) -> dict[str, torch.Tensor]:
+    fixed = {name for name, weight in network.named_parameters() if not weight.requires_grad}
+    return {name: value for name, value in network.state_dict().items() if name not in fixed}
+
+
+def _draw_sheet(course: Course, out: Path, device: torch.device) -> None:
+    course.network.eval()
+    with torch.no_grad():
+        if (sheet := course.sheet(device)) is not None:
+            write_file(out / SHEET, Encoding().image(sheet))
+    course.network.train()
+
+
+def _resume(course: Course, out: Path) -> int:
+    if not (out / CHECKPOINT).exists():
+        return 0
+    stored = torch.load(out / CHECKPOINT, "cpu")
+    course.network.load_state_dict(stored["network"], strict=False)
+    for optimiser, state in zip(course.optimisers, stored["optimisers"], strict=True):
+        optimiser.load_state_dict(state)
+    return int(stored["step"])
+
+
+def fit(course: Course, out: Path, settings: Row) -> None:
+    """Train for `settings["steps"]`. Each step has its own seed, so a resumed run is the same."""
+    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    device, steps, main = accelerator.device, settings["steps"], accelerator.is_main_process
+    course.network.to(device).to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    groups = [group for optimiser in course.optimisers for group in optimiser.param_groups]
+    peak_rates = [group["lr"] for group in groups]
+    first, saved_s = _resume(course, out), time.monotonic()
+    progress = tqdm(
+        range(first, steps), out.name, steps, initial=first, unit="step", disable=not main
+    )
+    for step in progress:
+        dice = Dice(settings["seed"], "step", step, accelerator.process_index)
+        torch.manual_seed(dice.seed())
+        for group, peak_rate in zip(groups, peak_rates, strict=True):
+            group["lr"] = peak_rate * _rate(step, steps)
+        shown = []
+        for optimiser, loss in zip(course.optimisers, course.losses(dice.rng, device), strict=True):
+            if not loss.isfinite():
+                raise RunwaySynthError(f"training diverged at step {step}; lower the learning rate")
+            optimiser.zero_grad()
+            accelerator.backward(loss)
+            weights = [w for g in optimiser.param_groups for w in g["params"] if w.grad is not None]
+            # Unlike DistributedDataParallel, this suits networks that run several times a step.
+            for weight in weights if accelerator.num_processes > 1 else ():
+                weight.grad = accelerator.reduce(weight.grad, "mean")
+            torch.nn.utils.clip_grad_norm_(weights, 10)
+            optimiser.step()
+            shown.append(f"{loss.item():.3f}")
+        progress.set_postfix_str(f"loss {' '.join(shown)}", refresh=False)
+        if main and time.monotonic() - saved_s > CHECKPOINT_EVERY_S:
+            state = {
+                "step": step + 1,
+                "settings": json.dumps(settings),
+                "network": _learnt(course.network),
+            }
+            with replacing(out / CHECKPOINT) as file:
+                torch.save(
+                    state | {"optimisers": [o.state_dict() for o in course.optimisers]}, file
+                )
+            (out / DESCRIPTION).unlink(missing_ok=True)
+            _draw_sheet(course, out, device)
+            saved_s = time.monotonic()
+    if main:
+        (out / DESCRIPTION).unlink(missing_ok=True)
+        course.save(out)
+        describe(out, course.description | {"settings": settings})
+        (out / CHECKPOINT).unlink(missing_ok=True)
+        _draw_sheet(course, out, device)
+    accelerator.wait_for_everyone()
