@@ -14,7 +14,7 @@ test: .venv/all-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy runway_synth builders benchmarks
 	$(BIN)/mypy --follow-imports=skip runway_synth.py
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 format: .venv/all-installed
 	$(BIN)/ruff check --fix-only .

@@ -15,10 +15,12 @@ class Cost(NamedTuple):
     peak_mb: float  # Of the largest process.
 
 
-def run_python(*arguments: object) -> Cost:
+def run_python(*arguments: object, **environment: str) -> Cost:
     start_s = time.perf_counter()
     command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"failed: {' '.join(command)}")
@@ -27,8 +29,8 @@ def run_python(*arguments: object) -> Cost:
     )
 
 
-def run_cli(*arguments: object) -> Cost:
-    return run_python("-m", "runway_synth", *arguments)
+def run_cli(*arguments: object, **environment: str) -> Cost:
+    return run_python("-m", "runway_synth", *arguments, **environment)
 
 
 def mean_ms(work: Callable[[int], object], repeats: int) -> float:

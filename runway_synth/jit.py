@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -44,6 +45,13 @@ def _source_digest(module: str) -> str:
     return hashlib.sha256(source + digests.encode()).hexdigest()[:16]
 
 
+@cache
+def _is_writable(folder: str) -> bool:
+    with suppress(OSError):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code for the user.
 
@@ -51,6 +59,8 @@ def kernel(function: Function) -> Function:
     everything that the kernel can inline.
     """
     root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("runway-synth")
+    if not _is_writable(root):  # Numba's own choice of folder could serve stale code.
+        return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, f"{root}/{_source_digest(function.__module__)}"
     try:

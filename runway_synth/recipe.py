@@ -171,7 +171,7 @@ class Effects(Section):
     propeller: Share = 0.5
     landing_light: Share = 1
     drops: Share = 0.7
-    dirt: Share = 0.3
+    dirt: Share = 0.5
     reflections: Share = 0.3
     glare: Share = 1
     bloom: Share = 1

@@ -6,12 +6,14 @@ _HOME = tempfile.TemporaryDirectory()
 os.environ |= {"HF_HOME": _HOME.name, "HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "NO_ALBUMENTATIONS_UPDATE": "1"}
 os.environ["HF_ENDPOINT"] = "http://127.0.0.1:9"  # No test may reach the real Hub.
+os.environ |= {"RUNWAY_SYNTH_CACHE": _HOME.name, "OMP_NUM_THREADS": "1"}
 os.environ.pop("HF_TOKEN", None)
 
 import shutil  # noqa: E402
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from playwright.sync_api import sync_playwright  # noqa: E402
 
 import runway_synth  # noqa: E402
 
@@ -68,3 +70,27 @@ def tiny(tmp_path_factory):
             "diffusion.steps": 4,
         }
     return settings
+
+
+@pytest.fixture
+def page():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, names)), None)
+        page, errors = playwright.chromium.launch(executable_path=path).new_page(), []
+        page.on("pageerror", errors.append)
+        yield page
+        assert errors == []
+
+
+@pytest.fixture(scope="session")
+def resnet(tmp_path_factory):
+    """The folder of a tiny untrained backbone."""
+    import torch
+    from transformers import ResNetConfig, ResNetModel
+
+    torch.manual_seed(0)
+    shape = {"embedding_size": 8, "hidden_sizes": [16, 16, 32, 8], "depths": [1] * 4}
+    folder = tmp_path_factory.mktemp("resnet")
+    ResNetModel(ResNetConfig(layer_type="basic", **shape)).save_pretrained(folder)
+    return str(folder)

@@ -2,14 +2,13 @@
 
 import http.client
 import io
-import shutil
 import threading
 from contextlib import contextmanager
 
 import pytest
 from helpers import stored_rows
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import runway_synth
 from runway_synth.browse.server import make_server
@@ -35,17 +34,6 @@ def server(dataset):
         threading.Thread(target=serving.serve_forever, args=(0.01,), daemon=True).start()
         yield serving
         serving.shutdown()
-
-
-@pytest.fixture
-def page():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, names)), None)
-        page, errors = playwright.chromium.launch(executable_path=path).new_page(), []
-        page.on("pageerror", errors.append)
-        yield page
-        assert errors == []
 
 
 def test_filters_overlays_pages_and_details(server, dataset, page):

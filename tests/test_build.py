@@ -18,7 +18,7 @@ from PIL import Image
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.jobs import Job
+from runway_synth.stages.rendered import RenderedSource
 from runway_synth.store.features import features
 from runway_synth.store.manifest import Manifest
 from runway_synth.store.shards import write_shard
@@ -108,7 +108,7 @@ def test_a_rank_that_finds_its_shards_whole_spares_anothers_repair(dataset, monk
     shard_file(dataset, 1).write_bytes(b"damaged")
     monkeypatch.setenv("WORLD_SIZE", "2")
     monkeypatch.setenv("RANK", "1")
-    row = Job.row
+    row = RenderedSource.__call__
 
     def row_while_rank_0_finishes(job, index):
         if index == 7:
@@ -129,7 +129,7 @@ def test_a_rank_that_finds_its_shards_whole_spares_anothers_repair(dataset, monk
             )
         return row(job, index)
 
-    monkeypatch.setattr(Job, "row", row_while_rank_0_finishes)
+    monkeypatch.setattr(RenderedSource, "__call__", row_while_rank_0_finishes)
     assert rebuild(dataset).rows_made == 6
     assert visible_files(dataset) == before
 

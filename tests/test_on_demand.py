@@ -19,6 +19,7 @@ from torch.utils.data import DataLoader
 import runway_synth
 from runway_synth import RunwaySynth, RunwaySynthError
 from runway_synth.api import GeneratorMismatchWarning
+from runway_synth.stages.rendered import RenderedSource
 from runway_synth.store.manifest import Manifest
 
 TINY = {"size": (64, 48), "overrides": {"world.trees": False}}
@@ -108,9 +109,9 @@ def test_a_stream_resumes_without_remaking_earlier_rows(monkeypatch):
     assert numbers(rows, 25) == list(range(25))
     resumed, made = runway_synth.stream(**TINY), []
     resumed.load_state_dict(json.loads(json.dumps(rows.state_dict())))
-    row = runway_synth.jobs.Job.row
+    row = RenderedSource.__call__
     monkeypatch.setattr(
-        "runway_synth.jobs.Job.row", lambda job, index: made.append(index) or row(job, index)
+        RenderedSource, "__call__", lambda job, index: made.append(index) or row(job, index)
     )
     assert numbers(resumed, 2) == [25, 26]
     assert min(made) >= 23  # `datasets` itself steps back by up to two rows.

@@ -81,7 +81,7 @@ def transfer(
     test: Test,
     out: Out,
     train: Annotated[
-        list[str] | None, Option(metavar="DIR ...", help="Each is drawn from equally.")
+        list[str] | None, Option(metavar="DIR ...", help="By default, their train splits.")
     ] = None,
     checkpoint: Annotated[Path | None, Option(help="Score this model folder or YOLO file.")] = None,
     predictions: Annotated[Path | None, Option(help="Score this COCO results file.")] = None,

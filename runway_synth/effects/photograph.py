@@ -11,7 +11,7 @@ from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_
 from runway_synth.effects.glow import add_spots
 from runway_synth.effects.sensor import develop, meter, record, sample_sensor
 from runway_synth.effects.sketch import lay_over
-from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation
+from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation, add_smears
 from runway_synth.jit import Array
 from runway_synth.scene.conditions import Conditions
 from runway_synth.scene.sky import Sky
@@ -126,6 +126,8 @@ def photograph(radiance: Array, spots: Array, shot: Shot, white: float | None = 
         add_precipitation(image, weather == "snow", shot.aim_px, dice.fork("falling", shot.frame))
     if weather == "rain" and "drops" in switches:
         add_drops(image, dice.fork("drops"))
+    if "dirt" in switches:
+        add_smears(image, dice.fork("smears"))
     _veil(shot, radiance, white, inside).apply(image)
     blocked = None
     if shot.cockpit is not None:

@@ -182,3 +182,19 @@ def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) ->
     sky = np.percentile(image[::16, ::16].reshape(-1, 3), 92, axis=0)
     colour = tuple(np.minimum(sky * 1.08 + 30, 255).tolist())
     _streak(image, np.hstack([places_px, runs_px, radii_px, opacity]), colour)
+
+
+def add_smears(image: Array, dice: Dice) -> None:
+    """Insects and dried drops: faint upright marks, much the size and shape of a far runway."""
+    height, width, _ = image.shape
+    for _ in range(dice.count(8, 45)):
+        half_px = max(round(dice.log_between(0.004, 0.014) * width), 2)
+        left, top = dice.count(0, width - 2 * half_px), dice.count(0, max(height - 2 * half_px, 0))
+        window = image[top : top + 2 * half_px, left : left + 2 * half_px]
+        down, across = np.indices(window.shape[:2], np.float32) / half_px - 1
+        squared = ((across + dice.around(0.3) * down) / dice.between(0.15, 0.7)) ** 2 + down**2
+        ragged = cv2.resize(
+            dice.rng.uniform(-0.2, 1.3, (5, 5)).astype(np.float32), window.shape[1::-1]
+        )
+        change = (1 - squared).clip(min=0) * ragged * dice.sign() * dice.log_between(10, 70)
+        window[:] = (window + change[..., None] * (min(window.mean() / 100, 1))).clip(0, 255)

@@ -130,7 +130,7 @@ class Bench:
         )
 
     def train(self, sources: Sequence[Sequence[tuple[Samples, int]]], out: Path) -> Path:
-        """A source is some sets, each with a limit, and fills an equal share of every batch."""
+        """A source is some sets that are drawn from as one, each with a limit on its rows."""
         sets, training = [samples for source in sources for samples, _ in source], self.training
         marks = set().union(*map(lineage, sets))
         refuse_leaks(marks, self.test)

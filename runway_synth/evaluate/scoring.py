@@ -17,7 +17,7 @@ from runway_synth.schema import ObjectLabel, Row, Sample
 from runway_synth.stages.relabelling import pixels_of
 from runway_synth.train.crops import labels_of
 
-CONFIDENT = 0.3  # Detections from here up count for F1, IoU and corners.
+CONFIDENT = 0.4  # Detections from here up count for F1, IoU and corners.
 RECALLS = np.linspace(0, 1, 101)
 # The columns of a row's tallies.
 LABELLED, CLAIMED, HITS, BOX_IOU, MASK_IOU, CORNER_PX, CORNERS = range(7)

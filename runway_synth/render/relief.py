@@ -215,8 +215,9 @@ def draw_relief(
         int(min((greatest - least) * 1.3 * view.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
     )
     nearest_m = min(0.4 * eye_height_m / max(-lowest, 0.05), 300)
-    # A camera that looks steeply down sees no far, even over a valley.
+    # A camera that looks steeply down sees only what is near, even over a valley.
     farthest_m = min(2 * eye_height_m / -highest if highest < -0.1 else math.inf, LAST_RELIEF_M)
+    farthest_m = max(farthest_m, 2 * nearest_m)
     rings = int(math.log(farthest_m / nearest_m, RING_GROWTH)) + 2 * (highest < -0.1) + 1
     ranges_m = np.append(nearest_m * RING_GROWTH ** np.arange(rings), HORIZON_M)
     slopes, skyline = np.empty((2, columns, rings + 1), np.float32)

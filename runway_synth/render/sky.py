@@ -84,7 +84,7 @@ def _paint(
             east[x], north[x], up[x] = east[x] * shrink, north[x] * shrink, up[x] * shrink
             # The Earth's curve brings even a level ray up to the clouds.
             rises[x] = np.sqrt(max(up[x], f32(0)) ** 2 + f32(0.0007))
-            clear[x], brightness[x], wisps[x] = 1, 0, 0
+            clear[x], brightness[x], wisps[x], billows[x] = 1, 0, 0, 0
             # Neighbours sample between the slices, and a blur then hides that there are any.
             jitters[x] = f32((x & 1) ^ (row & 1)) * f32(0.5) + f32(row & 1) * f32(0.25) - f32(0.375)
         if in_sky and clouds.cirrus > 0:
@@ -150,11 +150,14 @@ def _paint(
             colour = mix_rgb(
                 colour,
                 clouds.lit,
-                f32(clouds.cirrus) * smooth(wisps[x] * f32(1.3) + f32(0.1)) * f32(0.7),
+                f32(clouds.cirrus)
+                * smooth(wisps[x] * f32(1.3) + f32(0.1) + f32(0.5) * billows[x])
+                * f32(0.7),
             )
             cloud = mix_rgb(
                 clouds.shaded, clouds.lit, brightness[x] / max(f32(1) - clear[x], f32(1e-3))
             )
+            cloud = scale_rgb(cloud, f32(1) + f32(0.1) * billows[x])
             colour = mix_rgb(
                 add_rgb(cloud, scale_rgb(light.glow, f32(0.35) * aureole)), colour, clear[x]
             )

@@ -205,6 +205,11 @@ def _draw_solid(
         for corner in range(4):
             x, y, z = place_vertex(solid, models.faces[face, corner])
             put(canvas.points[0, corner], to_camera(view, x, y, z))
+        # At an edge, a pixel's ray may meet the face's plane far outside the face.
+        least_m, most_m = farthest_m, nearest_m
+        for corner in range(4):
+            corner_m = max(f32(canvas.points[0, corner, 2]), nearest_m)
+            least_m, most_m = min(least_m, corner_m), max(most_m, corner_m)
         corners = project_polygon(view, canvas.points, 4)
         if not _any_open(canvas, corners, view.size_wh):
             continue
@@ -261,7 +266,7 @@ def _draw_solid(
                 approach = min(
                     ray[0] * f32(east) + ray[1] * f32(north) + ray[2] * f32(up), f32(-1e-6)
                 )
-                depth_m = min(max(plane_m / approach, nearest_m), farthest_m)
+                depth_m = min(max(plane_m / approach, least_m), most_m)
                 shade = colour
                 if weathered:
                     x, y = eye_x + depth_m * ray[0], eye_y + depth_m * ray[1]

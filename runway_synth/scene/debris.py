@@ -25,7 +25,7 @@ from runway_synth.seeding import Dice
 from runway_synth.settings import as_weights
 from runway_synth.vocabulary import CATEGORIES, DEBRIS, Surface
 
-CUTOUT_TEXELS = 72
+CUTOUT_TEXELS, MAX_CUTOUT_PIXELS = 72, 25_000_000
 # Height in metres, degrees below the horizon, and the frame's width in lengths of the object.
 VIEWPOINTS = {
     "handheld": ((0.25, 1.4), (55, 90), (2.6, 8)),
@@ -60,6 +60,8 @@ def catalogue() -> dict[str, Any]:
 def _read_cutout(path: Path, kind: str, changed_ns: int) -> Cutout:
     try:
         with Image.open(path, formats=("PNG", "WEBP")) as file:
+            if file.width * file.height > MAX_CUTOUT_PIXELS:
+                raise OSError(f"it has more than {MAX_CUTOUT_PIXELS:,} pixels")
             picture = file.convert("RGBA")
     except (OSError, Image.DecompressionBombError) as error:
         raise RunwaySynthError(f"debris.cutouts: {path} can't be read ({error})") from None
@@ -203,10 +205,10 @@ def scatter(
 ) -> None:
     """Lay the items on pavement in view, apart from each other."""
     rays = camera.rays(np.empty((3, 40, 40), np.float32))[:, 5:35, 5:35].reshape(3, -1).T
-    rays = rays[rays[:, 2] < -0.05]
+    # From a cockpit, nearer ground is behind the cowling, and farther off nothing would show.
+    rays = rays[(rays[:, 2] < -0.09) & ((rays[:, 2] > -0.25) | (camera.rotation[2, 2] < -0.35))]
     spots_m = camera.position_m[:2] + rays[:, :2] * height_m / -rays[:, 2:]
-    # From a cockpit, the nearest ground is behind the cowling and the farthest too small.
-    spots_m = spots_m[paving.holds(spots_m)][: None if camera.rotation[2, 2] < -0.35 else 60]
+    spots_m = spots_m[paving.holds(spots_m)]
     laid: list[tuple[Array, float]] = []
     for number, item in enumerate(items if dice.fork("count").setting(settings.count, 1) else ()):
         free_m = spots_m

@@ -193,7 +193,7 @@ def sample_scene(
     barrel = (
         dice.fork("lens").between(0.02, 0.2)
         * min(1, pose.fov_deg / 90) ** 2
-        * ("distortion" in switches)
+        * ("distortion" in switches and pose.fov_deg > 5)
     )
     camera, height_m = _place_camera(pose, threshold, terrain, size_wh, barrel, not stance)
     first, _ = _place_camera(outset, threshold, terrain, size_wh, barrel, not stance)

@@ -10,7 +10,6 @@ import torch
 from pydantic import Field, ValidationError
 from tqdm.auto import tqdm
 
-from runway_synth.diffusion.pipelines import check_fits_device, family_of
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.collection import Samples, open_to_learn_from
 from runway_synth.networks.locating import locate
@@ -22,7 +21,6 @@ from runway_synth.settings import Section
 from runway_synth.train.crops import MOST_ROWS, in_memory
 from runway_synth.train.denoising import DenoisingCourse
 from runway_synth.train.loop import Course, fit, is_trained
-from runway_synth.train.lora import LoraCourse
 from runway_synth.train.paint import PaintCourse
 from runway_synth.train.translating import TranslationCourse
 from runway_synth.vocabulary import RUNWAY
@@ -122,6 +120,10 @@ def _course(kind: str, data: Samples, reference: Samples | None, settings: Row) 
         trunk = Trunk(pretrained(locate(settings["backbone"], "backbone")))
         return PaintCourse(trunk, _with_plane(data, "marking_mask"), settings)
     if kind == "lora":
+        # The pipelines take seconds to import.
+        from runway_synth.diffusion.pipelines import check_fits_device, family_of
+        from runway_synth.train.lora import LoraCourse
+
         base = locate(settings["model"], "model")
         if (family := family_of(base, "model")) == "Flux":
             raise RunwaySynthError("train lora takes SD 1.5 or SDXL, not Flux")

@@ -102,8 +102,6 @@ def fit(course: Course, out: Path, settings: Row) -> None:
     accelerator = Accelerator(cpu=not torch.cuda.is_available())
     device, steps, main = accelerator.device, settings["steps"], accelerator.is_main_process
     course.network.to(device).to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    groups = [group for optimiser in course.optimisers for group in optimiser.param_groups]
-    peak_rates = [group["lr"] for group in groups]
     first, saved_s = _resume(course, out), time.monotonic()
     progress = tqdm(
         range(first, steps), out.name, steps, initial=first, unit="step", disable=not main
@@ -111,8 +109,8 @@ def fit(course: Course, out: Path, settings: Row) -> None:
     for step in progress:
         dice = Dice(settings["seed"], "step", step, accelerator.process_index)
         torch.manual_seed(dice.seed())
-        for group, peak_rate in zip(groups, peak_rates, strict=True):
-            group["lr"] = peak_rate * _rate(step, steps)
+        for group in (group for optimiser in course.optimisers for group in optimiser.param_groups):
+            group["lr"] = group.setdefault("initial_lr", group["lr"]) * _rate(step, steps)
         shown = []
         for optimiser, loss in zip(course.optimisers, course.losses(dice.rng, device), strict=True):
             if not loss.isfinite():

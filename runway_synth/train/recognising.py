@@ -41,6 +41,13 @@ def _optimiser(network: torch.nn.Module, rate: float) -> torch.optim.Optimizer:
     return torch.optim.AdamW(weights, rate, fused=True)
 
 
+def _draw_sources(sources: Sources, rng: np.random.Generator) -> list[int]:
+    """By the root of their sizes: a few real rows are neither drowned out nor learnt by heart."""
+    shares = np.sqrt([len(source) for source in sources]).cumsum()
+    places = (np.arange(BATCH) + rng.random()) / BATCH * shares[-1]
+    return list(shares.searchsorted(places).tolist())
+
+
 def mask_loss(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
     """Cross-entropy and Dice, over the planes that aren't NaN."""
     known, masks = masks.isfinite(), masks.nan_to_num()
@@ -51,8 +58,6 @@ def mask_loss(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 
 
 class DetectorCourse(Course):
-    """Each source fills an equal share of every batch."""
-
     network: Detector
 
     def __init__(self, trunk: Trunk, sources: Sources, classes: Sequence[str]) -> None:
@@ -153,8 +158,7 @@ class DetectorCourse(Course):
         return (errors * targets[:, _WEIGHT]).sum()
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> Iterator[torch.Tensor]:
-        first = int(rng.integers(len(self._sources)))
-        sources = (self._sources[(first + n) % len(self._sources)] for n in range(BATCH))
+        sources = (self._sources[number] for number in _draw_sources(self._sources, rng))
         crops, heats, masks, cells = zip(
             *(self._example(s[int(rng.integers(len(s)))], rng) for s in sources), strict=True
         )
@@ -204,7 +208,7 @@ class ClassifierCourse(Course):
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> Iterator[torch.Tensor]:
         images, numbers = zip(
-            *(self._example(n % len(self._sources), rng) for n in range(BATCH)), strict=True
+            *(self._example(n, rng) for n in _draw_sources(self._sources, rng)), strict=True
         )
         logits = self.network(as_tensor(np.stack(images), device))
         yield functional.cross_entropy(
