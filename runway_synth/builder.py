@@ -144,4 +144,6 @@ def remake(
         origins[0], dataset, pinned | dict(overrides or {}), size=size, splits={split: 1}
     )
     row: Row = features().decode_example(job_for(recipe, split).row(index))
+    if row["id"] != row_id:
+        raise RunwaySynthError(f"'{row_id}' is the template of rows in {dataset}, not one of them")
     return row

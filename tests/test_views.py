@@ -255,12 +255,12 @@ def test_the_colour_threshold_sharpens_a_rough_guess():
         )
     )
     truth = np.isin(sample.marking_mask, MARKINGS["yellow"])
-    rough = cv2.GaussianBlur(truth.astype(np.float32), (0, 0), 1.5)
+    rough = 0.8 * cv2.dilate(truth.astype(np.float32), np.ones((3, 3)))
 
     def f1(found):
         return 2 * (found & truth).sum() / (found.sum() + truth.sum())
 
-    assert f1(find_paint(sample.image, rough, "yellow")) > max(f1(rough > 0.5), 0.85)
+    assert f1(find_paint(sample.image, rough, "yellow")) > f1(rough > 0.5) + 0.15
 
 
 def test_the_labeller_marks_its_labels_as_automatic_and_takes_its_colour_from_the_view(

@@ -107,9 +107,9 @@ class Catalogue:
         details = {name: value for name, value in row.items() if name not in PICTURE_COLUMNS}
         if objects := row["objects"]:
             details["objects"] = [
-                {"category": CATEGORIES[category], "bbox": bbox, "area": area}
-                for category, bbox, area in zip(
-                    objects["category"], objects["bbox"], objects["area"], strict=True
+                {"category": CATEGORIES[category], "kind": kind, "bbox": bbox, "area": area}
+                for category, kind, bbox, area in zip(
+                    *(objects[key] for key in ("category", "kind", "bbox", "area")), strict=True
                 )
             ]
         return details | {

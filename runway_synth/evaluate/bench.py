@@ -22,7 +22,7 @@ from runway_synth.formats.collection import Samples, open_samples
 from runway_synth.jit import Array
 from runway_synth.networks.classifier import INPUT_SIZES, Classifier
 from runway_synth.networks.detector import Detection, Detector
-from runway_synth.networks.locating import locate
+from runway_synth.networks.locating import Located, locate
 from runway_synth.networks.saving import describe, read_description
 from runway_synth.networks.trunk import Trunk, pretrained
 from runway_synth.schema import TEXT_COLUMNS, Row, Sample
@@ -35,6 +35,8 @@ from runway_synth.train.recognising import BATCH, ClassifierCourse, DetectorCour
 
 WORST_CASES = 12
 LINEAGE = "trained-on.json"
+# A source is some sets that are drawn from as one, each with a limit on its rows.
+Sources = Sequence[Sequence[tuple[Samples, int]]]
 
 
 @dataclass(frozen=True)
@@ -129,8 +131,7 @@ class Bench:
             is_imported(s) and not label.polygons for s in self.samples for label in s.objects or ()
         )
 
-    def train(self, sources: Sequence[Sequence[tuple[Samples, int]]], out: Path) -> Path:
-        """A source is some sets that are drawn from as one, each with a limit on its rows."""
+    def train(self, sources: Sources, out: Path) -> Path:
         sets, training = [samples for source in sources for samples, _ in source], self.training
         marks = set().union(*map(lineage, sets))
         refuse_leaks(marks, self.test)
@@ -143,28 +144,27 @@ class Bench:
                 for source in sources
             ],
         }
-        if is_trained(out, settings, self._overwrite):
-            return out
-        if backbone is None:
-            yolo.train_yolo(str(training.yolo), sets, self.classes, out, settings)
-            describe(out, {"kind": "yolo", "settings": settings})
-        else:
-            most = min(MOST_ROWS, training.steps * BATCH)
-            rows = [
-                [row for s, n in source for row in self._labelled(s, min(n, most))]
-                for source in sources
-            ]
-            torch.manual_seed(training.seed)
-            trunk = Trunk(pretrained(backbone))
-            fit(
-                ClassifierCourse(trunk, rows, training.column, training.crop)
-                if training.column
-                else DetectorCourse(trunk, rows, self.classes),
-                out,
-                settings,
-            )
+        if not is_trained(out, settings, self._overwrite):
+            self._fit(sources, backbone, out, settings)
         write_file(out / LINEAGE, json.dumps(sorted(marks)).encode())
         return out
+
+    def _fit(self, sources: Sources, backbone: Located | None, out: Path, settings: Row) -> None:
+        training = self.training
+        if backbone is None:
+            sets = [samples for source in sources for samples, _ in source]
+            yolo.train_yolo(str(training.yolo), sets, self.classes, out, settings)
+            return describe(out, {"kind": "yolo", "settings": settings})
+        most = min(MOST_ROWS, training.steps * BATCH)
+        rows = [
+            [row for s, n in source for row in self._labelled(s, min(n, most))]
+            for source in sources
+        ]
+        torch.manual_seed(training.seed)
+        trunk = Trunk(pretrained(backbone))
+        if training.column:
+            return fit(ClassifierCourse(trunk, rows, training.column, training.crop), out, settings)
+        return fit(DetectorCourse(trunk, rows, self.classes), out, settings)
 
     def predict(self, model: Path) -> list[Any]:
         if (model / LINEAGE).exists():
@@ -192,7 +192,7 @@ class Bench:
         )
         return Result(scores, answers, self.bootstrap.draws(scores))
 
-    def run(self, sources: Sequence[Sequence[tuple[Samples, int]]], out: Path) -> Result:
+    def run(self, sources: Sources, out: Path) -> Result:
         return self.score(self.predict(self.train(sources, out)))
 
     def _pictured(self, number: int, answer: Any) -> tuple[Array, str]:

@@ -130,7 +130,6 @@ def evaluate_experiment(
     rows = min(rows, *map(len, sets.values()))
     chosen = {name: added for name, added in ARMS.items() if name in (CONTROL, *(arms or ARMS))}
     count = min(math.ceil(rows / len(reals)), 1000)
-    # The variants would change a column that is being classified, but they also say so.
     sets["augmented"] = _derived(
         "variants",
         reals,

@@ -44,6 +44,9 @@ class Cutout:
     albedos: Array
 
 
+Cutouts = dict[str, list[Cutout]]  # By class.
+
+
 @dataclass(frozen=True)
 class Item:
     name: str
@@ -81,9 +84,9 @@ def _read_cutout(path: Path, kind: str, changed_ns: int) -> Cutout:
     return Cutout(kind, quads, 0.8 * texels[rows, columns, :3] ** 2.2)
 
 
-def read_cutouts(folder: str) -> dict[str, list[Cutout]]:
+def read_cutouts(folder: str) -> Cutouts:
     """A class is a subfolder of pictures, or one picture."""
-    root, cutouts = Path(folder).expanduser(), dict[str, list[Cutout]]()
+    root, cutouts = Path(folder).expanduser(), Cutouts()
     for path in sorted(root.rglob("*")):
         parts = path.relative_to(root).parts
         if path.suffix.lower() in (".png", ".webp") and not any(
@@ -100,9 +103,7 @@ def read_cutouts(folder: str) -> dict[str, list[Cutout]]:
     return cutouts
 
 
-def choose_items(
-    settings: DebrisSettings, cutouts: dict[str, list[Cutout]], dice: Dice
-) -> list[Item]:
+def choose_items(settings: DebrisSettings, cutouts: Cutouts, dice: Dice) -> list[Item]:
     """At least one, which also sets the camera's distance when none is placed."""
     boosts = as_weights(settings.boost or {})
     weights = {

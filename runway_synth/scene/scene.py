@@ -1,6 +1,5 @@
 """One seeded description from which both the pixels and the labels of a row follow."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +9,8 @@ from runway_synth.jit import Array
 from runway_synth.recipe import Recipe
 from runway_synth.scene.airport import Runway, build_airport
 from runway_synth.scene.conditions import Conditions, quota_values, sample_conditions
-from runway_synth.scene.debris import Cutout, Item, choose_items, inspect_pavement, scatter
-from runway_synth.scene.flight import AIM_M, Landing, Pose, Stance, sample_pose
+from runway_synth.scene.debris import Cutouts
+from runway_synth.scene.flight import AIM_M, Landing, Pose, sample_pose
 from runway_synth.scene.landscape import (
     Landscape,
     airfield_grass,
@@ -20,14 +19,12 @@ from runway_synth.scene.landscape import (
     sample_terrain,
 )
 from runway_synth.scene.meshes import Model
-from runway_synth.scene.overhead import ALTITUDE_M, chip_camera, fill_aprons, look_down, scene_size
 from runway_synth.scene.plan import LAMP, PATCH, SOLID, Axis, Instance, Plan, join
 from runway_synth.scene.runways import Layout, Strip, sample_layout
-from runway_synth.scene.sky import Sky, floodlit, sample_sky
-from runway_synth.scene.taxiing import add_fittings, add_signs, taxi
+from runway_synth.scene.sky import Sky, sample_sky
 from runway_synth.scene.terminal import park_aircraft
 from runway_synth.scene.terrain import Terrain, on_airfield
-from runway_synth.scene.weathering import Paving, weather_pavement
+from runway_synth.scene.vantage import Vantage
 from runway_synth.seeding import Dice, digest
 from runway_synth.settings import Section
 
@@ -93,92 +90,56 @@ def _fly(
     return landing.at(time_s), landing.at(0), time_s
 
 
-def _dress_close_up(
-    recipe: Recipe,
-    plan: Plan,
-    stance: Stance,
-    camera: Camera,
-    items: list[Item],
-    conditions: Conditions,
-    switches: frozenset[str],
-    dice: Dice,
-) -> Axis:
-    """Add what only a nearby camera sees. Return the place that it looks at."""
-    reach_m = 22.0 if recipe.ground else 0.0
-    if not recipe.ground:
-        range_m = stance.height_m / math.sin(math.radians(-stance.pitch_deg))
-        reach_m = 1.6 * range_m * math.tan(math.radians(stance.fov_deg / 2))
-    ahead_m = 18.0 if recipe.ground else stance.height_m / math.tan(math.radians(-stance.pitch_deg))
-    place = stance.place.moved(ahead_m)
-    paving = Paving(plan, place, 2 * reach_m + 2)
-    if "pavement_wear" in switches:
-        wet = conditions.surface_state == "wet"
-        weather_pavement(plan, paving, place, reach_m, wet, dice.fork("weathering"))
-    if recipe.debris:
-        scatter(recipe.debris, items, plan, paving, camera, stance.height_m, dice.fork("debris"))
-    return place
-
-
 def sample_scene(
     recipe: Recipe,
     split: str,
     index: int,
     layouts: tuple[Layout, ...] = (),
-    cutouts: dict[str, list[Cutout]] | None = None,
+    cutouts: Cutouts | None = None,
 ) -> Scene:
     """The scene of one row. `layouts` holds the split's real airports, if the recipe has any."""
     number, sweep_step, frame = recipe.locate(index)
     dice = Dice(recipe.seed, split, number)
     switches = switched_on(recipe.world, dice) | switched_on(recipe.effects, dice)
-    close = bool(recipe.ground or recipe.debris)
     if layouts:
         layout = dice.fork("layout").one_of(layouts)
     else:
         ident = "SYN-" + digest(recipe.seed, split, number)[:14].upper()
         layout = sample_layout(recipe.airport, ident, dice.fork("layout"))
+    elsewhere = recipe.ground or recipe.debris or recipe.overhead
+    vantage = Vantage(recipe, layout, cutouts or {}, dice) if elsewhere else None
     choice = dice.fork("target")
     target = choice.weighted({n: strip.length_m**2 for n, strip in enumerate(layout.strips)})
     strip = layout.strips[target]
     # Where one end is displaced, traffic mostly takes the other for its full length.
     end = choice.weighted({n: 0.2 if metres else 1.0 for n, metres in enumerate(strip.displaced_m)})
     threshold = strip.threshold(end)
-    airliner = strip.length_m > dice.fork("aircraft").between(1200, 7000 if close else 3000)
+    airliner = strip.length_m > dice.fork("aircraft").between(1200, 7000 if vantage else 3000)
     pose, outset, time_s = _fly(recipe, strip, frame, choice.between(0, 60), dice.fork("pose"))
 
     settings = recipe.conditions_at(sweep_step)
     dealt = quota_values(settings, recipe.quotas, number)
-    range_m = 100 if close else 2 * ALTITUDE_M if recipe.overhead else outset.distance_m
+    range_m = vantage.range_m if vantage else outset.distance_m
     conditions = sample_conditions(settings, dealt, range_m, dice.fork("conditions"))
     background, season = conditions.background, conditions.season
     palette = sample_palette(background, season, dice.fork("palette"))
 
     plan, snow = Plan(), conditions.surface_state == "snow"
     grass = airfield_grass(palette, dice.fork("grass"))
-    ingredients = switches | (
-        {"close_up"} if close else {"close_up", "empty_aprons"} if recipe.overhead else set()
-    )
+    ingredients = switches | vantage.ingredients if vantage else switches
     runways = build_airport(
         plan, layout, recipe.airport, ingredients, grass, snow, dice.fork("airport")
     )
-    if "aircraft_on_runway" in switches and not (recipe.sequence or close):
+    if "aircraft_on_runway" in switches and not (recipe.sequence or recipe.ground or recipe.debris):
         place = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
         park_aircraft(plan, place, strip.width_m >= 30, choice)
 
-    stance, gsd_m, size_wh = None, None, recipe.size
-    items = choose_items(recipe.debris, cutouts or {}, dice.fork("debris")) if recipe.debris else []
-    if recipe.ground:
-        stance, in_cockpit = taxi(recipe.ground, plan, strip, end, airliner, dice.fork("stance"))
-        switches -= set() if in_cockpit else {"cockpit"}
-    elif recipe.debris:
-        stance = inspect_pavement(recipe.debris, items, plan, strip, dice.fork("stance"))
-    elif recipe.overhead:
-        fill_aprons(recipe.overhead, plan, layout.strips, dice.fork("aprons"))
-        stance, gsd_m = look_down(recipe.overhead, plan, strip, size_wh, dice.fork("stance"))
-        size_wh = scene_size(recipe.overhead, size_wh)
-    if stance:
-        pose = outset = stance.pose(threshold)
+    if vantage:
+        vantage.stand(plan, strip, end, airliner)
+        pose = outset = vantage.stance.pose(threshold)
+        switches -= set() if vantage.in_cockpit else {"cockpit"}
 
-    bearing_deg = 0 if stance else outset.lateral_angle_deg or 0
+    bearing_deg = 0 if vantage else outset.lateral_angle_deg or 0
     valley = Axis.towards(*threshold[:2], threshold.heading_deg + 180 - bearing_deg)
     terrain = sample_terrain(
         layout.strips[0],
@@ -195,24 +156,16 @@ def sample_scene(
         * min(1, pose.fov_deg / 90) ** 2
         * ("distortion" in switches and pose.fov_deg > 5)
     )
-    camera, height_m = _place_camera(pose, threshold, terrain, size_wh, barrel, not stance)
-    first, _ = _place_camera(outset, threshold, terrain, size_wh, barrel, not stance)
+    size_wh = vantage.size_wh if vantage else recipe.size
+    camera, height_m = _place_camera(pose, threshold, terrain, size_wh, barrel, not vantage)
+    first, _ = _place_camera(outset, threshold, terrain, size_wh, barrel, not vantage)
     sky = sample_sky(conditions, float(first.position_m[2]), switches, dice.fork("sky"))
 
     view = "runway" if pose.distance_m <= 0 else "approach"
     aim = threshold.moved(min(AIM_M, max(0, 300 - outset.distance_m)))
-    if recipe.overhead:
-        view, camera = "overhead", chip_camera(recipe.overhead, camera, recipe.size, frame)
-    elif stance:
-        aim = _dress_close_up(recipe, plan, stance, camera, items, conditions, switches, dice)
-        where_m = np.array((stance.place if recipe.ground else aim)[:2])
-        view = "runway" if any(other.holds(where_m) for other in layout.strips) else "taxiway"
-        if recipe.ground:
-            aim = stance.place.moved(11 * stance.height_m)
-            add_signs(plan, layout.strips, stance.place, sky.dark, dice.fork("signs"))
-            add_fittings(plan, stance.place)
-        else:
-            sky = floodlit(sky, dice.fork("floodlights"))
+    if vantage:
+        view, aim, wet = vantage.view, vantage.aim, conditions.surface_state == "wet"
+        camera, sky = vantage.dress(plan, camera, sky, frame, "pavement_wear" in switches, wet)
     solids, lamps = join(plan.solids, SOLID), join(plan.lamps, LAMP)
     solids["base_m"] = on_airfield(terrain, solids["base_m"])
     lamps["position_m"] = on_airfield(terrain, lamps["position_m"])
@@ -233,7 +186,7 @@ def sample_scene(
         sky,
         replace(pose, height_m=height_m),
         view,
-        gsd_m,
+        vantage.gsd_m if vantage else None,
         airliner,
         camera,
         first.project(on_airfield(terrain, np.array([aim[:2]])))[0],

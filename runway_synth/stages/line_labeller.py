@@ -17,9 +17,10 @@ from runway_synth.vocabulary import Marking
 # The bird's-eye view, in camera heights: how far it reaches to each side, and its resolution.
 REACH, COLUMNS_PER_HEIGHT, ROWS = 14, 20, 160
 SURROUND = 31  # The side of the square, in its cells, that paint is compared with.
-# Likelihoods of paint: enough for a pixel that stands out, enough alone, and enough to start from.
-POSSIBLE, LIKELY, SURE = 0.15, 0.7, 0.8
-LEAST_CONTRAST = 0.06
+# The likelihood of paint that a pixel needs: on the bright side of an edge, away from any edge, on
+# its dark side, and to start a piece of paint from.
+BRIGHT_SIDE, NO_EDGE, DARK_SIDE, SURE = 0.3, 0.45, 0.9, 0.7
+LEAST_CONTRAST, LEAST_EDGE = 0.06, 0.1
 PAINT = {"yellow": Marking.YELLOW_PAINT, "white": Marking.WHITE_PAINT}
 _YELLOW = (
     Marking.TAXIWAY_LINE,
@@ -72,12 +73,17 @@ def find_paint(image: Array, likelihood: Array, colour: str) -> Array:
     region, likelihood = image[top:], likelihood[top:]
     drops = np.arange(top, height, dtype=np.float32) - np.float32((left + right) / 2)
     contrast = _tone(region, colour) - _tone(_surroundings(region, drops), colour)
+    near = np.ones((5, 5), np.uint8)
+    peak = cv2.dilate(contrast, near)
     # A blurred edge is where the contrast has fallen to half.
-    stands_out = contrast > np.maximum(
-        0.5 * cv2.dilate(contrast, np.ones((5, 5), np.uint8)), LEAST_CONTRAST
+    sides = (
+        contrast > np.maximum(0.5 * peak, LEAST_CONTRAST),
+        peak - cv2.erode(contrast, near) > LEAST_EDGE,
     )
     paint = np.zeros((height, width), bool)
-    paint[top:] = _traverse(likelihood > np.where(stands_out, POSSIBLE, LIKELY), likelihood > SURE)
+    paint[top:] = _traverse(
+        likelihood > np.select(sides, (BRIGHT_SIDE, DARK_SIDE), NO_EDGE), likelihood > SURE
+    )
     return paint
 
 

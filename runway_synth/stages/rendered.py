@@ -9,7 +9,7 @@ from runway_synth.recipe_files import load_recipe
 from runway_synth.render.labels import read_depth_m, read_labels
 from runway_synth.render.lines import horizon, painted_lines
 from runway_synth.render.renderer import render
-from runway_synth.scene.debris import Cutout, read_cutouts
+from runway_synth.scene.debris import Cutouts, read_cutouts
 from runway_synth.scene.real_layouts import layouts_for_split
 from runway_synth.scene.runways import Layout
 from runway_synth.scene.scene import sample_scene
@@ -56,7 +56,7 @@ class RenderedSource:
         )
 
     @cached_property
-    def cutouts(self) -> dict[str, list[Cutout]]:
+    def cutouts(self) -> Cutouts:
         debris = self.recipe.debris
         return read_cutouts(debris.cutouts) if debris and debris.cutouts else {}
 

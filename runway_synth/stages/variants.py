@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -108,6 +108,15 @@ class VariantSource:
     settings: VariantSettings
     parent: Callable[[int], Sample]
     counts: list[int]  # For each parent; empty if there is no end to them.
+    _last: dict[int, Sample] = field(default_factory=dict)
+
+    def _decoded(self, row: int) -> Sample:
+        """Variants of one parent follow each other, so the last is kept."""
+        if row not in self._last:
+            parent = self.parent(row)
+            self._last.clear()
+            self._last[row] = replace(parent, picture=parent.image)
+        return self._last[row]
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -117,11 +126,11 @@ class VariantSource:
         """Past the planned variants, the source is gone through again with new ones."""
         if not self.counts:
             row, number = divmod(index, self.settings.count)
-            return self._variant(self.parent(row), number, index)
+            return self._variant(self._decoded(row), number, index)
         lap, place = divmod(index, self._starts[-1])
         row = bisect.bisect(self._starts, place) - 1
         return self._variant(
-            self.parent(row), lap * self.counts[row] + place - self._starts[row], index
+            self._decoded(row), lap * self.counts[row] + place - self._starts[row], index
         )
 
     def _variant(self, parent: Sample, number: int, index: int) -> Sample:
