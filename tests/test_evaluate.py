@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,6 +36,7 @@ from runway_synth.networks.inception import Inception
 from runway_synth.recipe_files import load_recipe
 from runway_synth.schema import ObjectLabel, Sample
 from runway_synth.store.review import Review
+from runway_synth.vocabulary import CATEGORIES
 
 VIT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 56}
 
@@ -124,6 +126,13 @@ def test_weighting_a_row_is_the_same_as_repeating_it(seed):
     )
     for name, value in repeated.items():
         assert weighted[name] == pytest.approx(value)
+
+
+def test_a_fine_class_counts_for_its_coarse_one():
+    sample = replace(_boxed([]), objects=[ObjectLabel(CATEGORIES.index("Nut"), (1, 1, 5, 5), 25)])
+    found = [[Detection("Bolt", 1, (1, 1, 5, 5))]]
+    for classes, expected in ((["debris"], 1), (["Nut", "Bolt"], 0)):
+        assert DetectionScores([sample], found, classes)(np.ones((1, 1)))["ap50"] == expected
 
 
 def test_classification_scores_agree_with_scikit_learn():

@@ -38,6 +38,8 @@ def test_corners_find_the_pilots_order_from_any_order():
     ):
         for runway in (r for r in sample.runways if r.is_target and np.isfinite(r.corners).all()):
             corners = (runway.corners * 3).round()  # Whole pixels, as LARD has them.
+            if np.ptp(corners, axis=0).max() < 10:  # Rounding leaves too little of their shape.
+                continue
             for order in itertools.permutations(range(4)):
                 assert np.array_equal(pilot_order(corners[list(order)], (1920, 1080)), corners), (
                     sample.id

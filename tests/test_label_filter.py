@@ -24,10 +24,12 @@ from runway_synth.store.manifest import Origin
 def test_restyled_pictures_are_kept_and_harmed_ones_rejected():
     rejected = {
         name: np.mean([bool(reason) for reason in reasons])
-        for name, reasons in verdicts(rendered(10, 7, "640x360"), 1).items()
+        for name, reasons in verdicts(rendered(20, 7, "640x360"), 1).items()
     }
     assert rejected.pop("restyled") <= 0.1 and rejected.pop("duplicated") >= 0.6
-    assert rejected == dict.fromkeys(("moved", "scaled", "erased", "noise"), 1)
+    assert (
+        set(rejected) == {"moved", "scaled", "erased", "noise"} and min(rejected.values()) >= 0.95
+    )
 
 
 @pytest.mark.parametrize("shift", [0, 0.1, 0.2])

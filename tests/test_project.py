@@ -69,6 +69,19 @@ def test_a_dataset_of_format_1_still_opens_whole():
     assert load_recipe(Manifest.of(folder).select()["train"].origin.recipe).size == (96, 64)
 
 
+def test_a_dataset_of_format_2_still_opens_whole():
+    folder = ROOT / "tests/fixtures/format_2"
+    assert runway_synth.verify(folder) == 2
+    ground, overhead = (
+        datasets.load_dataset(str(folder), name, split="train")[0]
+        for name in ("ground", "overhead")
+    )
+    assert ground["painted_lines"][0]["marking"] == "taxiway_line" and len(ground["horizon"]) > 1
+    assert overhead["gsd_m"] == 1.5 and "narrow_body" in overhead["objects"]["kind"]
+    for _, _, split in Manifest.of(folder).splits():
+        assert load_recipe(split.origin.recipe).size == (96, 64)
+
+
 def test_a_split_of_format_2_can_join_a_config_of_format_1(tmp_path):
     folder = shutil.copytree(ROOT / "tests/fixtures/format_1", tmp_path / "old")
     before = stored_rows(folder)

@@ -125,7 +125,7 @@ def test_approach_light_systems(name, length_m, reds, flashers):
                 "roll_deg": (-30, 30),
             },
         ),
-        ("wide", {"distance_m": (30, 6000), "fov_deg": (30, 90)}),
+        ("wide", {"distance_m": (30, 6500), "fov_deg": (38, 90)}),
     ],
 )
 def test_presets_fill_their_cones(preset, limits):
@@ -143,7 +143,7 @@ def test_the_default_mix_keeps_its_hard_conditions():
 
 
 def test_a_few_frames_show_no_runway():
-    empty = [not sample.runways for sample in samples({"world.trees": False}, 300, (128, 72))]
+    empty = [not sample.runways for sample in samples({"world.trees": False}, 200, (320, 180))]
     assert 0.01 <= np.mean(empty) <= 0.08
 
 

@@ -1,8 +1,9 @@
 """Scores predictions under any weighting of the test rows, which is all that a bootstrap needs."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +17,7 @@ from runway_synth.polygons import box_overlaps
 from runway_synth.schema import ObjectLabel, Row, Sample
 from runway_synth.stages.relabelling import pixels_of
 from runway_synth.train.crops import labels_of
+from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES
 
 CONFIDENT = 0.4  # Detections from here up count for F1, IoU and corners.
 RECALLS = np.linspace(0, 1, 101)
@@ -133,6 +135,17 @@ def _tallies(
     return tallies
 
 
+def _among(detections: list[Detection], classes: Sequence[str]) -> Iterator[Detection]:
+    """Under the names that are scored, so that a Bolt also counts as debris."""
+    for found in detections:
+        name = "aircraft" if found.class_name in AIRCRAFT_KINDS else found.class_name
+        category = CATEGORIES.index(name) if name in CATEGORIES else None
+        if found.class_name in classes:
+            yield found
+        elif category and (coarser := ObjectLabel(category, (), 0).class_among(classes)):
+            yield replace(found, class_name=coarser)
+
+
 class DetectionScores:
     headline = "ap50"
 
@@ -143,7 +156,7 @@ class DetectionScores:
         classes: Sequence[str],
     ) -> None:
         labels = [labels_of(sample, classes) for sample in samples]
-        detections = [[d for d in own if d.class_name in classes] for own in detections]
+        detections = [list(_among(own, classes)) for own in detections]
         every = [detection for own in detections for detection in own]
         masks = (
             all(o.polygons for own in labels for o in own)
