@@ -11,6 +11,7 @@ from runway_synth.jit import Array
 # Runways are resampled to this width, so that scores and drift mean the same at any range.
 CLOSE_WIDTH_PX, SEARCH_WIDTH_PX = 72, 30
 NARROWEST_PX = 8
+MOST_ENLARGEMENT = 1.5  # Beyond it, only grain would be compared.
 SCALES = (1, 0.96, 1.04, 0.92, 1.08, 0.88, 1.12, 0.83, 1.18, 0.75, 1.28)
 REACH = 0.3  # In widths.
 # A runway slides along itself almost unchanged, so a fit elsewhere must be clearly better.
@@ -78,7 +79,7 @@ class _CloseUp:
     def __init__(self, mask: Array, wanted_px: int) -> None:
         self._box = tuple(cv2.boundingRect(mask.view(np.uint8)))
         width, longest = width_px(mask), max(self._box[2:])
-        self.scale = min(wanted_px / width, 4 * wanted_px / longest, 3)
+        self.scale = min(wanted_px / width, 4 * wanted_px / longest, MOST_ENLARGEMENT)
         self.width = width * self.scale
         self._margin_px = round(REACH * width + 0.15 * longest + 6 / self.scale)
         shares = _window(mask.view(np.uint8), self._box, self._margin_px, cv2.BORDER_CONSTANT)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from runway_synth.jit import Array
@@ -98,4 +99,6 @@ class LearnedBriefs:
             sample, affine = chip(sample, model["size"], Dice(self.seed, sample.id, "chip"))
             inputs["affine"] = affine[:2].tolist()
         sample = _as_told(sample, model).child(f"g{self.seed}", "generated")
-        return Brief(sample, [sample.image], inputs)
+        # The model is told the masks and not the template's tones, so it may follow either.
+        drawn = cv2.transform(guide(sample), np.tile((0.6, 0.3, 0.3, 0.4), (3, 1)))
+        return Brief(sample, [sample.image, drawn], inputs)

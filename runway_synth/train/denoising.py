@@ -62,7 +62,11 @@ class DenoisingCourse(Course):
         )
         schedule = self.network.schedule
         found = self.network(schedule.add_noise(clean, noise, times), times, guides, rows)
-        yield functional.mse_loss(found, schedule.get_velocity(clean, noise, times))
+        errors = (found - schedule.get_velocity(clean, noise, times)).square()
+        if guides is not None:
+            # The runway's edges matter most, and are a small part of the picture.
+            errors = errors * (2 + 1.5 * functional.max_pool2d(guides[:, :1], 5, 1, 2))
+        yield errors.mean()
 
     def sheet(self, device: torch.device) -> Array:
         """Samples, above the masks that they were given or that came with them."""

@@ -44,7 +44,7 @@ class CycleganSettings(_Common):
 
 
 class DdpmSettings(_Common):
-    size: int = Field(default=48, ge=16, le=512, multiple_of=8)
+    size: int = Field(default=32, ge=16, le=512, multiple_of=8)
     width: int = Field(default=32, ge=8, le=512, multiple_of=8)
     mode: Literal["masks", "joint", "unconditional"] = "masks"
 
