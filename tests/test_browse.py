@@ -103,6 +103,7 @@ def test_decisions_outlast_the_server_and_a_stage_applies_them(dataset, page, ou
             expect(shown).to_have_text(ids[number])
             page.keyboard.press(key)
         expect(shown).to_have_text(ids[3])
+        expect(page.locator("label:has([value=reject]) small")).to_have_text("1")
         assert page.request.post(f"{url}rows/5", form={"review": "reject"}).status == 403
     with (dataset / "review.jsonl").open("a") as file:
         file.write('\n{"id": "cut sho')

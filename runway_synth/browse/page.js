@@ -90,6 +90,7 @@ async function decide(review) {
   opened = null; // Keys pressed before the next row opens would decide it unseen.
   await ask(`rows/${row.number}`, { review });
   row.review = review;
+  drawFilters((await ask(`rows?${filters()}`)).counts);
   drawGrid();
   const next = review === "undecided" ? place : place + 1;
   await (next < shown.rows.length ? openRow(next) : resume());

@@ -16,7 +16,7 @@ from runway_synth.scene.terminal import LIVERIES
 from runway_synth.seeding import Dice
 
 RED, YELLOW, BLACK, WHITE = (0.5, 0.02, 0.02), (0.7, 0.48, 0.02), (0.015,) * 3, (0.85,) * 3
-SIGN_LUMINANCE = 12.0  # Of white, in cd/m2.
+SIGN_LUMINANCE = 3.0  # Of white, in cd/m2.
 SIGNS_WITHIN_M, FITTINGS_WITHIN_M = 400.0, 90.0
 Panel = tuple[str, Sequence[float], Sequence[float]]  # Text, ground and ink.
 _FITTING = (
