@@ -55,7 +55,7 @@ class Briefs:
 
     def _template(self, number: int) -> Sample:
         if isinstance(self.origin, StoredSource):
-            return self.origin(number % len(self.origin))
+            return self.origin(number)
         source, reasons = (
             replace(self.origin, recipe=template_recipe(self.recipe)),
             Counter[str](),

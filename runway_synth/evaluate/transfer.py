@@ -51,7 +51,9 @@ def evaluate_transfer(
     if sum(map(bool, (train, checkpoint, predictions))) != 1:
         raise RunwaySynthError("give just one of: training data, a checkpoint, or predictions")
     out, how, tested = Path(out).expanduser(), Training(**training), open_dataset(test, "test")
-    if checkpoint and Path(checkpoint).is_dir():
+    if checkpoint and Path(checkpoint).suffix == ".safetensors":
+        checkpoint = Path(checkpoint).parent
+    if checkpoint and Path(checkpoint).suffix != ".pt":
         stored = read_description(checkpoint, ("detector", "classifier", "yolo"))
         how = replace(
             how, column=stored.get("column"), classes=how.classes or stored["settings"]["classes"]

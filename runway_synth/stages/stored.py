@@ -22,7 +22,8 @@ class StoredSource:
         return len(self.chosen)
 
     def __call__(self, index: int) -> Sample:
-        return Sample.from_row(self.rows[self.chosen[index]])
+        """Past its end, it starts again."""
+        return Sample.from_row(self.rows[self.chosen[index % len(self)]])
 
     def column(self, name: str) -> list[object]:
         values = self.rows.columns([name]).column(0).to_pylist()
