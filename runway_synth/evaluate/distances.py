@@ -31,8 +31,8 @@ def frechet_distance(first: Array, second: Array) -> float:
     return max(float(metric.compute()), 0.0)
 
 
-def kernel_distance(first: Array, second: Array) -> tuple[float, float]:
-    """KID's mean and deviation over subsets."""
+def kernel_distance(first: Array, second: Array) -> tuple[float, float | None]:
+    """KID's mean and deviation over subsets; no deviation if a subset is a whole set."""
     size = min(len(first), len(second), KID_SUBSET_SIZE)
     with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
@@ -40,7 +40,7 @@ def kernel_distance(first: Array, second: Array) -> tuple[float, float]:
         for features, real in ((first, False), (second, True)):
             metric.update(torch.from_numpy(features).double(), real)
         mean, deviation = metric.compute()
-    return float(mean), float(deviation)
+    return float(mean), float(deviation) if size < min(len(first), len(second)) else None
 
 
 def unit(features: Array) -> Array:
