@@ -84,7 +84,10 @@ class Page:
             axes.hist(
                 values, np.geomspace(min(values), max(values), 24) if spread else 24, color=BLUE
             )
-            axes.set_xscale("log" if spread else "linear")
+            if spread:
+                axes.set_xscale("log")
+                axes.xaxis.set_major_formatter("{x:,g}")  # The usual labels are formulas.
+                axes.xaxis.set_minor_formatter("")
 
         self._plot(title, 6, draw)
 
