@@ -50,7 +50,8 @@ def test_opencv_reproduces_corners_and_recovers_the_pose():
 def test_masks_agree_with_outlines_over_thousands_of_scenes():
     # Nothing stands in the way here, so every pixel inside an outline must be in the mask.
     hiding = ("relief", "trees", "towns", "terminals", "transport", "aircraft_on_runway", "fields")
-    clear = {f"world.{name}": False for name in hiding} | {"effects.cockpit": False}
+    clear = {f"world.{name}": False for name in hiding}
+    clear |= {"effects.cockpit": False, "effects.undercarriage": False}
     clear |= {
         "conditions.visibility_m": 1e6,
         "conditions.lighting": "day",
