@@ -19,7 +19,7 @@ from runway_synth.schema import Row
 from runway_synth.seeding import digest
 from runway_synth.stages.custom import Stage
 from runway_synth.stages.painting import passed
-from runway_synth.store.features import features
+from runway_synth.store.columns import features
 from runway_synth.store.hub import find_manifest
 from runway_synth.store.shards import tables
 from runway_synth.streaming import LiveRows

@@ -27,7 +27,13 @@ u32: Callable[[Any], Any] = np.uint32
 _PACKAGE = Path(__file__).parent
 _NEVER_COMPILED = ("runway_synth.recipe", "runway_synth.schema", "runway_synth.seeding")
 # Kernels never allocate, so reference counting (_nrt) would only slow their calls down.
-_OPTIONS: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+# A C wrapper, which nothing here calls, would compile each function a second time.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": True,
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+}
 
 
 @cache
@@ -71,7 +77,8 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    # Left unsaid, forceinline would be inherited from an `inline` caller.
+    return cast(Function, numba.extending.register_jitable(forceinline=False, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:

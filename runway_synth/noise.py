@@ -8,6 +8,7 @@ import numpy as np
 from runway_synth.jit import Array, f32, i32, inline, mix, u32
 
 TABLE_SIZE = 1024
+_LEVELS_PER_UNIT = 6000  # Tables hold 16 bits, because lookups mostly wait for memory.
 
 
 @inline
@@ -44,10 +45,16 @@ def value_noise(x: float, y: float, seed: int) -> float:
 def look_up(table: Array, x: float, y: float) -> float:
     """Sample a tiling table between its texels."""
     cell_x, cell_y = np.floor(x), np.floor(y)
-    left, top = int(cell_x) & (TABLE_SIZE - 1), int(cell_y) & (TABLE_SIZE - 1)
-    right, bottom = (left + 1) & (TABLE_SIZE - 1), (top + 1) & (TABLE_SIZE - 1)
+    left, top = u32(int(cell_x) & (TABLE_SIZE - 1)), u32(int(cell_y) & (TABLE_SIZE - 1))
+    right, bottom = u32(left + 1), u32(top + 1)
     upper = mix(table[top, left], table[top, right], x - cell_x)
-    return mix(upper, mix(table[bottom, left], table[bottom, right], x - cell_x), y - cell_y)
+    lower = mix(table[bottom, left], table[bottom, right], x - cell_x)
+    return mix(upper, lower, y - cell_y) / _LEVELS_PER_UNIT
+
+
+def _table(values: Array) -> Array:
+    """The margin spares wrapping, and keeps rows from competing for the same cache sets."""
+    return np.pad((values * _LEVELS_PER_UNIT).round().astype(np.int16), (0, 32), mode="wrap")
 
 
 def _tiling_octave(rng: np.random.Generator, cells: int) -> Array:
@@ -71,4 +78,4 @@ def landform_tables() -> tuple[Array, Array]:
         ridge = np.square(1 - np.minimum(np.abs(octave) * 0.55, 1)) * crest
         ridged += ridge * 0.47**level
         crest = np.minimum(0.25 + 1.2 * ridge, 1)
-    return (rolling - rolling.mean()) / rolling.std(), ridged / ridged.max()
+    return _table((rolling - rolling.mean()) / rolling.std()), _table(ridged / ridged.max())

@@ -2,6 +2,7 @@
 
 import io
 import json
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -161,7 +162,8 @@ class Encoding:
     def mask(self, ids: Array) -> bytes:
         picture = Image.fromarray(ids)
         picture.putpalette(_PALETTE_BYTES)
-        return _saved(picture, "BMP" if self.image_format == "raw" else "PNG", compress_level=1)
+        file_format = "BMP" if self.image_format == "raw" else "PNG"
+        return _saved(picture, file_format, compress_level=1, compress_type=zlib.Z_RLE)
 
     def depth(self, depth_m: Array) -> bytes:
         # Rounding to 12 binary digits errs by 0.025% at most, and lets the rest compress away.

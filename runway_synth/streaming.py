@@ -18,8 +18,7 @@ from runway_synth.recipe import MAX_ROWS
 from runway_synth.recipe_files import RecipeLike, load_recipe
 from runway_synth.schema import Encoding, Row
 from runway_synth.stages.custom import Stage
-from runway_synth.store.features import features
-from runway_synth.store.shards import arrow_schema
+from runway_synth.store.columns import arrow_schema, features
 from runway_synth.workers import launcher_rank
 
 # `datasets` shares a stream out by shards only if their count divides by the number of ranks.

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so `--help` is instant."""
 
+import gc
 import sys
 import warnings
 
@@ -9,7 +10,11 @@ from runway_synth.errors import RunwaySynthError
 
 def main() -> None:
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+    # At the usual pace, collecting garbage takes a fifth of the time of importing.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="runway-synth")
     except (RunwaySynthError, OSError) as error:
         sys.exit(f"error: {error}")
+    finally:
+        gc.freeze()  # Or exiting would look through every object first.

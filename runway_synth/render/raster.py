@@ -110,13 +110,15 @@ def trace(canvas: Canvas, count: int) -> tuple[int, int]:
                 edges[row, column] += drop * (1 - inset)
                 edges[row, column + 1] += drop * inset
                 continue
-            edges[row, 0] += drop * min(max(-left / run, 0.0), 1.0)
+            if left < 0:
+                edges[row, 0] += drop * min(-left / run, 1.0)
+            carried, per_px = 0.0, drop / run
             while start < end:
                 reach = min(end, column + 1)
-                part, inset = drop * (reach - start) / run, 0.5 * (start + reach) - column
-                edges[row, column] += part * (1 - inset)
-                edges[row, column + 1] += part * inset
-                start, column = reach, column + 1
+                part, inset = per_px * (reach - start), 0.5 * (start + reach) - column
+                edges[row, index(column)] += carried + part * (1 - inset)
+                start, column, carried = reach, column + 1, part * inset
+            edges[row, column] += carried
     return top, bottom
 
 

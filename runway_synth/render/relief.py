@@ -20,6 +20,9 @@ from runway_synth.scene.terrain import Terrain, airfield_height, survey, woodlan
 HORIZON_M, LAST_RELIEF_M = 150_000.0, 32_000.0
 RING_GROWTH = 1.024
 BEARING_STEP_PX, MAX_BEARINGS = 8.0, 700
+STRIDE_PX = 8
+_OPEN_SKY, _SKYLINE = -1, 0
+_FAR_APART = 3  # Between pixels this many rings apart, a crest may hide some ground.
 
 
 class Survey(NamedTuple):
@@ -95,80 +98,106 @@ def _measure(
             grid.land[column, ring, ROCK] = 1.1 * steep + heights_m[column, ring] / 1700
 
 
+@inline
+def _between(values: Array, left: int, across: float, ring: int) -> float:
+    return mix(values[left, index(ring)], values[index(left + index(1)), index(ring)], across)
+
+
+@helper
+def _meet(grid: Survey, frame: Frame, focal_px: float, row: int, pixels: Array, met: Array) -> None:
+    """Trace some pixels of a row. `met` gets the ring of each, or else _OPEN_SKY or _SKYLINE."""
+    columns, rings = grid.slopes.shape
+    ring, y = 1, index(row)
+    for pixel in pixels:
+        x = index(pixel)
+        east, north = frame.rays[0, y, x], frame.rays[1, y, x]
+        shrink = f32(1) / np.sqrt(east * east + north * north + f32(1e-12))
+        place = (_bearing(grid.ahead, east, north) - grid.first_bearing) * grid.bearings_per_unit
+        place = min(max(place, 0.0), columns - 1.001)
+        left = index(place)
+        across, slope = f32(place - left), frame.rays[2, y, x] * shrink
+        top = _between(grid.skyline, left, across, rings - 1)
+        share = (top - slope) * focal_px + f32(0.5)
+        met[x] = _OPEN_SKY if share < -STRIDE_PX else _SKYLINE
+        if share <= 0:
+            continue
+        slope = min(slope, top - f32(0.25) / focal_px)
+        while ring > 1 and _between(grid.skyline, left, across, ring - 1) >= slope:
+            ring -= 1
+        while ring < rings - 1 and _between(grid.skyline, left, across, ring) < slope:
+            ring += 1
+        if share > STRIDE_PX / 2:
+            met[x] = ring
+        low = _between(grid.slopes, left, across, ring - 1)
+        high = _between(grid.slopes, left, across, ring)
+        outward = min((slope - low) / max(high - low, f32(1e-12)), f32(1))
+        inner, outer = index(ring - 1), index(ring)
+        near = f32(1 / grid.ranges_m[inner])
+        if outward >= 0:
+            near = mix(near, f32(1 / grid.ranges_m[outer]), outward)
+        else:  # Inside the first ring, which only a downward camera sees, the ground is level.
+            near, outward = near * max(slope / low, f32(1)), f32(0)
+        frame.depth_m[y, x], frame.opacity[y, x] = shrink / near, min(share, f32(1))
+        right = index(left + index(1))
+        for plane in range(4):
+            frame.land[plane, y, x] = mix(
+                mix(grid.land[left, inner, plane], grid.land[right, inner, plane], across),
+                mix(grid.land[left, outer, plane], grid.land[right, outer, plane], across),
+                outward,
+            )
+
+
+@inline
+def _interpolate(frame: Frame, y: int, start: int) -> None:
+    """Fill the pixels between two that are a stride apart on the same stretch of ground."""
+    left, right = index(start), index(start + STRIDE_PX)
+    near, far = f32(1) / frame.depth_m[y, left], f32(1) / frame.depth_m[y, right]
+    for step in range(1, STRIDE_PX):
+        x = index(start + step)
+        frame.depth_m[y, x] = f32(1) / mix(near, far, f32(step / STRIDE_PX))
+        frame.opacity[y, x] = 1
+    for plane in range(4):
+        first, last = frame.land[plane, y, left], frame.land[plane, y, right]
+        for step in range(1, STRIDE_PX):
+            frame.land[plane, y, index(start + step)] = mix(first, last, f32(step / STRIDE_PX))
+
+
 @kernel
 def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
+    """Trace one pixel of each stride, and the rest only where the ground between may not be even."""
     width, height = view.size_wh
-    columns, rings = grid.slopes.shape
-    places, slopes, shrinks, nearness = scratch[0], scratch[1], scratch[2], scratch[3]
-    for ring in range(rings):
-        nearness[ring] = 1 / grid.ranges_m[ring]
-    summit = f32(-1e9)
-    for column in range(columns):
-        summit = max(summit, grid.skyline[column, rings - 1])
-    focal_px = f32(view.focal_px)
-    first = f32(grid.first_bearing)
-    scale = f32(grid.bearings_per_unit)
-    ring, last = 1, index(rings - 1)
+    pixels, met = scratch[0], scratch[1]
     for row in range(height):
-        east, north, up = frame.rays[0, row], frame.rays[1, row], frame.rays[2, row]
         depth_m, opacity, masked = frame.depth_m[row], frame.opacity[row], frame.masked[row]
-        below = 0
-        for x in range(width):
-            shrinks[x] = f32(1) / np.sqrt(east[x] * east[x] + north[x] * north[x] + f32(1e-12))
-            slopes[x] = up[x] * shrinks[x]
-            place = (_bearing(grid.ahead, east[x], north[x]) - first) * scale
-            places[x] = min(max(place, f32(0)), f32(columns - 1.001))
-            below += (slopes[x] < summit + f32(1) / focal_px) & ~masked[x]
         for x in range(width):
             depth_m[x], opacity[x] = SKY_M, 0
-        start, stop = width, 0
-        for pixel in range(width if below else 0):
-            u = index(pixel)
-            if masked[u]:
+        first, stop = 0, width
+        while first < stop and masked[index(first)]:
+            first += 1
+        while first < stop and masked[index(stop - 1)]:
+            stop -= 1
+        strides = range(first, stop, STRIDE_PX)
+        for count, start in enumerate(strides):
+            pixels[count] = start
+        _meet(grid, frame, f32(view.focal_px), row, pixels[: len(strides)], met)
+        count = 0
+        for start in strides:
+            here = met[start]
+            there = met[start + STRIDE_PX] if start + STRIDE_PX < stop else _SKYLINE
+            if here == there == _OPEN_SKY:
                 continue
-            left = index(places[u])
-            right, across = index(left + index(1)), places[u] - f32(left)
-            top = mix(grid.skyline[left, last], grid.skyline[right, last], across)
-            share = (top - slopes[u]) * focal_px + f32(0.5)
-            if share <= 0:
+            if min(here, there) > 0 and abs(here - there) < _FAR_APART:
+                _interpolate(frame, index(row), start)
                 continue
-            slope = min(slopes[u], top - f32(0.25) / focal_px)
-            while (
-                ring > 1
-                and mix(
-                    grid.skyline[left, index(ring - 1)],
-                    grid.skyline[right, index(ring - 1)],
-                    across,
-                )
-                >= slope
-            ):
-                ring -= 1
-            while (
-                ring < rings - 1
-                and mix(grid.skyline[left, index(ring)], grid.skyline[right, index(ring)], across)
-                < slope
-            ):
-                ring += 1
-            inner, outer = index(ring - 1), index(ring)
-            low = mix(grid.slopes[left, inner], grid.slopes[right, inner], across)
-            high = mix(grid.slopes[left, outer], grid.slopes[right, outer], across)
-            outward = min((slope - low) / max(high - low, f32(1e-12)), f32(1))
-            # Inside the first ring, which only a downward camera sees, the ground counts as level.
-            near = (
-                mix(nearness[inner], nearness[outer], outward)
-                if outward >= 0
-                else nearness[inner] * max(slope / low, f32(1))
-            )
-            depth_m[u], opacity[u] = shrinks[u] / near, min(share, f32(1))
-            outward = max(outward, f32(0))
-            for plane in range(4):
-                frame.land[plane, index(row), u] = mix(
-                    mix(grid.land[left, inner, plane], grid.land[right, inner, plane], across),
-                    mix(grid.land[left, outer, plane], grid.land[right, outer, plane], across),
-                    outward,
-                )
-            start, stop = min(start, pixel), pixel + 1
-        frame.ground_span[row, 0], frame.ground_span[row, 1] = min(start, stop), stop
+            for x in range(start + 1, min(start + STRIDE_PX, stop)):
+                pixels[count] = x
+                count += 1
+        _meet(grid, frame, f32(view.focal_px), row, pixels[:count], met)
+        while first < stop and opacity[index(first)] == 0:
+            first += 1
+        while first < stop and opacity[index(stop - 1)] == 0:
+            stop -= 1
+        frame.ground_span[row, 0], frame.ground_span[row, 1] = first, stop
 
 
 @helper
@@ -233,5 +262,5 @@ def draw_relief(
         land,
     )
     _measure(grid, terrain, light, clouds, np.empty(slopes.shape))
-    _trace(grid, view, frame, np.empty((4, max(view.size_wh[0], rings + 1)), np.float32))
+    _trace(grid, view, frame, np.empty((2, view.size_wh[0]), np.int64))
     return grid

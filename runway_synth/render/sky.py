@@ -174,11 +174,13 @@ def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
     for row in range(height):
         place = min(max((row + 0.5) * rows / height - 0.5, 0.0), rows - 1.001)
         upper, down = int(place), f32(place - int(place))
-        for channel in range(3):
+        solid, unfilled = opacity[row], 0
+        for x in range(width):
+            unfilled += solid[x] < 1
+        for channel in range(3 if unfilled else 0):
             above = sky[channel, upper]
             below = sky[channel, upper + 1]
             target = radiance[channel, row]
-            solid = opacity[row]
             for x in range(width):
                 target[x] += (f32(1) - solid[x]) * mix(above[x], below[x], down)
 

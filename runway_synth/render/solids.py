@@ -154,18 +154,23 @@ def _open_in(canvas: Canvas, row: int, word: int, first: int, stop: int) -> int:
 
 
 @inline
-def _any_open(canvas: Canvas, corners: int, size_wh: tuple[int, int]) -> bool:
-    """Whether anything is still to be filled in the box around the projected polygon."""
-    left, right, top, bottom, pixels = 1e9, 0.0, 1e9, 0.0, canvas.points[2]
-    for corner in range(corners):
-        left, right = min(left, pixels[corner, 0]), max(right, pixels[corner, 0])
-        top, bottom = min(top, pixels[corner, 1]), max(bottom, pixels[corner, 1])
-    first, stop = max(int(left), 0), min(int(right) + 1, size_wh[0])
-    for row in range(max(int(top), 0), min(int(bottom) + 1, size_wh[1])):
+def _any_open(canvas: Canvas, first: int, stop: int, top: int, bottom: int) -> bool:
+    """Whether anything in a box of pixels is still to be filled."""
+    for row in range(top, bottom):
         for word in range(first >> 6, ((stop - 1) >> 6) + 1):
             if _open_in(canvas, row, word, first, stop):
                 return True
     return False
+
+
+@inline
+def _box_around(pixels: Array, corners: int, size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
+    left, right, top, bottom = 1e9, 0.0, 1e9, 0.0
+    for corner in range(corners):
+        left, right = min(left, pixels[corner, 0]), max(right, pixels[corner, 0])
+        top, bottom = min(top, pixels[corner, 1]), max(bottom, pixels[corner, 1])
+    first, stop = max(int(left), 0), min(int(right) + 1, size_wh[0])
+    return first, stop, max(int(top), 0), min(int(bottom) + 1, size_wh[1])
 
 
 @inline
@@ -211,7 +216,7 @@ def _draw_solid(
             corner_m = max(f32(canvas.points[0, corner, 2]), nearest_m)
             least_m, most_m = min(least_m, corner_m), max(most_m, corner_m)
         corners = project_polygon(view, canvas.points, 4)
-        if not _any_open(canvas, corners, view.size_wh):
+        if not _any_open(canvas, *_box_around(canvas.points[2], corners, view.size_wh)):
             continue
         top, bottom = trace(canvas, corners)
         east, north, up = face_normal(solid, models.normals[face])
@@ -317,7 +322,7 @@ def _draw_tree(
     stop = min(int(centre_x + reach_x + 0.5), view.size_wh[0])
     top = max(int(centre_y - reach_y + 0.5), 0)
     bottom = min(int(centre_y + reach_y + 0.5), view.size_wh[1])
-    if first >= stop:
+    if first >= stop or not _any_open(canvas, first, stop, top, bottom):
         return
     level = len(SIDES) - 1
     while level and SIDES[level - 1] < 1.2 * min(wide_px, tall_px):
@@ -351,11 +356,10 @@ def _draw_tree(
                 beside = f32(x) + f32(0.5 - centre_x)
                 u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
                 v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
-                if min(u, v) < 0 or max(u, v) >= limit or frame.depth_m[y, x] < hidden_below_m:
-                    continue
-                texel = index(int(v) * side + int(u))
-                opacity = texels[texel, 0]
-                if opacity > 0:
+                inside = (min(u, v) >= 0) & (max(u, v) < limit)
+                texel = index((int(v) * side + int(u)) * inside)
+                opacity = texels[texel, 0] * f32(inside)
+                if opacity > 0 and frame.depth_m[y, x] >= hidden_below_m:
                     facing = (
                         texels[texel, 1] * sun_right
                         + texels[texel, 2] * sun_z

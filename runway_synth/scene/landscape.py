@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from runway_synth.jit import Array, Rgb, rgb
-from runway_synth.noise import TABLE_SIZE, landform_tables
+from runway_synth.noise import TABLE_SIZE, landform_tables, look_up
 from runway_synth.recipe import AirportSettings
 from runway_synth.scene.plan import Axis
 from runway_synth.scene.runways import Strip
@@ -167,11 +167,8 @@ def sample_terrain(
     side, ragged_m = water.sign(), water.log_between(120, 900)
     seaward = Axis.towards(0.0, 0.0, valley.heading_deg + side * water.between(15, 105))
     beach = valley.moved(water.between(-700, 350), side * water.between(0, 350))
-    row, column = (
-        round(start + metres / SHORE_TEXEL_M) % TABLE_SIZE
-        for start, metres in zip(origin[::-1], beach[1::-1], strict=True)
-    )
-    coast_m = seaward.to_local(beach[:2])[0] - ragged_m * landform_tables()[0][row, column]
+    wobble = look_up(landform_tables()[0], *np.add(origin, np.divide(beach[:2], SHORE_TEXEL_M)))
+    coast_m = seaward.to_local(beach[:2])[0] - ragged_m * wobble
     has_coast = wet and water.happens(region.coast_chance)
     bank = Axis.towards(0.0, 0.0, water.between(0, 360))
     has_river = wet and background != "desert" and water.happens(0.35)

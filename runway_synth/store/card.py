@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from runway_synth.seeding import digest
+from runway_synth.store.columns import features
 from runway_synth.store.manifest import COUNTED, PICTURE, REJECTED, Manifest, Split
 
 _FOOTER = "<!-- runway-synth card {}. Builds rewrite the text above and keep any notes below. -->\n"
@@ -45,8 +46,6 @@ def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[st
     entry = {"config_name": name, "description": f"contents {contents[:16]}", "data_files": files}
     if len({shard.format_version for split in splits.values() for shard in split.shards}) > 1:
         # Told the newest columns, `datasets` fills in nulls for those that older shards lack.
-        from runway_synth.store.features import features
-
         entry["features"] = features()._to_yaml_list()
     return entry | ({"default": True} if default else {})
 

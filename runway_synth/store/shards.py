@@ -4,7 +4,7 @@ import bisect
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,19 +12,12 @@ import pyarrow.parquet as pq
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.schema import PICTURE_COLUMNS, Row, upgraded
+from runway_synth.store.columns import arrow_schema
 from runway_synth.store.files import checksum, replacing
 from runway_synth.store.manifest import COUNTED, FORMAT_VERSION, Shard
 
 # The viewer, streams and `browse` read whole row groups, so they stay small at any image size.
 GROUP_ROWS, GROUP_BYTES = 50, 8 << 20
-
-
-@cache
-def arrow_schema(format_version: int = FORMAT_VERSION) -> pa.Schema:
-    # Imported late: `datasets` takes most of a second, and workers never need it.
-    from runway_synth.store.features import features
-
-    return features(format_version).arrow_schema
 
 
 def tables(rows: Iterable[Row]) -> Iterator[pa.Table]:

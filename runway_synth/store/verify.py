@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import pyarrow as pa
 from tqdm.auto import tqdm
 
 from runway_synth.checks import label_faults
 from runway_synth.errors import RunwaySynthError, listed
 from runway_synth.schema import Sample
 from runway_synth.store.card import card_text
-from runway_synth.store.manifest import CARD, FORMAT_VERSION, Manifest, Shard
-from runway_synth.store.shards import arrow_schema, open_shard, read_rows
+from runway_synth.store.columns import arrow_schema
+from runway_synth.store.manifest import CARD, Manifest, Shard
+from runway_synth.store.shards import open_shard, read_rows
 from runway_synth.workers import mapped
 
 
@@ -23,12 +23,12 @@ class _Findings:
     groups: set[str] = field(default_factory=set)
 
 
-def _inspect(folder: Path, schemas: dict[int, pa.Schema], shard: Shard) -> _Findings:
+def _inspect(folder: Path, shard: Shard) -> _Findings:
     path, found = folder / shard.path, _Findings()
     if not shard.matches(path):
         state = "fails its checksum" if path.exists() else "is missing"
         return _Findings([f"{shard.path} {state}; the command that built it remakes it"])
-    if not open_shard(path).schema_arrow.equals(schemas[shard.format_version]):
+    if not open_shard(path).schema_arrow.equals(arrow_schema(shard.format_version)):
         return _Findings([f"{shard.path} doesn't have the columns of the schema"])
     for row in read_rows(path):
         found.ids.append(row["id"])
@@ -79,7 +79,7 @@ def verify(folder: str | Path, workers: int | None = None) -> int:
     faults, rows = _card_faults(folder, manifest), sum(shard.rows for _, _, shard in places)
     homes: dict[str, str] = {}
     ids: set[tuple[str, str]] = set()
-    inspect = partial(_inspect, folder, {n: arrow_schema(n) for n in range(1, FORMAT_VERSION + 1)})
+    inspect = partial(_inspect, folder)
     with (
         mapped(
             inspect, [shard for _, _, shard in places], workers, max(1, rows // (10 * len(places)))
