@@ -75,7 +75,7 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
     if sample.mask is None or sample.objects is None:
         return
     drawn = rasterise((points for label in instances for points in label.polygons or ()), size_wh)
-    if not np.array_equal(drawn, sample.mask == Surface.RUNWAY):
+    if not np.array_equal(drawn, sample.mask == Surface.RUNWAY.value):
         yield "the runway pixels of the mask aren't those of the runway objects"
     for label in instances:
         runway = (sample.runways or [])[label.runway] if label.runway is not None else None
@@ -83,7 +83,7 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
             continue
         own, whole = rasterise(label.polygons or (), size_wh), rasterise([runway.outline], size_wh)
         area = int(np.count_nonzero(own))
-        strays = np.argwhere(own & ~whole)[:, ::-1] + 0.5
+        strays = np.c_[np.divmod(np.flatnonzero(own > whole), size_wh[0])[::-1]] + 0.5
         if any(_inset_px(runway.outline, centre) < -OUTLINE_TOLERANCE_PX for centre in strays):
             yield "a runway's mask leaves its outline"
         share = area / max(int(np.count_nonzero(whole)), area, 1)
@@ -94,14 +94,14 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
 def label_faults(sample: Sample) -> list[str]:
     size_wh, faults = sample.size_wh, []
     planes = {
-        "mask": (sample.mask, max(Surface)),
-        "marking_mask": (sample.marking_mask, max(Marking)),
+        "mask": (sample.mask, max(Surface).value),
+        "marking_mask": (sample.marking_mask, max(Marking).value),
         "depth": (sample.depth_m, np.inf),
     }
     for name, (plane, largest) in planes.items():
         if plane is not None and plane.shape != size_wh[::-1]:
             return [f"{name} and image differ in size"]
-        if plane is not None and ((plane < 0) | (plane > largest)).any():
+        if plane is not None and ((plane < 0).any() or (plane > largest).any()):
             faults.append(f"{name} holds a value out of range")
     for column, values in _VOCABULARIES.items():
         if sample.columns.get(column) not in (*values, None):

@@ -23,13 +23,6 @@ def tallied(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{counts[n]:,} {n}" for n in sorted(counts, key=lambda n: -counts[n]))
 
 
-def nothing_passed(rejections: Mapping[str, int]) -> RunwaySynthError:
-    return RunwaySynthError(
-        f"no image passed the label filter ({tallied(rejections)}). Hold the model closer to its "
-        "template, or see `filter` in docs/diffusion.md"
-    )
-
-
 def require(extra: str, purpose: str) -> None:
     if missing := [module for module in _EXTRAS[extra] if not find_spec(module)]:
         raise RunwaySynthError(

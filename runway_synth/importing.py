@@ -3,11 +3,12 @@
 import hashlib
 import json
 import math
+import pickle
 import re
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,10 +26,10 @@ from runway_synth.formats.loading import load
 from runway_synth.formats.pictures import Picture
 from runway_synth.formats.registry import READERS, look_up
 from runway_synth.formats.sidecar import apply_sidecars, condition
-from runway_synth.jobs import Job
+from runway_synth.outcomes import Outcome
 from runway_synth.recipe import check_config_name, check_split_name
 from runway_synth.runner import BuildReport, run
-from runway_synth.schema import Encoding, Row, Sample
+from runway_synth.schema import PICTURE_COLUMNS, Encoding, Row, Sample
 from runway_synth.seeding import digest
 from runway_synth.store.folder import DatasetFolder
 from runway_synth.store.manifest import PICTURE, Origin, Split
@@ -43,6 +44,7 @@ _LABEL_FOLDERS = ("annotations", "labels")
 @dataclass(frozen=True)
 class _Checked:
     entry: Entry
+    labels: Path  # Its row without the image, kept on disk until every entry has passed.
     id: str
     group: str
     checksum: str  # Of the image.
@@ -50,46 +52,59 @@ class _Checked:
 
 
 @dataclass(frozen=True)
-class _Loader:
-    format: str
-    rows: Sequence[_Checked]
+class _Import:
+    """The runner's work for one split."""
 
-    def __call__(self, index: int) -> Sample:
-        row = self.rows[index]
-        picture = Picture(read_bytes(row.entry.image), row.entry.image)
+    format: str
+    split: str
+    checked: Sequence[_Checked]
+    origin: Origin
+    base: Split | None
+
+    @property
+    def rows(self) -> int:
+        return len(self.checked)
+
+    def finish(self, prepared: Iterable[Row]) -> Iterator[Outcome[Row]]:
+        return map(Outcome, prepared)
+
+    def prepare(self, index: int) -> Row:
+        row, entry = self.checked[index], self.checked[index].entry
+        picture = Picture(read_bytes(entry.image), entry.image).encoded(entry.band_px)
         stage = {
             "name": "import",
             "format": self.format,
-            "file": row.entry.image.name,
+            "file": entry.image.name,
             "sha256": row.checksum,
-            "split": row.entry.split,
+            "split": entry.split,
         }
-        provenance = {"parent": None, "stages": [stage | row.entry.notes]}
-        return replace(
-            load(row.entry, picture, row.id, row.group),
-            picture=picture.encoded(row.entry.band_px),
-            provenance=provenance,
-        )
+        provenance = {"parent": None, "stages": [stage | entry.notes]}
+        rest = Sample(row.id, row.group, picture, provenance=provenance).to_row(Encoding())
+        labels: Row = pickle.loads(row.labels.read_bytes())
+        return labels | {name: rest[name] for name in ("id", "group", "image", "provenance")}
 
 
-def _check(entry: Entry) -> tuple[str, str] | str:
-    """The checksums of an entry's image and labels, or what is wrong with it."""
+def _check(task: tuple[Entry, Path]) -> tuple[str, str] | str:
+    """Save an entry's labels; return the checksums of its image and labels, or what is wrong."""
+    entry, saved = task
     trial = Source(Path(), Path(), Path())
     with trial.reading(entry.place):
         data = read_bytes(entry.image)
         picture = Picture(data, entry.image)
         picture.check()
-        sample = load(entry, picture, "", "")
-        planes = [
-            hashlib.sha256(plane.tobytes()).hexdigest()
-            for plane in (sample.mask, sample.marking_mask)
-            if plane is not None
-        ]
-        labels = replace(sample, mask=None, marking_mask=None).to_row(Encoding()) | {"image": None}
-        return hashlib.sha256(data).hexdigest(), digest(
-            labels, planes, entry.band_px, json.dumps(entry.notes, default=str)
-        )
-    return trial.faults[0]
+        sample = load(entry, picture)
+        row = sample.to_row(Encoding())
+    if trial.faults:
+        return trial.faults[0]
+    saved.write_bytes(pickle.dumps(row))
+    # Pixels stand for the masks, whose compressed bytes vary with the version of zlib.
+    planes = [
+        hashlib.sha256(plane.tobytes()).hexdigest()
+        for plane in (sample.mask, sample.marking_mask)
+        if plane is not None
+    ]
+    labels, notes = row | dict.fromkeys(PICTURE_COLUMNS), json.dumps(entry.notes, default=str)
+    return hashlib.sha256(data).hexdigest(), digest(labels, planes, entry.band_px, notes)
 
 
 def _open_source(
@@ -131,11 +146,13 @@ def _one_per_image(entries: list[Entry]) -> list[Entry]:
 
 
 def _checked(source: Source, entries: list[Entry], workers: int | None) -> list[_Checked]:
-    with mapped(_check, entries, workers if len(entries) > 300 else 1) as results:
+    folder = Path(tempfile.mkdtemp(dir=source.scratch))
+    tasks = [(entry, folder / str(number)) for number, entry in enumerate(entries)]
+    with mapped(_check, tasks, workers if len(entries) > 300 else 1) as results:
         outcomes = list(tqdm(results, "check", len(entries), unit="image", leave=False))
     source.faults += [outcome for outcome in outcomes if isinstance(outcome, str)]
     rows, taken = [], Counter[str]()
-    for entry, outcome in zip(entries, outcomes, strict=True):
+    for (entry, labels), outcome in zip(tasks, outcomes, strict=True):
         if not isinstance(outcome, str):
             base = source.scratch if entry.image.is_relative_to(source.scratch) else source.root
             relative = entry.image.relative_to(base).with_suffix("").as_posix()
@@ -144,7 +161,11 @@ def _checked(source: Source, entries: list[Entry], workers: int | None) -> list[
             row_id = name if taken[name] == 1 else f"{name}~{taken[name]}"
             rows.append(
                 _Checked(
-                    entry, row_id, entry.group or default_group(relative, outcome[0]), *outcome
+                    entry,
+                    labels,
+                    row_id,
+                    entry.group or default_group(relative, outcome[0]),
+                    *outcome,
                 )
             )
     groups = merge_twins([row.group for row in rows], [row.checksum for row in rows])
@@ -178,7 +199,7 @@ def _assign(
 
 def _job(
     name: str, split: str, rows: list[_Checked], credits: list[str], base: Split | None
-) -> Job:
+) -> _Import:
     contents = digest([(row.id, row.group, row.checksum, row.fingerprint) for row in rows])
     groups = {row.group for row in rows} | {
         f"photo {row.entry.template}" for row in rows if row.entry.template
@@ -196,7 +217,7 @@ def _job(
         credits=sorted({*before.credits, *credits}),
         groups=sorted(groups.union(before.groups)),
     )
-    return Job(check_split_name(split), len(rows), _Loader(name, rows), Encoding(), origin, base)
+    return _Import(name, check_split_name(split), rows, origin, base)
 
 
 def _check_request(split: str | Mapping[str, float] | None, stamps: Row, options: Row) -> None:

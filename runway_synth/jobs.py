@@ -9,11 +9,12 @@ from typing import Any
 
 from runway_synth.errors import require
 from runway_synth.formats.collection import open_to_learn_from
+from runway_synth.outcomes import Outcome
 from runway_synth.recipe import Recipe, VariantSettings
 from runway_synth.recipe_files import load_recipe, portable
 from runway_synth.recipe_stages import DiffusionSettings, ModelSettings
 from runway_synth.scene.conditions import quota_values
-from runway_synth.schema import Encoding, Outcome, Row, Sample
+from runway_synth.schema import Encoding, Row, Sample
 from runway_synth.seeding import digest, generator_version
 from runway_synth.stages.adaptation import Adaptation, reference_statistics
 from runway_synth.stages.custom import Stage, Staged, fingerprint
@@ -25,7 +26,7 @@ from runway_synth.stages.rendered import RenderedSource, template_recipe
 from runway_synth.stages.stored import StoredSource, open_source, stored_splits
 from runway_synth.stages.variants import VariantSource, variant_counts
 from runway_synth.store.files import contents_digest
-from runway_synth.store.manifest import Origin, Split
+from runway_synth.store.manifest import Origin
 
 LAYOUT_CREDITS = {
     False: "Runway layouts: OurAirports (public domain)",
@@ -43,9 +44,9 @@ class Job:
     source: Callable[[int], Any]  # Gives samples, or briefs if there is a painting to do.
     encoding: Encoding
     origin: Origin
-    base: Split | None = None  # The stored split that these rows are appended to.
     painting: Painting | None = None
     afterwards: Staged = field(default_factory=Staged)
+    base = None  # A recipe makes whole splits, and never appends to one.
 
     @property
     def prepare(self) -> Callable[[int], Any]:
@@ -208,9 +209,7 @@ def job_for(recipe: Recipe, split: str, stages: Sequence[Stage] = ()) -> Job:
         origin.inputs["stages"] = fingerprint(stages)
     origin.recipe["splits"] = {split: rows}
     encoding = Encoding(recipe.output.image_format, recipe.output.jpeg_quality)
-    return Job(
-        split, rows, source, encoding, origin, None, painting, Staged(tuple(stages), recipe.seed)
-    )
+    return Job(split, rows, source, encoding, origin, painting, Staged(tuple(stages), recipe.seed))
 
 
 def split_names(recipe: Recipe) -> list[str]:

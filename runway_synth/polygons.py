@@ -149,10 +149,12 @@ def bridge(first: Array, second: Array) -> Array:
 
 def outline(mask: Array) -> list[Array]:
     """Polygons along the pixel edges of a mask, one for each piece, holes included."""
+    left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
+    if not width:
+        return []
     # At twice the size, each boundary pixel lies beside just one corner of the original grid.
-    doubled = cv2.resize(
-        mask.astype(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST_EXACT
-    )
+    window = mask[top : top + height, left : left + width].view(np.uint8)
+    doubled = cv2.resize(window, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
     contours, tree = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     pieces: dict[int, Array] = {}
     for number in sorted(range(len(contours)), key=lambda n: tree[0, n, 3]):
@@ -163,7 +165,7 @@ def outline(mask: Array) -> list[Array]:
             pieces[number] = points
         else:
             pieces[parent] = bridge(pieces[parent], points)
-    return [points.astype(float) for points in pieces.values()]
+    return [points + np.array([left, top], float) for points in pieces.values()]
 
 
 def simplified(points: Array, closed: bool, tolerance_px: float = 0.02) -> Array:

@@ -4,23 +4,42 @@ import bisect
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.jobs import Job
+from runway_synth.outcomes import Outcome
+from runway_synth.schema import Row
 from runway_synth.store.folder import DatasetFolder, SplitPlan
-from runway_synth.store.manifest import REJECTED
+from runway_synth.store.manifest import REJECTED, Origin, Split
 from runway_synth.workers import launcher_rank, mapped
 
 # The Hub allows 10,000 entries in a folder.
 MAX_SHARDS = 9000
 # Small splits are cut finer, so that ranks share them and a killed build loses little.
 FEWEST_SHARDS, SMALLEST_SHARD_ROWS = 4, 4
+
+
+class Work(Protocol):
+    """The making of one split: `prepare` runs in workers, and `finish` in this process."""
+
+    @property
+    def split(self) -> str: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def origin(self) -> Origin: ...
+    @property
+    def base(self) -> Split | None:
+        """The stored split that these rows are appended to."""
+
+    @property
+    def prepare(self) -> Callable[[int], Any]: ...
+    def finish(self, prepared: Iterable[Any]) -> Iterator[Outcome[Row]]: ...
 
 
 @dataclass(frozen=True)
@@ -46,7 +65,7 @@ class _RowMaker:
         return prepare(indices[number - self.starts[stretch]])
 
 
-def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
+def _plan(config: str, job: Work, shard_rows: int) -> SplitPlan:
     shard_rows = min(shard_rows, max(math.ceil(job.rows / FEWEST_SHARDS), SMALLEST_SHARD_ROWS))
     return SplitPlan(
         config,
@@ -65,7 +84,7 @@ def _counted(items: Iterable[Any], progress: "tqdm[Any]") -> Iterator[Any]:
 
 
 def run(
-    jobs: list[Job],
+    jobs: Sequence[Work],
     out: Path,
     config: str,
     shard_rows: int,

@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -40,16 +40,6 @@ FLAT_COLUMNS = TEXT_COLUMNS + NUMBER_COLUMNS + COUNT_COLUMNS
 PICTURE_COLUMNS = ("image", "mask", "marking_mask", "depth")
 ADDED_IN_FORMAT_2 = ("gsd_m", *SCORE_COLUMNS, "painted_lines", "horizon")
 _PALETTE_BYTES = bytes(np.ravel(PALETTE).tolist())
-
-
-Kept = TypeVar("Kept")
-
-
-class Outcome(NamedTuple, Generic[Kept]):
-    """What became of one row that was asked for."""
-
-    kept: Kept | None
-    rejections: tuple[str, ...] = ()  # Why each failed attempt failed.
 
 
 @dataclass(frozen=True)
@@ -89,15 +79,11 @@ class ObjectLabel:
         corner_px: tuple[int, int] = (0, 0),
     ) -> "ObjectLabel | None":
         """The object that fills a mask (or a window at `corner_px`); None if it is empty."""
-        left, top, width, height = cv2.boundingRect(np.ascontiguousarray(mask).view(np.uint8))
-        if not width:
+        polygons = [points + corner_px for points in outline(mask)]
+        if not polygons:
             return None
-        window = mask[top : top + height, left : left + width]
-        left, top = left + corner_px[0], top + corner_px[1]
-        polygons = [points + (left, top) for points in outline(window)]
-        return cls(
-            category, (left, top, width, height), int(np.count_nonzero(window)), polygons, runway
-        )
+        bbox = tuple(map(int, bounding_box(np.concatenate(polygons))))
+        return cls(category, bbox, int(np.count_nonzero(mask)), polygons, runway)
 
 
 @dataclass(frozen=True)

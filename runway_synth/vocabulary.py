@@ -24,7 +24,7 @@ AIRCRAFT_KINDS = ("light_aircraft", "business_jet", "turboprop", "narrow_body", 
 
 
 class Surface(IntEnum):
-    """Ids in `mask`."""
+    """Ids in `mask`. Compare planes with `.value`, or NumPy widens them to 64 bits first."""
 
     BACKGROUND = 0
     RUNWAY = 1

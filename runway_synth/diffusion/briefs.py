@@ -22,7 +22,7 @@ from runway_synth.stages.painting import Brief
 from runway_synth.stages.relabelling import pixels_of
 from runway_synth.stages.rendered import RenderedSource, template_recipe
 from runway_synth.stages.stored import StoredSource
-from runway_synth.stages.variants import weathered
+from runway_synth.stages.variants import LastParent, weathered
 from runway_synth.vocabulary import AIRCRAFT, RUNWAY
 
 SCENES_PER_TEMPLATE, DRAWS_OF_CONDITIONS = 32, 8
@@ -43,7 +43,7 @@ class Briefs:
     recipe: Recipe
     settings: DiffusionSettings
     origin: RenderedSource | StoredSource
-    _last: dict[int, Sample] = field(default_factory=dict)
+    _last: LastParent = field(default_factory=LastParent)
 
     @property
     def mode(self) -> str:
@@ -123,9 +123,7 @@ class Briefs:
     def __call__(self, index: int) -> Brief:
         settings, seed = self.settings, self.recipe.seed
         number, place = divmod(index, self.rows_per_template)
-        if number not in self._last:
-            self._last = {number: self._template(number)}
-        template, turn = self._last[number], index // settings.images_per_prompt
+        template, turn = self._last.get(number, self._template), index // settings.images_per_prompt
         if isinstance(self.origin, StoredSource):
             place += number // len(self.origin) * self.rows_per_template
         dice = Dice(seed, "diffusion", template.id, place // settings.images_per_prompt)
@@ -159,4 +157,4 @@ class Briefs:
 
 def _moved(sample: Sample, affine: Array, size_wh: Size) -> Sample:
     still = size_wh == sample.size_wh and np.array_equal(affine, np.eye(3))
-    return replace(sample, picture=sample.image) if still else warped(sample, affine, size_wh)
+    return sample if still else warped(sample, affine, size_wh)

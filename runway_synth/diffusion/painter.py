@@ -15,7 +15,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.jit import Array
 from runway_synth.recipe_stages import Compute, DiffusionSettings
 from runway_synth.schema import Sample
-from runway_synth.seeding import Dice, generator_version
+from runway_synth.seeding import generator_version
 from runway_synth.stages.painting import Brief
 
 # Pipelines would squeeze other sizes to fit, so pictures are padded to this and cut back after.
@@ -119,10 +119,7 @@ class DiffusionPainter:
         embeddings = [
             self.encoder.encode(stage["prompt"], stage["negative_prompt"]) for stage in stages
         ]
-        seeds = [
-            int(Dice(self.seed, brief.sample.id, attempt).rng.integers(2**53))
-            for brief, attempt in zip(briefs, attempts, strict=True)
-        ]
+        seeds = [b.noise_seed(self.seed, n) for b, n in zip(briefs, attempts, strict=True)]
         images: dict[int, Array] = {}
         # Long prompts take more tokens; padding the others would tie a row to its batch.
         lengths = [embedding["prompt_embeds"].shape[1] for embedding in embeddings]

@@ -131,8 +131,8 @@ def _mask_shapes(entry: Entry, size_wh: Size) -> tuple[Array | None, list[Shape]
     if entry.mask_style == "ids":
         ids = _surface_ids(entry.mask, size_wh)
         return ids, [
-            *_pieces("runway", ids == Surface.RUNWAY),
-            *_pieces("debris", ids == Surface.DEBRIS),
+            *_pieces("runway", ids == Surface.RUNWAY.value),
+            *_pieces("debris", ids == Surface.DEBRIS.value),
         ]
     red, green, blue = (_pixels(entry.mask, size_wh, resizable=True) > 100).transpose(2, 0, 1)
     paved, paint = red | green | blue, green & ~blue
@@ -223,11 +223,11 @@ def _drawn_mask(
     return mask
 
 
-def load(entry: Entry, picture: Picture, row_id: str, group: str) -> Sample:
-    """The labels of a sample; its picture is left empty."""
+def load(entry: Entry, picture: Picture) -> Sample:
+    """The labels of a sample; its names and its picture are left empty."""
     frame = _label_frame(entry, picture)
     size_wh = picture.size_wh[0], picture.size_wh[1] - 2 * entry.band_px
-    sample = Sample(row_id, group, b"", columns={"origin": "imported"} | entry.columns)
+    sample = Sample("", "", b"", columns={"origin": "imported"} | entry.columns)
     if entry.marking_mask:
         sample = replace(sample, marking_mask=_marking_ids(entry.marking_mask, size_wh, frame))
     if entry.shapes is None and entry.mask is None:

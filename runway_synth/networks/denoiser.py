@@ -13,6 +13,12 @@ TIMESTEPS = 1000
 _SCHEDULE = {"beta_schedule": "squaredcos_cap_v2", "prediction_type": "v_prediction"}
 
 
+def seeded_noise(shape: Sequence[int], seeds: Sequence[int]) -> torch.Tensor:
+    """A batch in which each picture's noise depends on its own seed alone."""
+    generators = (torch.Generator().manual_seed(seed) for seed in seeds)
+    return torch.stack([torch.randn(shape, generator=generator) for generator in generators])
+
+
 class Denoiser(nn.Module):
     def __init__(self, description: Row, guide_channels: int) -> None:
         super().__init__()
@@ -55,10 +61,7 @@ class Denoiser(nn.Module):
         self, seeds: Sequence[int], steps: int, guides: torch.Tensor | None, rows: Sequence[Row]
     ) -> torch.Tensor:
         device, shape = self.conditions.weight.device, (self.channels, self.side_px, self.side_px)
-        noises = [
-            torch.randn(shape, generator=torch.Generator().manual_seed(seed)) for seed in seeds
-        ]
-        planes = torch.stack(noises).to(device)
+        planes = seeded_noise(shape, seeds).to(device)
         solver = diffusers.DDIMScheduler(TIMESTEPS, timestep_spacing="trailing", **_SCHEDULE)
         solver.set_timesteps(steps)
         for time in solver.timesteps:

@@ -52,27 +52,27 @@ def _bake(family: int, rng: np.random.Generator) -> Array:
     normals *= np.clip(0.2 + 0.75 * centres[:, 1:2] + 0.7 * reach, 0, 1.15) * rng.uniform(
         0.6, 1.1, reach.shape
     )
-    for leaf in np.argsort(centres[:, 2]):
-        place = round(side * (0.5 + centres[leaf, 0])), round(side * (1 - centres[leaf, 1]))
-        cv2.circle(picture, place, round(side * radii[leaf]), (1, *normals[leaf].tolist()), -1)
+    places_px = (side * np.c_[0.5 + centres[:, 0], 1 - centres[:, 1]]).round().astype(int).tolist()
+    radii_px, inks = (side * radii).round().astype(int).tolist(), normals.tolist()
+    for leaf in np.argsort(centres[:, 2]).tolist():
+        cv2.circle(picture, places_px[leaf], radii_px[leaf], (1, *inks[leaf]), -1)
     return picture
+
+
+def _levels(picture: Array) -> Array:
+    """Each level of detail in turn, as (texels, channels)."""
+    levels = [picture, picture]
+    for side in SIDES_PX:  # Two levels back is about twice the size, which is quick to shrink.
+        levels.append(cv2.resize(levels[-2], (side, side), interpolation=cv2.INTER_AREA))
+    return np.concatenate([level.reshape(len(level) ** 2, -1) for level in levels[2:]])
 
 
 @cache
 def tree_atlas() -> Array:
-    """(shapes, texels, 5): each level of detail in turn, with the normal's length last."""
+    """(shapes, texels, 5): `_bake`'s channels, and then the normal's length."""
     rng, shapes = np.random.default_rng(2), []
     for shape in range(3 * SHAPES_PER_FAMILY):
         picture = _bake(shape // SHAPES_PER_FAMILY, rng)
-        openness = np.linalg.norm(picture[..., 1:], axis=2)
-        levels = [
-            np.dstack(
-                [
-                    cv2.resize(part, (side, side), interpolation=cv2.INTER_AREA)
-                    for part in (picture, openness)
-                ]
-            )
-            for side in SIDES_PX
-        ]
-        shapes.append(np.concatenate([level.reshape(-1, 5) for level in levels]))
-    return np.array(shapes, np.float32)
+        openness = np.sqrt(cv2.transform(picture * picture, np.array([[0.0, 1, 1, 1]])))
+        shapes.append(np.hstack([_levels(picture), _levels(openness)]))
+    return np.array(shapes)

@@ -30,10 +30,11 @@ class Frame(NamedTuple):
 
 
 class Canvas(NamedTuple):
-    """Scratch space for drawing. Whoever fills `edges` or `layer` also clears it."""
+    """Scratch space for drawing. Whoever fills `layer` also clears it."""
 
     edges: Array  # (h, w + 2): signed areas, whose running sum along a row is coverage.
     edge_span: Array
+    shares: Array  # (w): the coverage of the row that was last summed.
     layer: Array  # (5, h, w): sums of colour, coverage and depth.
     layer_span: Array
     open_bits: Array  # (h, w / 64): a set bit is a pixel that solids have not filled yet.
@@ -72,7 +73,8 @@ def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
     )
     open_bits = np.zeros((height, width // 64 + 1), np.int64)
     edges = np.zeros((height, width + 2), np.float32)
-    return frame, Canvas(edges, spans(), staggered(5), spans(), open_bits, np.zeros((3, 1024, 3)))
+    shares, points = np.zeros(width, np.float32), np.zeros((3, 1024, 3))
+    return frame, Canvas(edges, spans(), shares, staggered(5), spans(), open_bits, points)
 
 
 def borrow(size_wh: tuple[int, int], masked: Array | None) -> tuple[Frame, Canvas]:

@@ -10,12 +10,11 @@ from runway_synth.render.frame import Canvas, Frame
 from runway_synth.render.raster import (
     NO_MORE,
     centre_span,
-    coverage_span,
     index,
     project_polygon,
+    sum_row,
     take,
     trace,
-    widen,
 )
 from runway_synth.scene.plan import Layer
 from runway_synth.scene.terrain import Terrain, airfield_height, survey
@@ -34,34 +33,15 @@ def _add_colour(
     opacity, limit_m = patch.opacity, f32(hidden_below_m)
     red, green, blue = patch.albedo[0], patch.albedo[1], patch.albedo[2]
     for row in range(rows[0], rows[1]):
-        first, stop = coverage_span(canvas, row)
-        if frame.ground_span[row, 0] == frame.ground_span[row, 1]:
-            canvas.edges[row, first:stop] = 0
-            continue
-        widen(canvas.layer_span, row, first, stop)
-        area, y = f32(0), index(row)
-        if stop - first > 24:  # Summing first lets the rest of a long run vectorise.
-            shares, depths_m = canvas.edges[y, first:stop], frame.depth_m[y, first:stop]
-            for x in range(len(shares)):
-                area += shares[x]
-                shares[x] = area
-            for x in range(len(shares)):
-                shares[x] = abs(shares[x]) * opacity if depths_m[x] >= limit_m else f32(0)
-            for plane, gain in enumerate((red, green, blue, f32(1))):
-                sums = canvas.layer[plane, y, first:stop]
-                for x in range(len(shares)):
-                    sums[x] += gain * shares[x]
-            for x in range(len(shares)):
-                shares[x] = 0
-            continue
-        for u in range(index(first), index(stop)):
-            area += canvas.edges[y, u]
-            canvas.edges[y, u] = 0
-            share = abs(area) * opacity if frame.depth_m[y, u] >= limit_m else f32(0)
-            canvas.layer[0, y, u] += share * red
-            canvas.layer[1, y, u] += share * green
-            canvas.layer[2, y, u] += share * blue
-            canvas.layer[3, y, u] += share
+        first, stop = sum_row(canvas, row)
+        first, stop = max(first, frame.ground_span[row, 0]), min(stop, frame.ground_span[row, 1])
+        y = index(row)
+        for x in range(index(first), index(stop)):
+            share = canvas.shares[x] * opacity if frame.depth_m[y, x] >= limit_m else f32(0)
+            canvas.layer[0, y, x] += share * red
+            canvas.layer[1, y, x] += share * green
+            canvas.layer[2, y, x] += share * blue
+            canvas.layer[3, y, x] += share
 
 
 @inline
@@ -180,6 +160,7 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
     height, width = frame.depth_m.shape
     for row in range(height):
         first, stop = take(canvas.layer_span, row, width)
+        first, stop = max(first, frame.ground_span[row, 0]), min(stop, frame.ground_span[row, 1])
         shares = canvas.layer[3, row, first:stop]
         for plane in range(3):
             sums, target = canvas.layer[plane, row, first:stop], frame.cover[plane, row, first:stop]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from runway_synth.camera import NEAR_M, View, to_pixel
-from runway_synth.jit import Array, helper, inline
+from runway_synth.jit import Array, f32, helper, inline
 from runway_synth.polygons import clip_to_plane
 from runway_synth.render.frame import Canvas
 
@@ -74,14 +74,15 @@ def take(span: Array, row: int, width: int) -> tuple[int, int]:
     return first, max(first, min(stop, width))
 
 
-@helper
-def trace(canvas: Canvas, count: int) -> tuple[int, int]:
-    """Add the projected polygon's edges to the canvas, and return the rows that they touch.
+@inline
+def _share_out(edges: Array, row: int, column: int, middle: float, drop: float) -> None:
+    """A piece of an edge within one pixel covers what is right of its middle, and all after."""
+    edges[index(row), index(column)] += drop * (1 - middle + column)
+    edges[index(row), index(column + 1)] += drop * (middle - column)
 
-    Summing `edges` along a row then gives the exact share of each pixel that the polygon covers,
-    which is what keeps paint steady when a whole marking is smaller than a pixel.
-    """
-    edges, pixels = canvas.edges, canvas.points[2]
+
+@helper
+def _trace(edges: Array, edge_span: Array, pixels: Array, count: int) -> tuple[int, int]:
     height, width = edges.shape[0], edges.shape[1] - 2
     top, bottom = height, 0
     for point in range(count):
@@ -104,30 +105,48 @@ def trace(canvas: Canvas, count: int) -> tuple[int, int]:
             run = max(right - left, 1e-9)
             start, end = min(max(left, 0.0), width), min(max(left + run, 0.0), width)
             column, last_column = int(start), int(end)
-            widen(canvas.edge_span, row, column, last_column + 2)
+            widen(edge_span, row, column, last_column + 2)
             if left >= 0 and column == last_column:
-                inset = 0.5 * (start + end) - column
-                edges[row, column] += drop * (1 - inset)
-                edges[row, column + 1] += drop * inset
+                _share_out(edges, row, column, 0.5 * (start + end), drop)
                 continue
             if left < 0:
                 edges[row, 0] += drop * min(-left / run, 1.0)
-            carried, per_px = 0.0, drop / run
-            while start < end:
-                reach = min(end, column + 1)
-                part, inset = per_px * (reach - start), 0.5 * (start + reach) - column
-                edges[row, index(column)] += carried + part * (1 - inset)
-                start, column, carried = reach, column + 1, part * inset
-            edges[row, column] += carried
+            # A pixel that the edge crosses whole gives half to itself and half to the next.
+            per_px, whole_from = drop / run, min(column + 1, end)
+            _share_out(
+                edges, row, column, 0.5 * (start + whole_from), per_px * (whole_from - start)
+            )
+            if last_column > column:
+                for x in range(index(column + 1), index(last_column)):
+                    edges[index(row), x] += f32(per_px)
+                edges[row, column + 1] -= 0.5 * per_px
+                edges[row, last_column] += 0.5 * per_px
+                rest = end - last_column
+                _share_out(edges, row, last_column, end - 0.5 * rest, per_px * rest)
     return top, bottom
 
 
 @inline
-def coverage_span(canvas: Canvas, row: int) -> tuple[int, int]:
-    """The columns of a traced row. The caller sums and zeroes `edges` over them."""
-    width = canvas.edges.shape[1] - 2
-    canvas.edges[row, width] = canvas.edges[row, width + 1] = 0
-    return take(canvas.edge_span, row, width)
+def trace(canvas: Canvas, count: int) -> tuple[int, int]:
+    """Add the projected polygon's edges to the canvas, and return the rows that they touch.
+
+    `sum_row` then gives the exact share of each pixel that the polygon covers, which is what
+    keeps paint steady when a whole marking is smaller than a pixel.
+    """
+    return _trace(canvas.edges, canvas.edge_span, canvas.points[2], count)
+
+
+@inline
+def sum_row(canvas: Canvas, row: int) -> tuple[int, int]:
+    """Turn a traced row into `canvas.shares`, and return the columns that those hold for."""
+    width, y, area = len(canvas.shares), index(row), f32(0)
+    first, stop = take(canvas.edge_span, row, width)
+    widen(canvas.layer_span, row, first, stop)
+    for x in range(index(first), index(stop)):
+        area += canvas.edges[y, x]
+        canvas.edges[y, x], canvas.shares[x] = 0, abs(area)
+    canvas.edges[y, width] = canvas.edges[y, width + 1] = 0
+    return first, stop
 
 
 @helper

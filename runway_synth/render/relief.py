@@ -164,7 +164,7 @@ def _interpolate(frame: Frame, y: int, start: int) -> None:
 
 @kernel
 def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
-    """Trace one pixel of each stride, and the rest only where the ground between may not be even."""
+    """Trace one pixel of each stride, and the others only where the ground may be uneven."""
     width, height = view.size_wh
     pixels, met = scratch[0], scratch[1]
     for row in range(height):

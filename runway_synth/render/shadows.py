@@ -3,9 +3,9 @@
 import math
 
 from runway_synth.camera import View, sphere_in_view, to_camera
-from runway_synth.jit import Array, Record, Rgb, f32, helper, kernel, put
+from runway_synth.jit import Array, Record, Rgb, f32, inline, kernel, put
 from runway_synth.render.frame import SUNLIT, Canvas, Frame
-from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
+from runway_synth.render.raster import index, project_polygon, sum_row, take, trace
 from runway_synth.render.solids import face_normal, place_vertex
 from runway_synth.scene.meshes import Meshes
 
@@ -13,23 +13,20 @@ LOWEST_SUN = 0.12  # Shadows stop growing here, where skylight has all but fille
 TREE_CORNERS = 8
 
 
-@helper
+@inline
 def _darken(
-    frame: Frame, canvas: Canvas, view: View, corners: int, strength: float, depth_m: float
+    terrain_m: Array, canvas: Canvas, view: View, corners: int, strength: float, depth_m: float
 ) -> None:
     top, bottom = trace(canvas, project_polygon(view, canvas.points, corners))
     for row in range(top, bottom):
-        first, stop = coverage_span(canvas, row)
-        widen(canvas.layer_span, row, first, stop)
-        area, y = f32(0), index(row)
+        first, stop = sum_row(canvas, row)
+        y = index(row)
         for x in range(index(first), index(stop)):
-            area += canvas.edges[y, x]
-            canvas.edges[y, x] = 0
-            if frame.depth_m[y, x] > 0.7 * depth_m - 200:
-                canvas.layer[3, y, x] += abs(area) * f32(strength)
+            in_reach = terrain_m[y, x] > f32(0.7 * depth_m - 200)
+            canvas.layer[3, y, x] += canvas.shares[x] * f32(strength) * f32(in_reach)
 
 
-@helper
+@inline
 def _worth_casting(view: View, x: float, y: float, z: float, size_m: float) -> float:
     """A thing's depth if its shadow would be over a third of a pixel deep, else zero."""
     depth_m = max(to_camera(view, x, y, z)[2], 1.0)
@@ -38,9 +35,9 @@ def _worth_casting(view: View, x: float, y: float, z: float, size_m: float) -> f
     return depth_m if large and sphere_in_view(view, x, y, z, 8 * size_m) else 0.0
 
 
-@helper
+@inline
 def _cast_solid(
-    frame: Frame, canvas: Canvas, view: View, models: Meshes, solid: Record, sun: Rgb
+    terrain_m: Array, canvas: Canvas, view: View, models: Meshes, solid: Record, sun: Rgb
 ) -> None:
     """The faces that the sun reaches, thrown on the ground, tile the shadow."""
     points, ground_m = canvas.points[0], solid.base_m[2]
@@ -55,11 +52,11 @@ def _cast_solid(
                 x, y, z = place_vertex(solid, models.faces[face, corner])
                 run = (ground_m - z) / max(sun[2], LOWEST_SUN)
                 put(points[corner], to_camera(view, x + run * sun[0], y + run * sun[1], ground_m))
-            _darken(frame, canvas, view, 4, 1.0, depth_m)
+            _darken(terrain_m, canvas, view, 4, 1.0, depth_m)
 
 
-@helper
-def _cast_tree(frame: Frame, canvas: Canvas, view: View, tree: Record, sun: Rgb) -> None:
+@inline
+def _cast_tree(terrain_m: Array, canvas: Canvas, view: View, tree: Record, sun: Rgb) -> None:
     x, y, z = tree.base_m[0], tree.base_m[1], tree.base_m[2]
     depth_m = _worth_casting(view, x, y, z, tree.height_m)
     if depth_m == 0:
@@ -73,7 +70,7 @@ def _cast_tree(frame: Frame, canvas: Canvas, view: View, tree: Record, sun: Rgb)
             canvas.points[0, corner],
             to_camera(view, x + east + run * sun[0], y + north + run * sun[1], z),
         )
-    _darken(frame, canvas, view, TREE_CORNERS, 0.8, depth_m)
+    _darken(terrain_m, canvas, view, TREE_CORNERS, 0.8, depth_m)
 
 
 @kernel
@@ -81,10 +78,10 @@ def cast_shadows(
     frame: Frame, canvas: Canvas, view: View, models: Meshes, solids: Array, trees: Array, sun: Rgb
 ) -> None:
     for solid in solids:
-        _cast_solid(frame, canvas, view, models, solid, sun)
+        _cast_solid(frame.depth_m, canvas, view, models, solid, sun)
     for tree in trees:
         if tree.stands_alone:
-            _cast_tree(frame, canvas, view, tree, sun)
+            _cast_tree(frame.depth_m, canvas, view, tree, sun)
     for row in range(view.size_wh[1]):
         first, stop = take(canvas.layer_span, row, view.size_wh[0])
         shade, sunlit = canvas.layer[3, row, first:stop], frame.land[SUNLIT, row, first:stop]

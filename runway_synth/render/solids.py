@@ -27,7 +27,7 @@ from runway_synth.jit import (
 from runway_synth.noise import chance, value_noise
 from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
 from runway_synth.render.frame import Canvas, Frame
-from runway_synth.render.raster import coverage_span, index, project_polygon, take, trace, widen
+from runway_synth.render.raster import index, project_polygon, sum_row, take, trace, widen
 from runway_synth.render.sky import sunshine
 from runway_synth.scene.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
 from runway_synth.scene.sky import Clouds, Light, Sky
@@ -254,13 +254,10 @@ def _draw_solid(
         weathered = pixel_m < WEATHERING_M and solid.mesh < AIRLINER
         glazed = solid.windows > 0 and abs(up) < 0.1
         for row in range(top, bottom):
-            first, stop = coverage_span(canvas, row)
-            widen(canvas.layer_span, row, first, stop)
-            area, v = f32(0), index(row)
+            first, stop = sum_row(canvas, row)
+            v = index(row)
             for u in range(index(first), index(stop)):
-                area += canvas.edges[v, u]
-                canvas.edges[v, u] = 0
-                share = min(abs(area), f32(1) - canvas.layer[3, v, u])
+                share = min(canvas.shares[u], f32(1) - canvas.layer[3, v, u])
                 if (
                     share < 0.004
                     or frame.masked[v, u]

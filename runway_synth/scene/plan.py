@@ -146,6 +146,16 @@ def grid(along_m: Any, across_m: Any) -> Array:
     return points.reshape(-1, 2)
 
 
+def run_along(path_m: Array) -> Array:
+    """The distance along a path to each of its points."""
+    return np.concatenate([[0], np.hypot(*np.diff(path_m, axis=0).T).cumsum()])
+
+
+def resampled(path_m: Array, measures: Any, wanted: Any) -> Array:
+    """The places on a path where a measure, given for its points, has the wanted values."""
+    return np.stack([np.interp(wanted, measures, line) for line in path_m.T], axis=1)
+
+
 def ribbon(path_m: Array, *bands_m: tuple[float, float]) -> Array:
     """Quads that follow a path, for each band of (left, right) offsets."""
     steps = np.diff(path_m, axis=0)

@@ -24,7 +24,7 @@ from runway_synth.scene.runways import Layout, Strip, sample_layout
 from runway_synth.scene.sky import Sky, sample_sky
 from runway_synth.scene.terminal import park_aircraft
 from runway_synth.scene.terrain import Terrain, on_airfield
-from runway_synth.scene.vantage import Vantage
+from runway_synth.scene.vantage import vantage_for
 from runway_synth.seeding import Dice, digest
 from runway_synth.settings import Section
 
@@ -106,8 +106,7 @@ def sample_scene(
     else:
         ident = "SYN-" + digest(recipe.seed, split, number)[:14].upper()
         layout = sample_layout(recipe.airport, ident, dice.fork("layout"))
-    elsewhere = recipe.ground or recipe.debris or recipe.overhead
-    vantage = Vantage(recipe, layout, cutouts or {}, dice) if elsewhere else None
+    vantage = vantage_for(recipe, layout, cutouts or {}, dice)
     choice = dice.fork("target")
     target = choice.weighted({n: strip.length_m**2 for n, strip in enumerate(layout.strips)})
     strip = layout.strips[target]

@@ -10,7 +10,17 @@ from runway_synth.scene.flight import Stance
 from runway_synth.scene.glyphs import lettering
 from runway_synth.scene.meshes import AIRLINER, TURBOPROP, Model
 from runway_synth.scene.modelling import Part, assemble
-from runway_synth.scene.plan import LAMP, Axis, LampKind, Plan, Route, boxes, join
+from runway_synth.scene.plan import (
+    LAMP,
+    Axis,
+    LampKind,
+    Plan,
+    Route,
+    boxes,
+    join,
+    resampled,
+    run_along,
+)
 from runway_synth.scene.runways import Strip
 from runway_synth.scene.terminal import LIVERIES
 from runway_synth.seeding import Dice
@@ -31,13 +41,8 @@ _FITTING = (
 
 
 def along_route(route: Route, share: float) -> Axis:
-    run_m = np.r_[0, np.hypot(*np.diff(route.path_m, axis=0).T).cumsum()]
-    here, ahead = (
-        np.array(
-            [np.interp(share * (run_m[-1] - 2) + metres, run_m, line) for line in route.path_m.T]
-        )
-        for metres in (0, 2)
-    )
+    run_m = run_along(route.path_m)
+    here, ahead = resampled(route.path_m, run_m, share * (run_m[-1] - 2) + np.array([0, 2]))
     return Axis.towards(float(here[0]), float(here[1]), math.degrees(math.atan2(*(ahead - here))))
 
 

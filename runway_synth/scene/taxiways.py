@@ -5,7 +5,17 @@ import numpy as np
 from runway_synth.jit import Array
 from runway_synth.scene.lights import BLUE, GREEN
 from runway_synth.scene.pavement import pavement_albedo
-from runway_synth.scene.plan import Axis, Hold, Layer, Plan, Route, boxes, ribbon
+from runway_synth.scene.plan import (
+    Axis,
+    Hold,
+    Layer,
+    Plan,
+    Route,
+    boxes,
+    resampled,
+    ribbon,
+    run_along,
+)
 from runway_synth.scene.runways import Strip, clear_of
 from runway_synth.seeding import Dice
 from runway_synth.vocabulary import Marking, Surface
@@ -29,9 +39,9 @@ def _rounded(corners_m: list[tuple[float, float]], radius_m: float, fine: bool) 
 
 def _spaced(path_m: Array, step_m: float) -> Array:
     """Points along a path, about a step apart."""
-    run_m = np.concatenate([[0], np.hypot(*np.diff(path_m, axis=0).T).cumsum()])
+    run_m = run_along(path_m)
     stations_m = np.linspace(0, run_m[-1], int(run_m[-1] / step_m) + 2)
-    return np.stack([np.interp(stations_m, run_m, path_m[:, axis]) for axis in (0, 1)], axis=1)
+    return resampled(path_m, run_m, stations_m)
 
 
 def _paint_finely(
@@ -73,7 +83,7 @@ def _subdivided(path_m: Array, step_m: float) -> Array:
     """The same path, with no step longer than this."""
     counts = (np.hypot(*np.diff(path_m, axis=0).T) / step_m).astype(int) + 1
     places = np.r_[0, np.repeat(1 / counts, counts).cumsum()]
-    return np.stack([np.interp(places, range(len(path_m)), line) for line in path_m.T], axis=1)
+    return resampled(path_m, range(len(path_m)), places)
 
 
 def _holding_position(along_m: float, across_m: float, half_m: float) -> Array:

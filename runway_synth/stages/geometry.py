@@ -185,7 +185,7 @@ def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
         for ids in (sample.mask, sample.marking_mask)
     )
     if mask is not None and sample.objects is not None:
-        mask[mask == Surface.RUNWAY] = Surface.BACKGROUND
+        mask[mask == Surface.RUNWAY.value] = Surface.BACKGROUND
         paved = [
             points
             for label in objects

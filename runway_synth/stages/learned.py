@@ -33,9 +33,9 @@ def guide(sample: Sample) -> Array:
     mask = np.asarray(sample.mask)
     paint = np.zeros_like(mask) if sample.marking_mask is None else sample.marking_mask
     planes = [
-        mask == Surface.RUNWAY,
-        mask == Surface.TAXIWAY,
-        mask == Surface.OTHER_PAVEMENT,
+        mask == Surface.RUNWAY.value,
+        mask == Surface.TAXIWAY.value,
+        mask == Surface.OTHER_PAVEMENT.value,
         paint != 0,
     ]
     return np.stack(planes, axis=2).view(np.uint8) * np.uint8(255)
@@ -93,7 +93,7 @@ class LearnedBriefs:
         if mode == "unpaired":
             sample = replace(sample, picture=sample.image).child(f"t{self.seed}", "adapted")
             return Brief(sample, [sample.image])
-        if sample.mask is None or not (sample.mask == Surface.RUNWAY).any():
+        if sample.mask is None or not (sample.mask == Surface.RUNWAY.value).any():
             return Brief(sample, refusal="no runway mask to paint from")
         if model["kind"] == "ddpm":
             sample, affine = chip(sample, model["size"], Dice(self.seed, sample.id, "chip"))

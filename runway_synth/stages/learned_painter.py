@@ -9,14 +9,13 @@ import numpy as np
 import torch
 
 from runway_synth.jit import Array
-from runway_synth.networks.denoiser import Denoiser
+from runway_synth.networks.denoiser import Denoiser, seeded_noise
 from runway_synth.networks.devices import device_for
 from runway_synth.networks.saving import load_weights
 from runway_synth.networks.translator import Translator
 from runway_synth.networks.trunk import as_images, as_tensor
 from runway_synth.recipe_stages import Compute, ModelSettings
 from runway_synth.schema import ObjectLabel, Row, Sample
-from runway_synth.seeding import Dice
 from runway_synth.stages.learned import GUIDE_CHANNELS, guide
 from runway_synth.stages.painting import Brief
 from runway_synth.vocabulary import RUNWAY
@@ -33,11 +32,7 @@ def network_for(model: Row) -> Denoiser | Translator:
 
 def with_noise(guides: torch.Tensor, seeds: Sequence[int]) -> torch.Tensor:
     """A mask is flat inside, and a translator can make no texture out of nothing."""
-    noises = [
-        torch.randn(1, *guides.shape[2:], generator=torch.Generator().manual_seed(seed))
-        for seed in seeds
-    ]
-    return torch.cat([guides, torch.stack(noises).to(guides)], 1)
+    return torch.cat([guides, seeded_noise((1, *guides.shape[2:]), seeds).to(guides)], 1)
 
 
 def _with_generated_mask(sample: Sample, levels: Array) -> Sample:
@@ -66,10 +61,7 @@ class LearnedPainter:
     def __call__(self, briefs: Sequence[Brief], attempts: Sequence[int]) -> list[Sample]:
         network, mode, device = self._network, self.model["mode"], device_for(self.compute.device)
         samples = [brief.sample for brief in briefs]
-        seeds = [
-            int(Dice(self.seed, s.id, attempt).rng.integers(2**53))
-            for s, attempt in zip(samples, attempts, strict=True)
-        ]
+        seeds = [b.noise_seed(self.seed, n) for b, n in zip(briefs, attempts, strict=True)]
         guides = as_tensor(np.stack(list(map(guide, samples))), device) if mode == "masks" else None
         if isinstance(network, Denoiser):
             output = network.sample(

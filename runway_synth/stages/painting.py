@@ -1,15 +1,17 @@
 """Runs a model over rows in batches, checks what it paints, and tries the failures again."""
 
 import itertools
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from runway_synth.errors import RunwaySynthError, nothing_passed
+from runway_synth.errors import RunwaySynthError
 from runway_synth.jit import Array
-from runway_synth.schema import Kept, Outcome, Row, Sample
+from runway_synth.outcomes import Kept, Outcome, Tally
+from runway_synth.schema import Row, Sample
+from runway_synth.seeding import Dice
 from runway_synth.stages.label_filter import LabelFilter
 
 # A model that fails this many rows in a row is not going to do better with more hours.
@@ -24,6 +26,10 @@ class Brief:
     templates: Sequence[Array] = ()  # Pictures that the labels are known to fit.
     inputs: Row = field(default_factory=dict)
     refusal: str | None = None  # Why the row can't be painted at all.
+
+    def noise_seed(self, recipe_seed: int, attempt: int) -> int:
+        """Small enough for any reader of JSON to keep exactly."""
+        return int(Dice(recipe_seed, self.sample.id, attempt).rng.integers(2**53))
 
 
 class Painter(Protocol):
@@ -105,12 +111,11 @@ class Painting:
         self, briefs: Iterable[Brief], finish: Callable[[Sample], Kept]
     ) -> Iterator[Outcome[Kept]]:
         """One outcome for each brief, in order. `finish` is applied to the samples that pass."""
-        rejections, passes = Counter[str](), False
-        for number, outcome in enumerate(self._outcomes(iter(briefs), finish), 1):
-            rejections.update(outcome.rejections)
-            passes = passes or outcome.kept is not None
-            if number == HOPELESS_ROWS and not passes:
-                raise nothing_passed(rejections)
+        tally = Tally()
+        for outcome in self._outcomes(iter(briefs), finish):
+            tally.add(outcome)
+            if tally.dropped == HOPELESS_ROWS:
+                tally.require_a_pass()
             yield outcome
 
 
@@ -120,11 +125,6 @@ def _same_size(row: _Row, other: _Row) -> bool:
 
 def passed(outcomes: Iterable[Outcome[Kept]]) -> Iterator[Kept]:
     """What was kept; an error if that is nothing."""
-    rejections, passes = Counter[str](), False
-    for kept, reasons in outcomes:
-        rejections.update(reasons)
-        if kept is not None:
-            passes = True
-            yield kept
-    if not passes:
-        raise nothing_passed(rejections)
+    tally = Tally()
+    yield from tally.keep(outcomes)
+    tally.require_a_pass()

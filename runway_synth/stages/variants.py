@@ -102,21 +102,26 @@ def weathered(
     return replace(sample, columns=columns), applied | {"switches": sorted(switches)}
 
 
+class LastParent:
+    """The rows of one parent follow each other, so it is made and decoded once."""
+
+    _kept: tuple[int, Sample] | None = None
+
+    def get(self, number: int, make: Callable[[int], Sample]) -> Sample:
+        kept = self._kept
+        if kept is None or kept[0] != number:
+            parent = make(number)
+            kept = self._kept = number, replace(parent, picture=parent.image)
+        return kept[1]
+
+
 @dataclass(frozen=True)
 class VariantSource:
     recipe: Recipe
     settings: VariantSettings
     parent: Callable[[int], Sample]
     counts: list[int]  # For each parent; empty if there is no end to them.
-    _last: dict[int, Sample] = field(default_factory=dict)
-
-    def _decoded(self, row: int) -> Sample:
-        """Variants of one parent follow each other, so the last is kept."""
-        if row not in self._last:
-            parent = self.parent(row)
-            self._last.clear()
-            self._last[row] = replace(parent, picture=parent.image)
-        return self._last[row]
+    _last: LastParent = field(default_factory=LastParent)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -126,12 +131,11 @@ class VariantSource:
         """Past the planned variants, the source is gone through again with new ones."""
         if not self.counts:
             row, number = divmod(index, self.settings.count)
-            return self._variant(self._decoded(row), number, index)
+            return self._variant(self._last.get(row, self.parent), number, index)
         lap, place = divmod(index, self._starts[-1])
         row = bisect.bisect(self._starts, place) - 1
-        return self._variant(
-            self._decoded(row), lap * self.counts[row] + place - self._starts[row], index
-        )
+        number = lap * self.counts[row] + place - self._starts[row]
+        return self._variant(self._last.get(row, self.parent), number, index)
 
     def _variant(self, parent: Sample, number: int, index: int) -> Sample:
         recipe, dice = self.recipe, Dice(self.recipe.seed, "variant", parent.id, number)

@@ -39,7 +39,7 @@ def _declared(format_version: int) -> Feature:
     numbers = _list(number)
     points = _list(numbers)
     columns: Feature = {
-        **dict.fromkeys(PICTURE_COLUMNS, {"_type": "Image"}),
+        **{name: {"_type": "Image"} for name in PICTURE_COLUMNS},
         **dict.fromkeys(("id", "group", *TEXT_COLUMNS), text),
         **dict.fromkeys(NUMBER_COLUMNS, number),
         **dict.fromkeys(COUNT_COLUMNS, _value("int64")),

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,8 +10,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from runway_synth.errors import RunwaySynthError, nothing_passed
-from runway_synth.schema import Outcome, Row
+from runway_synth.errors import RunwaySynthError
+from runway_synth.outcomes import Outcome, Tally
+from runway_synth.schema import Row
 from runway_synth.seeding import digest
 from runway_synth.store.card import card_text, users_part
 from runway_synth.store.files import replacing, write_file
@@ -155,20 +155,11 @@ class DatasetFolder:
         return needed
 
     def stage(self, path: str, outcomes: Iterable[Outcome[Row]]) -> None:
-        rejections, dropped = Counter[str](), 0
-
-        def rows() -> Iterator[Row]:
-            nonlocal dropped
-            for row, reasons in outcomes:
-                rejections.update(reasons)
-                dropped += row is None
-                if row is not None:
-                    yield row
-
-        shard = write_shard(rows(), self._staged / path, path)
-        shard.dropped = dropped
-        if rejections:
-            shard.counts[REJECTED] = dict(sorted(rejections.items()))
+        tally = Tally()
+        shard = write_shard(tally.keep(outcomes), self._staged / path, path)
+        shard.dropped = tally.dropped
+        if tally.rejections:
+            shard.counts[REJECTED] = dict(sorted(tally.rejections.items()))
         self._sign(shard)
 
     def commit(self, plans: list[SplitPlan]) -> bool:
@@ -186,8 +177,7 @@ class DatasetFolder:
                     return False
                 kept = plan.base.shards if plan.base else []
                 split = Split(origin=plan.origin, shards=kept + shards)
-                if not split.rows:
-                    raise nothing_passed(split.counts(REJECTED))
+                Tally(split.rows, rejections=split.counts(REJECTED)).require_a_pass()
                 manifest.put(plan.config, plan.split, split)
             # Noted first, so that a crash before they are deleted doesn't leave them for ever.
             ledger = self._private / "retired.json"
