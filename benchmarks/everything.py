@@ -1,6 +1,7 @@
 """Times every recipe, stage, importer, exporter and evaluator, by command line and from Python.
 
-Each case runs in a process of its own on one worker, so its start-up and its peak memory count.
+Each case and each peer runs in a process of its own, on one worker and one thread, so its start-up
+and its peak memory count.
 """
 
 import argparse
@@ -10,126 +11,80 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
 
+from cases import Case, Scale, cases
 from measuring import Cost, run_cli, run_python
 
-RENDERED: dict[str, tuple[str, dict[str, Any]]] = {
-    **{name: (name, {}) for name in ("approach", "sequences", "ground", "debris", "overhead")},
-    "night": ("approach", {"conditions.lighting": "night"}),
-    "rain": ("approach", {"conditions.weather": "rain"}),
-    "city": ("approach", {"conditions.background": "urban"}),
-}
-FORMATS = (
-    "coco",
-    "yolo-detect",
-    "yolo-segment",
-    "yolo-pose",
-    "voc",
-    "labelme",
-    "lard",
-    "imagefolder",
-)
-# These time features beside peers that need more than a number to stand for them.
-WITH_PEERS = ("effects", "reading", "diffusion")
+HERE = Path(__file__).parent
+# These compare features with their peers within one process.
+SCRIPTS = ("effects", "reading", "diffusion")
+# supervision holds a full-size mask for each object, which past this takes over 6 GB.
+MOST_PEER_PIXELS = 10**9
+COLUMNS = ("Case", "Size", "Rows", "CLI ms", "Python ms", "Wall s", "MB", "Peer", "Its ms", "Ratio")
 
 
-class Case(NamedTuple):
-    name: str
-    arguments: list[Any]
-    call: str  # The same thing in Python.
-
-
-def _build(
-    name: str, recipe: str, settings: dict[str, Any], rows: int, out: Path, workers: int = 1
-) -> Case:
-    options = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-    return Case(
-        name,
-        ["build", recipe, "--out", out, "--split", f"train={rows}", "--workers", workers, *options],
-        f"build({recipe!r}, {str(out)!r}, splits={{'train': {rows}}}, workers={workers}, "
-        f"overrides={settings!r})",
+def timed(command: list[object], scale: Scale) -> Cost:
+    for leftover in (scale.out, scale.folder / "cache"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    return run_python(
+        *command,
+        RUNWAY_SYNTH_CACHE=str(scale.folder / "cache"),
+        HF_DATASETS_CACHE=str(scale.folder / "cache"),
     )
 
 
-def cases(size: str, rows: int, folder: Path, models: dict[str, str]) -> Iterator[Case]:
-    """The first builds the dataset that later ones read."""
-    stored, out = str(folder / "set"), folder / "out"
-    fresh = {"size": size, "seed": 11}  # Nothing was tuned on this seed.
-    for name, (recipe, settings) in RENDERED.items():
-        yield _build(
-            name, recipe, fresh | settings, rows, Path(stored) if name == "approach" else out
-        )
-    yield _build("two workers", "approach", fresh, rows, out, workers=2)
-    yield _build("variants", "variants", {"source.path": stored}, rows, out)
-    for name, settings in {
-        "adapt": {"adapt.reference": stored},
-        **{key: {key: path} for key, path in models.items()},
-    }.items():
-        colour = {"line_labeller.colour": "yellow"} if name.startswith("line_labeller") else {}
-        yield _build(name, "approach", settings | colour | {"source.path": stored}, rows, out)
-    yield Case("verify", ["verify", stored, "--workers", 1], f"verify({stored!r}, 1)")
-    for name in FORMATS:
-        yield Case(
-            f"export {name}",
-            ["export", name, stored, "--out", out],
-            f"export_dataset({name!r}, {stored!r}, {str(out)!r})",
-        )
-        files = str(folder / name)
-        yield Case(
-            f"import {name}",
-            ["import", name, files, "--out", out, "--workers", 1],
-            f"import_dataset({name!r}, {files!r}, {str(out)!r}, workers=1)",
-        )
-    yield Case(
-        "evaluate quality",
-        ["evaluate", "quality", stored, "--reference", stored, "--out", out],
-        f"evaluate_quality({stored!r}, {str(out)!r}, reference={stored!r})",
-    )
-    test = str(folder / "test")
-    yield Case(
-        "evaluate transfer",
-        ["evaluate", "transfer", "--train", stored, "--test", test, "--steps", 50, "--out", out],
-        f"evaluate_transfer({stored!r}, {test!r}, {str(out)!r}, steps=50)",
-    )
+def measure(case: Case, scale: Scale, interfaces: list[str], cycles_s: float | None) -> list[str]:
+    """The cells of a case's line. Times are CPU milliseconds a row."""
+    for name in case.inputs:
+        if not (scale.folder / name).exists():
+            run_python(HERE / "inputs.py", name, scale.folder)
+    commands: dict[str, list[object] | None] = {
+        "cli": ["-m", "runway_synth", *case.arguments] if case.arguments else None,
+        "python": ["-c", f"from runway_synth import {case.imports}; {case.call}"],
+    }
+    costs = {
+        name: timed(command, scale)
+        for name in interfaces
+        if (command := commands[name]) is not None
+    }
+    if not costs:
+        return []
+    if case.name == "approach":  # Later cases read its rows.
+        scale.out.rename(scale.stored)
+    rows, first = case.rows or scale.rows, next(iter(costs.values()))
+    peer_s = cycles_s if case.peer == "Cycles" else None
+    if case.peer_call and scale.pixels <= MOST_PEER_PIXELS:
+        peer_s = timed([HERE / "peers.py", *case.peer_call], scale).cpu_s / rows
+    own = [f"{1000 * costs[name].cpu_s / rows:.1f}" if name in costs else "" for name in commands]
+    return [
+        *(case.name, scale.size, str(rows), *own, f"{first.wall_s:.1f}"),
+        f"{max(cost.peak_mb for cost in costs.values()):.0f}",
+        *(
+            (case.peer, f"{1000 * peer_s:.1f}", f"{peer_s * rows / first.cpu_s:.1f}x")
+            if peer_s
+            else ("", "", "")
+        ),
+    ]
 
 
-def measure(case: Case, interface: str, size: str, folder: Path) -> Cost:
-    for leftover in ("out", "cache", *["set"] * (case.name == "approach")):
-        shutil.rmtree(folder / leftover, ignore_errors=True)
-    kind, _, name = case.name.partition(" ")
-    if kind == "import" and not (folder / name).exists():
-        run_cli("export", name, folder / "set", "--out", folder / name)
-    if name == "transfer":
-        run_cli("build", "--out", folder / "test", "--split", "test=20", "--size", size)
-    environment = {"RUNWAY_SYNTH_CACHE": str(folder / "cache")}
-    if interface == "cli":
-        return run_cli(*case.arguments, **environment)
-    return run_python("-c", f"import runway_synth; runway_synth.{case.call}", **environment)
-
-
-def start_up(cold: bool) -> None:
+def time_start_up() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        one = ["build", "--split", "train=1", "--out"]
-        run_cli("build", "--split", "train=40", "--workers", 1, "--out", f"{scratch}/warm-up")
+        one = ["build", "--split", "train=1", "--overwrite", "--out"]
         print(f"--help: {run_cli('--help').wall_s:.2f} s")
-        print(f"one row, warm: {run_cli(*one, f'{scratch}/warm').wall_s:.1f} s")
-        if cold:
-            print(
-                "one row, cold: "
-                f"{run_cli(*one, f'{scratch}/cold', NUMBA_CACHE_DIR=scratch).wall_s:.1f} s"
-            )
+        for number, name in enumerate(("cold", "warm", "warm", "warm")):
+            cost = run_cli(*one, f"{scratch}/{number}", NUMBA_CACHE_DIR=scratch)
+            print(f"one row, {name}: {cost.wall_s:.1f} s", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--cycles-s",
-        type=float,
-        required=True,
-        help="Blender Cycles' CPU time for a 1280x720 frame",
+        nargs="+",
+        default=[],
+        metavar="SIZE=SECONDS",
+        help="Blender Cycles' CPU time for a frame, as in 1280x720=1.2",
     )
     parser.add_argument("--sizes", nargs="+", default=["320x192", "1280x720", "3840x2160"])
     parser.add_argument("--rows", type=int, nargs="+", default=[100, 10_000])
@@ -137,42 +92,22 @@ def main() -> None:
         "--interfaces", nargs="+", choices=("cli", "python"), default=["cli", "python"]
     )
     parser.add_argument("--only", default="", help="a pattern for the names of the cases to run")
-    parser.add_argument(
-        "--model", action="append", default=[], metavar="model.path=DIR|line_labeller.finder=DIR"
-    )
     given = parser.parse_args()
-    start_up(cold=bool(re.search(given.only, "cold")))
-    print(
-        "| Case | Size | Rows | Through | CPU ms a row | Wall s | Peak MB | Peer |\n"
-        + "| --- " * 8
-        + "|"
-    )
+    cycles_s = {size: float(s) for size, s in (pair.split("=") for pair in given.cycles_s)}
+    if re.search(given.only, "start-up"):
+        time_start_up()
+    run_python(HERE / "inputs.py", "kernels", "")
+    print("|", " | ".join(COLUMNS), "|\n" + "| --- " * len(COLUMNS) + "|")
     for size, rows in itertools.product(given.sizes, given.rows):
         with tempfile.TemporaryDirectory() as scratch:
-            listed = cases(
-                size, rows, Path(scratch), dict(text.split("=", 1) for text in given.model)
-            )
-            for case, interface in itertools.product(listed, given.interfaces):
-                if case.name == "approach" or re.search(given.only, case.name):
-                    cost = measure(case, interface, size, Path(scratch))
-                    row_s = cost.cpu_s / rows
-                    peer = f"{given.cycles_s / row_s:.1f}x Cycles" * (
-                        case.name in RENDERED and size == "1280x720"
-                    )
-                    cells = (
-                        case.name,
-                        size,
-                        rows,
-                        interface,
-                        f"{1000 * row_s:.1f}",
-                        f"{cost.wall_s:.1f}",
-                        f"{cost.peak_mb:.0f}",
-                        peer,
-                    )
-                    print("|", " | ".join(map(str, cells)), "|", flush=True)
-    for name in WITH_PEERS:
+            scale = Scale(size, rows, Path(scratch))
+            for case in cases(scale):
+                wanted = case.name == "approach" or re.search(given.only, case.name)
+                if wanted and (cells := measure(case, scale, given.interfaces, cycles_s.get(size))):
+                    print("|", " | ".join(cells), "|", flush=True)
+    for name in SCRIPTS:
         if re.search(given.only, name):
-            subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)
+            subprocess.run([sys.executable, HERE / f"{name}.py"], check=True)
 
 
 if __name__ == "__main__":

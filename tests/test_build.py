@@ -46,7 +46,14 @@ def unbroken(tmp_path_factory):
 def start_build(folder):
     """A two-worker build that has finished its first shard."""
     command = [*CLI, "build", "--out", folder, *SLOW, "--workers", "2"]
-    process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = subprocess.Popen(
+        command,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        # A suite that a shell runs in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while not list(folder.glob(".runway-synth/**/*.parquet.json")):
         assert process.poll() is None
         time.sleep(0.005)
@@ -150,7 +157,7 @@ def test_a_broken_build_resumes_and_leaves_no_worker(blow, unbroken, tmp_path):
         os.killpg(process.pid, signal.SIGINT)
     else:
         next(child for child in children if "LokyProcess" in " ".join(child.cmdline())).kill()
-    _, errors = process.communicate(timeout=30)  # Ends only once every child has closed the pipe.
+    _, errors = process.communicate(timeout=10)  # Ends only once every child has closed the pipe.
     assert process.returncode != 0 and "Traceback" not in errors
     assert blow != "worker dies" or "a worker process died" in errors
     assert visible_files(tmp_path) == {}
@@ -294,6 +301,6 @@ def test_preview_writes_a_sheet(source, built, tmp_path):
 
 def test_help_and_workers_import_nothing_heavy():
     code = "import sys, runway_synth.{}; print(*sys.modules)"
-    for module, unwanted in (("cli", {"numpy", "pydantic"}), ("runner", {"datasets", "torch"})):
+    for module, unwanted in (("cli", {"numpy", "pydantic"}), ("api", {"datasets", "torch"})):
         loaded = subprocess.check_output([sys.executable, "-c", code.format(module)], text=True)
         assert not unwanted & set(loaded.split())

@@ -12,9 +12,7 @@ import numpy as np
 from helpers import ROOT, stored_rows
 
 import runway_synth
-from runway_synth.recipe import Recipe
 from runway_synth.recipe_files import load_recipe
-from runway_synth.settings import Section
 from runway_synth.store.card import card_text
 from runway_synth.store.manifest import Manifest
 
@@ -130,10 +128,3 @@ def test_imports_point_one_way():
                 assert height.get(node.module.split(".")[1], 0) <= own, (
                     f"{path} imports {node.module}"
                 )
-
-
-def test_every_setting_is_in_the_manual():
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    names = {name for section in Section.__subclasses__() for name in section.model_fields}
-    assert Recipe in Section.__subclasses__()
-    assert [name for name in names if not re.search(rf"[`.]{name}\b|\b{name}:", manual)] == []

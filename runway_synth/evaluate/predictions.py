@@ -1,6 +1,5 @@
 """Reads a user's own predictions from a COCO results file."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,14 +11,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.exporting import file_stem
 from runway_synth.networks.detector import Detection
 from runway_synth.schema import Row, Sample
-from runway_synth.tables import read_text
-
-
-def _json(path: Path) -> Any:
-    try:
-        return json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise RunwaySynthError(f"{path} is not JSON: {error}") from None
+from runway_synth.tables import read_json
 
 
 def _rows_by_name(samples: Sequence[Sample]) -> dict[str, int | None]:
@@ -69,7 +61,7 @@ def read_predictions(
     names = {str(number): name for number, name in enumerate(exported_classes, 1)}
     try:
         if annotations:
-            coco, spelt = _json(annotations), {name.lower(): name for name in exported_classes}
+            coco, spelt = read_json(annotations), {name.lower(): name for name in exported_classes}
             files = {
                 str(image["id"]): PurePosixPath(image["file_name"].replace("\\", "/"))
                 for image in coco["images"]
@@ -85,7 +77,7 @@ def read_predictions(
         raise RunwaySynthError(
             f"{annotations} doesn't list images and categories as COCO does"
         ) from None
-    notes, found = _json(path), [list[Detection]() for _ in samples]
+    notes, found = read_json(path), [list[Detection]() for _ in samples]
     if not isinstance(notes, list):
         raise RunwaySynthError(f"{path} is not a COCO results file, which is a list of detections")
     for number, note in enumerate(notes, 1):
