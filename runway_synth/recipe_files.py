@@ -155,7 +155,7 @@ def _read(source: RecipeLike) -> dict[str, Any]:
                 f"{path} holds no settings; a recipe is a map, such as 'seed: 1'"
             )
     base = given.pop("extends", None)
-    if base is not None and base not in built_in_names():
+    if base is not None and str(base).lower() not in built_in_names():
         raise RunwaySynthError(f"extends: '{base}' is not one of {', '.join(built_in_names())}")
     settings = _read(base) if base else {}
     for key, value in given.items():

@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import cv2
@@ -197,7 +198,7 @@ class Sample:
             )
         return self.picture
 
-    @property
+    @cached_property
     def size_wh(self) -> tuple[int, int]:
         if isinstance(self.picture, bytes):
             return open_picture({"bytes": self.picture}).size

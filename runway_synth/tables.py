@@ -45,6 +45,11 @@ def read_json(path: Path) -> Any:
         raise RunwaySynthError(f"{path} is not valid JSON: {error}") from None
 
 
+def json_id(value: Any) -> str:
+    """One spelling for 7, "7" and the 7.0 that pandas and NumPy write."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def column_name(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower())
 

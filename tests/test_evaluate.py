@@ -166,6 +166,7 @@ def test_a_results_file_scores_as_pycocotools_scores_it(built, out, tmp_path):
             corners = np.reshape(note["keypoints"], (4, 3)) + (3, 4, 0)
             changes = {
                 "bbox": (note["bbox"] + rng.uniform(0, 1, 4)).tolist(),
+                "image_id": float(note["image_id"]),  # As a row of a NumPy array has it.
                 "score": rng.random(),
                 "keypoints": corners.ravel().tolist(),
             }

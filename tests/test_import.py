@@ -393,3 +393,13 @@ def test_automatic_splits_keep_folders_and_twins_together(src, out):
     assert str(src).encode() not in b"".join(visible_files(out).values())
     with pytest.raises(RunwaySynthError, match="--overwrite"):
         imported("imagefolder", src, out, split="train", weather="fog")
+
+
+def test_ids_saved_as_floats_and_splits_in_capitals_are_understood(src, out):
+    for name in ("a.jpg", "b.jpg"):
+        photo(src / name)
+    notes = [{"image_id": 1.0, "category_id": 1.0, "bbox": [1, 2, 9, 8]}]
+    write(src / "rows.csv", "file_name,split\na.jpg,TEST\nb.jpg,Test\n")
+    first, second = imported("coco", coco(src, notes, ("a.jpg", "b.jpg")), out)
+    assert (first.objects, second.objects[0].bbox) == ([], (1, 2, 9, 8))
+    assert list(read_splits(out)) == ["test"]

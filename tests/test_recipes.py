@@ -199,3 +199,7 @@ def test_real_airports_never_span_splits(runways_csv, tmp_path):
     runways_csv.write_text(RUNWAYS.replace("7300", "7400"))
     with pytest.raises(RunwaySynthError, match=r"contents of airport\.file"):
         runway_synth.build(out=out, splits={"train": 6}, **options)
+
+
+def test_a_built_in_name_takes_any_case():
+    assert load_recipe({"extends": "GROUND"}) == load_recipe("Ground") == load_recipe("ground")

@@ -11,7 +11,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.exporting import file_stem
 from runway_synth.networks.detector import Detection
 from runway_synth.schema import Row, Sample
-from runway_synth.tables import read_json
+from runway_synth.tables import json_id, read_json
 
 
 def _rows_by_name(samples: Sequence[Sample]) -> dict[str, int | None]:
@@ -63,7 +63,7 @@ def read_predictions(
         if annotations:
             coco, spelt = read_json(annotations), {name.lower(): name for name in exported_classes}
             files = {
-                str(image["id"]): PurePosixPath(image["file_name"].replace("\\", "/"))
+                json_id(image["id"]): PurePosixPath(image["file_name"].replace("\\", "/"))
                 for image in coco["images"]
             }
             rows = {
@@ -71,7 +71,8 @@ def read_predictions(
                 for key, file in files.items()
             }
             names = {
-                str(c["id"]): spelt.get(c["name"].lower(), c["name"]) for c in coco["categories"]
+                json_id(c["id"]): spelt.get(c["name"].lower(), c["name"])
+                for c in coco["categories"]
             }
     except (KeyError, TypeError, AttributeError):
         raise RunwaySynthError(
@@ -82,7 +83,7 @@ def read_predictions(
         raise RunwaySynthError(f"{path} is not a COCO results file, which is a list of detections")
     for number, note in enumerate(notes, 1):
         try:
-            row, name = rows.get(str(note["image_id"])), names.get(str(note["category_id"]))
+            row, name = rows.get(json_id(note["image_id"])), names.get(json_id(note["category_id"]))
             if row is None or name is None:
                 raise ValueError(
                     f"its {'image' if row is None else 'category'}_id isn't one of the test set's; "

@@ -14,7 +14,7 @@ from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_
 from runway_synth.formats.outgoing import Export, Item, Items
 from runway_synth.polygons import rasterise
 from runway_synth.schema import ObjectLabel, Row, RunwayLabel
-from runway_synth.tables import read_json
+from runway_synth.tables import json_id, read_json
 from runway_synth.vocabulary import CORNERS
 
 
@@ -38,7 +38,7 @@ def _shape(note: Row, category: str) -> Shape:
 
 
 def _read_file(source: Source, path: Path, coco: Row) -> Iterator[Entry]:
-    names = {str(category["id"]): category["name"] for category in coco.get("categories") or ()}
+    names = {json_id(category["id"]): category["name"] for category in coco.get("categories") or ()}
     # instances_val2014.json goes with val2014/ or images/val2014/.
     part, base = path.stem.removeprefix("instances_"), path.parent
     bases = [base, base.parent] if base != source.root else [base]
@@ -49,7 +49,7 @@ def _read_file(source: Source, path: Path, coco: Row) -> Iterator[Entry]:
     entries: dict[str, Entry | None] = {}
     for number, image in enumerate(coco["images"]):
         with source.reading(place := f"{path}, images[{number}]"):
-            if (key := str(image["id"])) in entries:
+            if (key := json_id(image["id"])) in entries:
                 raise ValueError(f"image id {key} is used twice")
             entries[key] = None
             entries[key] = Entry(
@@ -60,16 +60,16 @@ def _read_file(source: Source, path: Path, coco: Row) -> Iterator[Entry]:
                 stated_wh=(int(image["width"]), int(image["height"]))
                 if image.get("width")
                 else None,
-                group=None if image.get("group") is None else str(image["group"]),
+                group=None if image.get("group") is None else json_id(image["group"]),
                 split=split_named_in(path.relative_to(source.root)),
             )
     for number, note in enumerate(notes or ()):
         with source.reading(f"{path}, annotations[{number}]"):
-            if (key := str(note["image_id"])) not in entries:
+            if (key := json_id(note["image_id"])) not in entries:
                 raise ValueError(f"there is no image {key}")
             # Taken out meanwhile, so that an image with a broken label isn't kept without it.
             entry, entries[key] = entries[key], None
-            kind = str(note.get("category_id", ""))
+            kind = json_id(note.get("category_id", ""))
             shape = _shape(note, source.category(names.get(kind, kind) if names else "runway"))
             if entry and entry.shapes is not None:
                 entry.shapes.append(shape)

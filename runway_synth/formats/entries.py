@@ -86,6 +86,11 @@ def split_named_in(path: str | Path) -> str | None:
     return next((_SPLIT_WORDS[word] for word in reversed(words) if word in _SPLIT_WORDS), None)
 
 
+def split_spelt(name: str) -> str:
+    """`TEST` must become `test`, which is the name that guards against leaks look for."""
+    return name.lower() if name.lower() in _SPLIT_WORDS else name
+
+
 def points_of(values: Any, least: int) -> Array:
     points = np.array(values, float).reshape(-1, 2)
     if len(points) < least or not (np.abs(points) < 1e30).all():

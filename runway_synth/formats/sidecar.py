@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from runway_synth.formats.entries import Entry, Source
+from runway_synth.formats.entries import Entry, Source, split_spelt
 from runway_synth.schema import COUNT_COLUMNS, FLAT_COLUMNS, NUMBER_COLUMNS, TEXT_COLUMNS, Row
 from runway_synth.tables import Record, read_table
 from runway_synth.vocabulary import BACKGROUNDS, LIGHTINGS, OCCLUSIONS, WEATHERS
@@ -97,4 +97,4 @@ def apply_sidecars(source: Source, entries: list[Entry]) -> None:
                     entry.columns |= _columns(record)
                     entry.name = text_of(record, "id") or entry.name
                     entry.group = text_of(record, "group") or entry.group
-                    entry.split = record.text("split") or entry.split
+                    entry.split = split_spelt(record.text("split") or "") or entry.split
