@@ -27,6 +27,12 @@ def chance(first: int, second: int, salt: int) -> float:
 
 
 @inline
+def _squared(bits: int) -> float:
+    """A third of `_scramble`'s work, and enough for bits that are well mixed already."""
+    return f32(i32(u32(u32(bits) * u32(bits))))
+
+
+@inline
 def value_noise(x: float, y: float, seed: int) -> float:
     """Smooth noise in [-1, 1] with features one unit across."""
     cell_x, cell_y = np.floor(f32(x)), np.floor(f32(y))
@@ -36,9 +42,9 @@ def value_noise(x: float, y: float, seed: int) -> float:
     left = u32(u32(i32(cell_x)) * u32(0x1B873593))
     top = u32(u32(u32(i32(cell_y)) * u32(0x7FEB352D)) + u32(seed))
     right, bottom = u32(left + u32(0x1B873593)), u32(top + u32(0x7FEB352D))
-    upper = mix(_scramble(left ^ top), _scramble(right ^ top), across)
-    lower = mix(_scramble(left ^ bottom), _scramble(right ^ bottom), across)
-    return mix(upper, lower, down)
+    upper = mix(_squared(left ^ top), _squared(right ^ top), across)
+    lower = mix(_squared(left ^ bottom), _squared(right ^ bottom), across)
+    return mix(upper, lower, down) * f32(2.0**-31)
 
 
 @inline

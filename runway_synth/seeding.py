@@ -1,6 +1,8 @@
 """Random streams that depend on what is drawn, never on who draws it or when."""
 
+import bisect
 import hashlib
+import itertools
 import json
 import math
 from collections.abc import Mapping, Sequence
@@ -14,11 +16,12 @@ import numpy as np
 from runway_synth._version import __version__
 
 Item = TypeVar("Item")
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 def digest(*identity: Any) -> str:
     """The SHA-256 of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(_canonical(identity).encode()).hexdigest()
 
 
 class Dice:
@@ -29,7 +32,9 @@ class Dice:
 
     @cached_property
     def rng(self) -> np.random.Generator:
-        return np.random.default_rng(int(digest(*self._identity), 16))
+        # The digest's words give the same stream as its number does, and open it sooner.
+        digest_bytes = bytes.fromhex(digest(*self._identity))
+        return np.random.default_rng(np.frombuffer(digest_bytes[::-1], "<u4"))
 
     def fork(self, *name: Any) -> "Dice":
         """An independent stream, the same however much was drawn from this one."""
@@ -62,8 +67,8 @@ class Dice:
         return items[self.count(0, len(items) - 1)]
 
     def weighted(self, weights: Mapping[Item, float]) -> Item:
-        totals = np.cumsum(list(weights.values()))
-        return list(weights)[int(totals.searchsorted(self.between(0, totals[-1]), "right"))]
+        totals = list(itertools.accumulate(weights.values()))
+        return list(weights)[bisect.bisect(totals, self.between(0, totals[-1]))]
 
     def setting(self, setting: Any, automatic: Any = None) -> Any:
         """Draw from a recipe's constant, range or map of weights; None takes `automatic`.
@@ -95,6 +100,7 @@ def generator_version() -> str:
     files = [path for pattern in patterns for path in sorted(package.glob(pattern))]
     shared = (
         "camera",
+        "horizon",
         "jit",
         "noise",
         "polygons",

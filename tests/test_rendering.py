@@ -8,7 +8,7 @@ from dataclasses import replace
 import numba
 import numpy as np
 import pytest
-from helpers import BARE, NO_EFFECTS, bare, recipe_of, samples
+from helpers import BARE, NO_EFFECTS, bare, recipe_of, samples, unproject
 
 import runway_synth
 from runway_synth.camera import Camera
@@ -196,3 +196,18 @@ def test_each_kernel_is_compiled_once_and_cached():
     assert [
         kernel for kernel in kernels if len(kernel.signatures) > 1 or not kernel.stats.cache_path
     ] == []
+
+
+@pytest.mark.parametrize(("distance_m", "angle_deg"), [(30, 3), (2000, 3), (12_000, 30)])
+def test_sky_meets_the_ground_without_a_gap(distance_m, angle_deg):
+    pose = {"distance_m": distance_m, "vertical_angle_deg": angle_deg, "roll_deg": 25}
+    changes = {f"pose.{name}": value for name, value in pose.items()}
+    sample = bare(changes | {"pose.fov_deg": 110, "effects.distortion": True})
+    sky = np.isinf(sample.depth_m)
+    assert 0.3 < sky.mean() < 0.7 and sample.image[sky].max(1).min() > 80
+
+
+def test_depth_between_traced_pixels_lies_on_the_ground():
+    sample = bare({"pose.roll_deg": 20, "pose.pitch_deg": -10})
+    pixels = np.argwhere((sample.depth_m < 3000) & (sample.mask == 0))[::7, ::-1]
+    assert len(pixels) > 10_000 and np.abs(unproject(sample, pixels)[:, 2]).max() < 0.1

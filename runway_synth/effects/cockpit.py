@@ -40,9 +40,9 @@ def _rounded_lip(sketch: Sketch, edge: Array, depth: float, bright: Array, dark:
     steps = 18
     for step in range(steps):
         upper, lower = (edge + (0, depth * n / steps) for n in (step, step + 1.6))
-        sketch.polygon(
-            np.concatenate([upper, lower[::-1]]), bright + (dark - bright) * (step / steps) ** 0.7
-        )
+        tone = bright + (dark - bright) * (step / steps) ** 0.7
+        # Only the outer edge has enough contrast to be worth anti-aliasing.
+        sketch.polygon(np.concatenate([upper, lower[::-1]]), tone, smooth=step == 0)
 
 
 def _seal(sketch: Sketch, edge: Array, trim: Array, dice: Dice) -> None:

@@ -129,11 +129,15 @@ def undevelop(image: Array, white: float) -> Array:
 
 
 @inline
-def _dither(place: int, seed: int) -> float:
-    """Nearly normal noise of deviation 1: the sum of a hash's four bytes."""
+def _hashed(place: int, seed: int) -> int:
     bits = u32(u32(u32(place) + u32(seed)) * u32(0x9E3779B1))
     bits = u32(u32(bits ^ u32(bits >> u32(15))) * u32(0x2C1B3C6D))
-    bits = u32(u32(bits ^ u32(bits >> u32(13))) * u32(0x297A2D39))
+    return u32(u32(bits ^ u32(bits >> u32(13))) * u32(0x297A2D39))
+
+
+@inline
+def _bell(bits: int) -> float:
+    """Nearly normal noise of deviation 1: the sum of a hash's four bytes."""
     pairs = u32(u32(bits & u32(0x00FF00FF)) + u32(u32(bits >> u32(8)) & u32(0x00FF00FF)))
     return (f32(i32(u32(pairs & u32(0xFFFF)) + u32(pairs >> u32(16)))) - f32(510)) * f32(1 / 147.8)
 
@@ -141,10 +145,11 @@ def _dither(place: int, seed: int) -> float:
 @kernel
 def _add_noise(values: Array, deviation: float, seed: int) -> None:
     for pixel in range(len(values) // 3):
-        grain = _dither(4 * pixel, seed)
+        grain, tints = _bell(_hashed(2 * pixel, seed)), _hashed(2 * pixel + 1, seed)
         for channel in range(3):
             level = f32(values[3 * pixel + channel])
-            speck = f32(0.9) * grain + f32(0.44) * _dither(4 * pixel + 1 + channel, seed)
+            tint = f32(i32(u32(tints << u32(8 * channel)))) * f32(3**0.5 * 2.0**-31)
+            speck = f32(0.9) * grain + f32(0.44) * tint
             # Gamma lifts the noise of shadows, and the shoulder flattens that of highlights.
             level += speck * f32(deviation) * (f32(1.3) - level * f32(1 / 255)) + f32(0.5)
             values[3 * pixel + channel] = i32(min(max(level, f32(0)), f32(255)))

@@ -24,8 +24,9 @@ class Sketch:
     def _ink(colour: Any) -> tuple[float, ...]:
         return float(colour[0]), float(colour[1]), float(colour[2]), 255.0
 
-    def polygon(self, points: Any, colour: Any) -> None:
-        cv2.fillPoly(self.pixels, [self._fixed(points)], self._ink(colour), cv2.LINE_AA, _SHIFT)
+    def polygon(self, points: Any, colour: Any, smooth: bool = True) -> None:
+        edges = cv2.LINE_AA if smooth else cv2.LINE_8
+        cv2.fillPoly(self.pixels, [self._fixed(points)], self._ink(colour), edges, _SHIFT)
 
     def box(self, corner: Any, size: Any, colour: Any) -> None:
         (left, top), scale = corner, self._width_px

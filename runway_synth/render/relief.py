@@ -18,7 +18,7 @@ from runway_synth.scene.sky import Clouds, Light
 from runway_synth.scene.terrain import Terrain, airfield_height, survey, woodland
 
 HORIZON_M, LAST_RELIEF_M = 150_000.0, 32_000.0
-RING_GROWTH = 1.024
+RING_GROWTH = 1.028
 BEARING_STEP_PX, MAX_BEARINGS = 8.0, 700
 STRIDE_PX = 8
 _OPEN_SKY, _SKYLINE = -1, 0
@@ -243,7 +243,7 @@ def draw_relief(
     columns = (
         int(min((greatest - least) * 1.3 * view.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
     )
-    nearest_m = min(0.4 * eye_height_m / max(-lowest, 0.05), 300)
+    nearest_m = min(0.6 * eye_height_m / max(-lowest, 0.05), 300)
     # A camera that looks steeply down sees only what is near, even over a valley.
     farthest_m = min(2 * eye_height_m / -highest if highest < -0.1 else math.inf, LAST_RELIEF_M)
     farthest_m = max(farthest_m, 2 * nearest_m)

@@ -167,12 +167,12 @@ def _paint(
 
 
 @kernel
-def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
-    """Enlarge the sky into whatever share of each pixel is still open."""
+def _put_behind(sky: Array, rows_per_px: float, opacity: Array, radiance: Array) -> None:
+    """Enlarge the sky, as far down as it goes, into whatever share of each pixel is still open."""
     _, height, width = radiance.shape
     rows = sky.shape[1]
-    for row in range(height):
-        place = min(max((row + 0.5) * rows / height - 0.5, 0.0), rows - 1.001)
+    for row in range(min(round(rows / rows_per_px), height)):
+        place = min(max((row + 0.5) * rows_per_px - 0.5, 0.0), rows - 1.001)
         upper, down = int(place), f32(place - int(place))
         solid, unfilled = opacity[row], 0
         for x in range(width):
@@ -188,8 +188,14 @@ def _put_behind(sky: Array, opacity: Array, radiance: Array) -> None:
 def draw_sky(radiance: Array, opacity: Array, camera: Camera, sky: Sky) -> None:
     width, height = camera.size_wh
     rays = camera.rays(np.empty((3, height // COARSENESS, width // COARSENESS), np.float32))
+    view, rows_per_px = camera.view, rays.shape[1] / height
+    # Rays that dip further than this meet the ground well short of its horizon.
+    dip = 0.03 + max(view.position_m[2], 0) / 50_000
+    open_rows = np.flatnonzero(rays[2].max(1) > -dip)
+    if not len(open_rows):
+        return
+    rays = np.ascontiguousarray(rays[:, : open_rows[-1] + 3])
     coarse, scratch = np.empty_like(rays), np.empty((11, rays.shape[2]), np.float32)
-    view = camera.view
     _paint(
         rays,
         view.position_m,
@@ -203,4 +209,4 @@ def draw_sky(radiance: Array, opacity: Array, camera: Camera, sky: Sky) -> None:
     for plane in coarse:
         cv2.GaussianBlur(plane, (3, 3), 0, plane)
     wide = cv2.resize(coarse.reshape(-1, rays.shape[2]), (width, 3 * rays.shape[1]))
-    _put_behind(wide.reshape(3, -1, width), opacity, radiance)
+    _put_behind(wide.reshape(3, -1, width), rows_per_px, opacity, radiance)

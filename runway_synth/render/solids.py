@@ -34,6 +34,7 @@ from runway_synth.scene.sky import Clouds, Light, Sky
 
 BAY_M, STOREY_M = 3.4, 3.1
 FULL = 0.94
+LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
 
 
@@ -160,6 +161,20 @@ def _any_open(canvas: Canvas, first: int, stop: int, top: int, bottom: int) -> b
         for word in range(first >> 6, ((stop - 1) >> 6) + 1):
             if _open_in(canvas, row, word, first, stop):
                 return True
+    return False
+
+
+@inline
+def _may_show(
+    frame: Frame, canvas: Canvas, box: tuple[int, int, int, int], beyond_m: float
+) -> bool:
+    """False if a box of pixels is filled already, or has nearer terrain at each of its corners."""
+    first, stop, top, bottom = box
+    if first >= stop or not _any_open(canvas, first, stop, top, bottom):
+        return False
+    for y in (index(top), index(bottom - 1)):
+        if max(frame.depth_m[y, index(first)], frame.depth_m[y, index(stop - 1)]) >= beyond_m:
+            return True
     return False
 
 
@@ -319,7 +334,8 @@ def _draw_tree(
     stop = min(int(centre_x + reach_x + 0.5), view.size_wh[0])
     top = max(int(centre_y - reach_y + 0.5), 0)
     bottom = min(int(centre_y + reach_y + 0.5), view.size_wh[1])
-    if first >= stop or not _any_open(canvas, first, stop, top, bottom):
+    hidden_below_m = f32(0.93 * depth_m - margin_m)
+    if not _may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
         return
     level = len(SIDES) - 1
     while level and SIDES[level - 1] < 1.2 * min(wide_px, tall_px):
@@ -341,7 +357,7 @@ def _draw_tree(
     sun_near = f32(-sun_x * view.forward[0] - sun_y * view.forward[1])
     u_per_x, u_per_y = f32(-up_y * side / wide_px), f32(up_x * side / wide_px)
     v_per_x, v_per_y = f32(-up_x * side / tall_px), f32(-up_y * side / tall_px)
-    hidden_below_m, limit = f32(0.93 * depth_m - margin_m), f32(side)
+    limit = f32(side)
     for row in range(top, bottom):
         widen(canvas.layer_span, row, first, stop)
         y, below = index(row), f32(row + 0.5 - centre_y)
@@ -368,16 +384,9 @@ def _draw_tree(
                         add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
                         f32(1) / opacity,
                     )
-                    _deposit(
-                        frame,
-                        canvas,
-                        y,
-                        x,
-                        opacity * (f32(1) - canvas.layer[3, y, x]),
-                        colour,
-                        f32(depth_m),
-                        0,
-                    )
+                    room = f32(1) - canvas.layer[3, y, x]
+                    share = room if room * (f32(1) - opacity) < LEAFY_GAP else room * opacity
+                    _deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
 
 
 @helper

@@ -30,6 +30,7 @@ FIELD_RANGE_M, OBJECT_RANGE_M = 13_000.0, 10_000.0
 TREE_SPACING_M, LOT_M = 8.5, 21.0
 # Detail stops growing at this focal length, which bounds the work for long lenses.
 MAX_DETAIL_FOCAL_PX = 2600.0
+THINNEST_FIELD_PX = 0.2  # Where 150 m of ground look thinner, only what stands on it is drawn.
 _FIELD, _ROAD = int(Layer.FIELD), int(Layer.ROAD)
 
 
@@ -82,7 +83,7 @@ def _plant(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, wild: 
     """Woods where the land is wooded (everywhere, unless `wild`), and lone trees between."""
     width_m, depth_m = _sides_m(quad)
     columns, rows = int(width_m / TREE_SPACING_M) + 1, int(depth_m / TREE_SPACING_M) + 1
-    stride = _stride(TREE_SPACING_M, 5.6 * pixel_m)
+    stride = _stride(TREE_SPACING_M, 6.6 * pixel_m)
     for column in range(0, columns, stride):
         for row in range(0, rows, stride):
             tree = key + column * 131 + row * 7919
@@ -249,7 +250,11 @@ def _furnish_block(site: Site, view: View, column: int, row: int, first_corner: 
     town = township(terrain, x, y) if gentle else -1.0
     farmed = gentle and farmland(terrain, x, y) > 0
     key = int(chance(column, row, customs.seed) * 2**30)
-    focal_px = min(view.focal_px, MAX_DETAIL_FOCAL_PX)
+    focal_px, patches_before = min(view.focal_px, MAX_DETAIL_FOCAL_PX), site.out.counts[0]
+    above_m = eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120
+    edge_on = range_m > 1500 and abs(above_m) * focal_px * 150 < THINNEST_FIELD_PX * range_m**2
+    if edge_on and range_m > OBJECT_RANGE_M and not len(site.out.lamps):
+        return
     for side in range(2):
         line = column if side else row
         if gentle and (town > 0 or chance(line, side, customs.seed) < (0.45 if farmed else 0.14)):
@@ -298,6 +303,8 @@ def _furnish_block(site: Site, view: View, column: int, row: int, first_corner: 
                 if farmed:
                     add_patch(site, quad, site.palette.foliage, 0.8, _FIELD)
                 _plant(site, quad, parcel, pixel_m, keep, not farmed)
+    if edge_on:
+        site.out.counts[0] = patches_before
 
 
 @kernel

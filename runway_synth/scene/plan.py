@@ -106,10 +106,12 @@ class Axis(NamedTuple):
 
     @property
     def _basis(self) -> Array:
-        return np.array([[self.east, self.north], [self.north, -self.east]])
+        return np.array((self.east, self.north, self.north, -self.east)).reshape(2, 2)
 
     def to_world(self, local_m: Any) -> Array:
-        return np.asarray(local_m, float) @ self._basis + (self.x_m, self.y_m)
+        points = np.asarray(local_m, float)
+        # Flat, since NumPy multiplies a stack of small matrices one by one.
+        return (points.reshape(-1, 2) @ self._basis + (self.x_m, self.y_m)).reshape(points.shape)
 
     def to_local(self, world_m: Any) -> Array:
         return (np.asarray(world_m) - (self.x_m, self.y_m)) @ self._basis

@@ -1,6 +1,6 @@
 """Motorways, railways and canals: straight things that a detector must not take for runways."""
 
-from runway_synth.camera import View, sphere_in_view
+from runway_synth.camera import View, sphere_in_view, to_camera
 from runway_synth.jit import Array, Rgb, f32, helper, scale_rgb
 from runway_synth.noise import chance
 from runway_synth.scene.furniture import Point, Site, add_glow, add_lamp, add_patch, add_solid
@@ -10,6 +10,7 @@ from runway_synth.scene.plan import LampKind, Layer
 from runway_synth.scene.terrain import survey
 
 STEP_M, STEPS = 45.0, 220
+LINES_UP_TO_M_PER_PX = 1.5
 _ROAD, _ON_ROAD, _GLINT = int(Layer.ROAD), int(Layer.AIRFIELD), int(LampKind.GLINT)
 
 
@@ -80,7 +81,8 @@ def lay_ways(site: Site, view: View) -> None:
                 if kind == MOTORWAY:
                     _band(site, way, start_m, 0.0, 0.12 * half_m, site.palette.lush, _ON_ROAD)
                     add_lamp(site, x, y, seed + step, 300.0)
-                for line in range(-2, 3):
+                near = to_camera(view, x, y, z)[2] < LINES_UP_TO_M_PER_PX * view.focal_px
+                for line in range(-2, 3 if near else -2):
                     paint = (f32(0.6), f32(0.6), f32(0.6))
                     _band(site, way, start_m, 0.45 * line * half_m, 0.07, paint, _ON_ROAD)
                 for vehicle in range(3 if kind == MOTORWAY else 1):
