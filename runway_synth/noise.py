@@ -28,7 +28,7 @@ def chance(first: int, second: int, salt: int) -> float:
 
 @inline
 def _squared(bits: int) -> float:
-    """A third of `_scramble`'s work, and enough for bits that are well mixed already."""
+    """Cheaper than `_scramble`, and enough for bits that are well mixed already."""
     return f32(i32(u32(u32(bits) * u32(bits))))
 
 

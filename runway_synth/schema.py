@@ -2,7 +2,6 @@
 
 import io
 import json
-import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -149,8 +148,8 @@ class Encoding:
     def mask(self, ids: Array) -> bytes:
         picture = Image.fromarray(ids)
         picture.putpalette(_PALETTE_BYTES)
-        file_format = "BMP" if self.image_format == "raw" else "PNG"
-        return _saved(picture, file_format, compress_level=1, compress_type=zlib.Z_RLE)
+        # zlib's run-length mode would halve the size, but make reading two thirds slower.
+        return _saved(picture, "BMP" if self.image_format == "raw" else "PNG", compress_level=1)
 
     def depth(self, depth_m: Array) -> bytes:
         # Rounding to 12 binary digits errs by 0.025% at most, and lets the rest compress away.

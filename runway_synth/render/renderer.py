@@ -10,7 +10,7 @@ from runway_synth.render.frame import Canvas, Frame, borrow, discard
 from runway_synth.render.ground import Surfaces, shade_ground
 from runway_synth.render.lamps import pool_light, sight
 from runway_synth.render.patches import draw_patches
-from runway_synth.render.relief import Survey, draw_relief
+from runway_synth.render.relief import HORIZON_M, Survey, draw_relief
 from runway_synth.render.shadows import cast_shadows
 from runway_synth.render.sky import draw_sky
 from runway_synth.render.solids import draw_solids
@@ -88,7 +88,7 @@ def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
         sky.light,
         sky.air,
     )
-    draw_sky(frame.radiance, frame.opacity, camera, sky)
+    draw_sky(frame.radiance, frame.opacity, camera, sky, 0.03 + 3 * eye_height_m / HORIZON_M)
 
     power = lamp_powers(sky, scene.conditions, scene.dice.fork("lamps"))[lamps["kind"]]
     spots, seen = sight(frame, view, survey, sky.air, lamps["position_m"])

@@ -185,12 +185,13 @@ def _put_behind(sky: Array, rows_per_px: float, opacity: Array, radiance: Array)
                 target[x] += (f32(1) - solid[x]) * mix(above[x], below[x], down)
 
 
-def draw_sky(radiance: Array, opacity: Array, camera: Camera, sky: Sky) -> None:
+def draw_sky(
+    radiance: Array, opacity: Array, camera: Camera, sky: Sky, dip: float = np.inf
+) -> None:
+    """Rows whose rays all fall more steeply than `dip` are known to show no sky."""
     width, height = camera.size_wh
     rays = camera.rays(np.empty((3, height // COARSENESS, width // COARSENESS), np.float32))
     view, rows_per_px = camera.view, rays.shape[1] / height
-    # Rays that dip further than this meet the ground well short of its horizon.
-    dip = 0.03 + max(view.position_m[2], 0) / 50_000
     open_rows = np.flatnonzero(rays[2].max(1) > -dip)
     if not len(open_rows):
         return

@@ -303,7 +303,7 @@ def _furnish_block(site: Site, view: View, column: int, row: int, first_corner: 
                 if farmed:
                     add_patch(site, quad, site.palette.foliage, 0.8, _FIELD)
                 _plant(site, quad, parcel, pixel_m, keep, not farmed)
-    if edge_on:
+    if edge_on:  # Take back the block's fields and streets.
         site.out.counts[0] = patches_before
 
 
