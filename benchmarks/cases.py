@@ -93,8 +93,9 @@ def _stages(scale: Scale) -> Iterator[Case]:
             peer="Albumentations", peer_call=(name, stored, scale.out)
         )
     stage = "Albumented(__import__('albumentations').HorizontalFlip())"
-    call = f"build(out={str(scale.out)!r}, overrides={source!r}, workers=1, stages=[{stage}])"
-    yield Case("custom stage", (), "Albumented, build", call)
+    options = f"splits={{'train': {scale.rows}}}, size={scale.size!r}, seed={SEED}, workers=1"
+    call = f"build(out={str(scale.out)!r}, {options}, stages=[{stage}])"
+    yield Case("approach with a custom stage", (), "Albumented, build", call)
     if scale.rows > SMALL_ROWS:
         return
     few, gan, paint = (
