@@ -19,8 +19,8 @@ from measuring import Cost, run_cli, run_python
 HERE = Path(__file__).parent
 # These compare features with their peers within one process.
 SCRIPTS = ("effects", "reading", "diffusion")
-# supervision holds a full-size mask for each object, which past this takes over 6 GB.
-MOST_PEER_PIXELS = 10**9
+# supervision holds a full-size mask for each object, and filled 23 GB at four times this.
+MOST_SUPERVISION_PIXELS = 2 * 10**8
 COLUMNS = ("Case", "Size", "Rows", "CLI ms", "Python ms", "Wall s", "MB", "Peer", "Its ms", "Ratio")
 
 
@@ -54,7 +54,7 @@ def measure(case: Case, scale: Scale, interfaces: list[str], cycles_s: float | N
         scale.out.rename(scale.stored)
     rows, first = case.rows or scale.rows, next(iter(costs.values()))
     peer_s = cycles_s if case.peer == "Cycles" else None
-    if case.peer_call and scale.pixels <= MOST_PEER_PIXELS:
+    if case.peer_call and (case.peer != "supervision" or scale.pixels <= MOST_SUPERVISION_PIXELS):
         peer_s = timed([HERE / "peers.py", *case.peer_call], scale).cpu_s / rows
     own = [f"{1000 * costs[name].cpu_s / rows:.1f}" if name in costs else "" for name in commands]
     return [
