@@ -20,6 +20,7 @@ from runway_synth.train.crops import labels_of
 from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES
 
 CONFIDENT = 0.4  # Detections from here up count for F1, IoU and corners.
+MOST_CELLS = 2_000_000  # Draws times detections at once, which bounds the memory.
 RECALLS = np.linspace(0, 1, 101)
 # The columns of a row's tallies.
 LABELLED, CLAIMED, HITS, BOX_IOU, MASK_IOU, CORNER_PX, CORNERS = range(7)
@@ -87,6 +88,11 @@ class _Precision:
 
     def __call__(self, weights: Array) -> Array:
         """(thresholds, draws), for overlaps from 0.5 to 0.95."""
+        detections = max((len(rows) for _, rows, _ in self._classes), default=0)
+        step = max(MOST_CELLS // (detections + 1), 1)
+        return np.hstack([self._of(weights[n : n + step]) for n in range(0, len(weights), step)])
+
+    def _of(self, weights: Array) -> Array:
         used = np.asarray(weights.any(0))
         values = np.full((len(self._classes), 10, len(weights)), np.nan)
         for own, (labelled, rows, hits) in zip(values, self._classes, strict=True):
