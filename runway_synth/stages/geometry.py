@@ -41,13 +41,15 @@ def _warp(plane: Array, affine: Array, size_wh: Size, flags: int, **border: obje
 
 @kernel
 def _fade_into(image: Array, soft: Array, shares: Array) -> None:
+    """`soft` and `shares` have few rows, which are stretched on the way."""
     for row in range(len(image)):
-        target, source, weights = image[row], soft[row], shares[row]
-        for x in range(len(weights)):
-            share = f32(weights[x]) * f32(1 / 255)
-            for place in range(3):
-                level = mix(f32(target[3 * x + place]), f32(source[3 * x + place]), share)
-                target[3 * x + place] = i32(level + f32(0.5))
+        place = max((row + 0.5) * len(soft) / len(image) - 0.5, 0.0)
+        upper, lower, down = int(place), min(int(place) + 1, len(soft) - 1), f32(place % 1)
+        target = image[row]
+        for x in range(len(target)):
+            share = mix(f32(shares[upper, x]), f32(shares[lower, x]), down) * f32(1 / 255)
+            level = mix(f32(soft[upper, x]), f32(soft[lower, x]), down)
+            target[x] = i32(mix(f32(target[x]), level, share) + f32(0.5))
 
 
 def _fill_border(image: Array, source_wh: Size, affine: Array) -> None:
@@ -60,9 +62,10 @@ def _fill_border(image: Array, source_wh: Size, affine: Array) -> None:
     frame = transformed(box_corners((0, 0, *source_wh)), affine)
     outside = ~rasterise([frame * np.divide(coarse_wh, (width, height))], coarse_wh)
     away = cv2.distanceTransform(outside.view(np.uint8), cv2.DIST_L2, 3)
-    shares = cv2.resize(np.clip((away - 1) * 102, 0, 255).astype(np.uint8), (width, height))
-    soft = cv2.resize(cv2.GaussianBlur(cv2.resize(image, coarse_wh), (0, 0), 3), (width, height))
-    _fade_into(image.reshape(height, -1), soft.reshape(height, -1), shares)
+    shares = np.dstack([np.clip((away - 1) * 102, 0, 255).astype(np.uint8)] * 3)
+    soft = cv2.GaussianBlur(cv2.resize(image, coarse_wh), (0, 0), 3)
+    wide = (cv2.resize(part, (width, len(part))).reshape(len(part), -1) for part in (soft, shares))
+    _fade_into(image.reshape(height, -1), *wide)
 
 
 def warp_image(image: Array, affine: Array, size_wh: Size) -> Array:
