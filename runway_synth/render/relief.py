@@ -212,7 +212,7 @@ def above_skyline(grid: Survey, x: float, y: float, z: float) -> bool:
     place = (_bearing(grid.ahead, east, north) - grid.first_bearing) * grid.bearings_per_unit
     place = min(max(place, 0.0), columns - 1.001)
     left = int(place)
-    skyline = mix(grid.skyline[left, ring], grid.skyline[left + 1, ring], place - left)
+    skyline = _between(grid.skyline, index(left), place - left, ring)
     return (z - grid.eye_m[2]) / range_m >= skyline
 
 

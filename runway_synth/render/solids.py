@@ -1,7 +1,6 @@
 """Draws buildings, aircraft and trees front to back, each filling what nearer ones left open."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -20,30 +19,20 @@ from runway_synth.jit import (
     mix,
     mix_rgb,
     put,
-    saturate,
     scale_rgb,
     tint_rgb,
 )
-from runway_synth.noise import chance, value_noise
+from runway_synth.render.filling import any_open, box_around, deposit, may_show, open_in
+from runway_synth.render.finishes import Finish, reflected, scuffed, stained, with_windows
 from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
 from runway_synth.render.frame import Canvas, Frame
 from runway_synth.render.raster import index, project_polygon, sum_row, take, trace, widen
 from runway_synth.render.sky import sunshine
 from runway_synth.scene.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
-from runway_synth.scene.sky import Clouds, Light, Sky
+from runway_synth.scene.sky import Sky
 
-BAY_M, STOREY_M = 3.4, 3.1
-FULL = 0.94
 LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
-
-
-class Finish(NamedTuple):
-    light: Light
-    clouds: Clouds
-    snow: float
-    window_luminance: float  # Of a lit window; zero by day.
-    street_luminance: float  # Of a white wall under street lamps.
 
 
 @inline
@@ -70,122 +59,6 @@ def face_normal(solid: Record, unit: Array) -> Vector:
         (forward * north + left * east) * shrink,
         up * shrink,
     )
-
-
-@inline
-def _deposit(
-    frame: Frame,
-    canvas: Canvas,
-    y: int,
-    x: int,
-    share: float,
-    colour: Rgb,
-    depth_m: float,
-    instance: int,
-) -> None:
-    """Add `share` of a pixel. Whatever takes it past half full owns its labels."""
-    before = canvas.layer[3, y, x]
-    canvas.layer[0, y, x] += share * colour[0]
-    canvas.layer[1, y, x] += share * colour[1]
-    canvas.layer[2, y, x] += share * colour[2]
-    canvas.layer[3, y, x] = before + share
-    canvas.layer[4, y, x] += share * depth_m
-    canvas.open_bits[y, np.int64(x) >> 6] &= ~(int(before + share > FULL) << (np.int64(x) & 63))
-    if before < 0.5 <= before + share:
-        frame.solid_depth_m[y, x], frame.instance[y, x] = depth_m, instance
-        frame.surface[y, x] = frame.marking[y, x] = frame.runway_bits[y, x] = 0
-
-
-@inline
-def _weathered(
-    colour: Rgb, east_m: float, north_m: float, up_m: float, facing_up: float, seed: int
-) -> Rgb:
-    """Stains, and the gloom at the foot of a wall."""
-    stain = value_noise(east_m * 0.22 + north_m * 0.1, north_m * 0.22 + up_m * 0.15, seed)
-    foot = saturate(1 - up_m / 7) * f32(facing_up < 0.1)
-    return scale_rgb(colour, f32(1.04) + f32(0.13) * stain - f32(0.42) * foot)
-
-
-@inline
-def _scuffed(colour: Rgb, x: float, y: float, wear: float) -> Rgb:
-    """Dirt and rust, in blotches and specks."""
-    dirt = wear * saturate(
-        f32(0.2) + value_noise(x, y, 3) + f32(0.6) * value_noise(5 * x, 5 * y, 4)
-    )
-    return tint_rgb(
-        colour, (f32(1) - f32(0.5) * dirt, f32(1) - f32(0.62) * dirt, f32(1) - f32(0.72) * dirt)
-    )
-
-
-@helper
-def _reflected(light: Light, ray: Vector, normal: Vector, shine: float) -> Rgb:
-    """What a dull mirror shows: the sky above, dark ground below, and a broad glint of the sun."""
-    shrink = 1 / math.sqrt(ray[0] ** 2 + ray[1] ** 2 + ray[2] ** 2)
-    twice = 2 * (ray[0] * normal[0] + ray[1] * normal[1] + ray[2] * normal[2])
-    east = (ray[0] - twice * normal[0]) * shrink
-    north = (ray[1] - twice * normal[1]) * shrink
-    up = (ray[2] - twice * normal[2]) * shrink
-    sun = light.sun_direction
-    glint = max(0.5 + 0.5 * (east * sun[0] + north * sun[1] + up * sun[2]), 0.0) ** 7
-    sky = scale_rgb(light.ambient, f32(0.25) + f32(1.3) * saturate(1.5 * up + 0.2))
-    return add_rgb(sky, scale_rgb(light.sun, f32(shine * (0.12 + 1.8 * glint))))
-
-
-@inline
-def _glazed(
-    wall: Rgb, finish: Finish, along_m: float, up_m: float, pixel_m: float, amount: float, key: int
-) -> Rgb:
-    bay, storey = along_m / BAY_M, up_m / STOREY_M
-    column, floor = math.floor(bay), math.floor(storey)
-    pane = saturate((0.3 - abs(bay - column - 0.5)) * BAY_M / pixel_m + 0.5)
-    pane *= saturate((0.23 - abs(storey - floor - 0.62)) * STOREY_M / pixel_m + 0.5)
-    pane = mix(pane, f32(0.27), saturate(pixel_m / 1.2 - 0.6)) * f32(amount)
-    lit = f32(finish.window_luminance * max(chance(column, floor, key) - 0.76, 0.0))
-    glass = add_rgb(
-        scale_rgb(finish.light.horizon, f32(0.09)), (lit * f32(1.3), lit, lit * f32(0.55))
-    )
-    return mix_rgb(wall, glass, pane)
-
-
-@inline
-def _open_in(canvas: Canvas, row: int, word: int, first: int, stop: int) -> int:
-    """The bits of one word for the open pixels from `first` to before `stop`."""
-    bits = canvas.open_bits[row, word] & (-1 << max(first - 64 * word, 0))
-    return bits & ~(-1 << (stop - 64 * word)) if stop - 64 * word < 64 else bits
-
-
-@inline
-def _any_open(canvas: Canvas, first: int, stop: int, top: int, bottom: int) -> bool:
-    """Whether anything in a box of pixels is still to be filled."""
-    for row in range(top, bottom):
-        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
-            if _open_in(canvas, row, word, first, stop):
-                return True
-    return False
-
-
-@inline
-def _may_show(
-    frame: Frame, canvas: Canvas, box: tuple[int, int, int, int], beyond_m: float
-) -> bool:
-    """False if a box of pixels is filled already, or has nearer terrain at each of its corners."""
-    first, stop, top, bottom = box
-    if first >= stop or not _any_open(canvas, first, stop, top, bottom):
-        return False
-    for y in (index(top), index(bottom - 1)):
-        if max(frame.depth_m[y, index(first)], frame.depth_m[y, index(stop - 1)]) >= beyond_m:
-            return True
-    return False
-
-
-@inline
-def _box_around(pixels: Array, corners: int, size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
-    left, right, top, bottom = 1e9, 0.0, 1e9, 0.0
-    for corner in range(corners):
-        left, right = min(left, pixels[corner, 0]), max(right, pixels[corner, 0])
-        top, bottom = min(top, pixels[corner, 1]), max(bottom, pixels[corner, 1])
-    first, stop = max(int(left), 0), min(int(right) + 1, size_wh[0])
-    return first, stop, max(int(top), 0), min(int(bottom) + 1, size_wh[1])
 
 
 @inline
@@ -231,7 +104,7 @@ def _draw_solid(
             corner_m = max(f32(canvas.points[0, corner, 2]), nearest_m)
             least_m, most_m = min(least_m, corner_m), max(most_m, corner_m)
         corners = project_polygon(view, canvas.points, 4)
-        if not _any_open(canvas, *_box_around(canvas.points[2], corners, view.size_wh)):
+        if not any_open(canvas, *box_around(canvas.points[2], corners, view.size_wh)):
             continue
         top, bottom = trace(canvas, corners)
         east, north, up = face_normal(solid, models.normals[face])
@@ -262,7 +135,7 @@ def _draw_solid(
         wear, specks_per_m = f32(own[WEAR]), f32(9) / solid.size_m[0]
         if slot == OWN:
             toward = x - eye_x, y - eye_y, z - eye_z
-            mirrored = tint_rgb(albedo, _reflected(light, toward, (east, north, up), shine))
+            mirrored = tint_rgb(albedo, reflected(light, toward, (east, north, up), shine))
             colour = add_rgb(
                 mix_rgb(colour, mirrored, f32(own[METAL])), scale_rgb(albedo, f32(own[GLOW]))
             )
@@ -287,21 +160,21 @@ def _draw_solid(
                 shade = colour
                 if weathered:
                     x, y = eye_x + depth_m * ray[0], eye_y + depth_m * ray[1]
-                    shade = _weathered(
+                    shade = stained(
                         colour, x - base_x, y - base_y, eye_z + depth_m * ray[2] - base_z, up, face
                     )
                 if wear > 0:
                     x, y = eye_x - base_x + depth_m * ray[0], eye_y - base_y + depth_m * ray[1]
-                    shade = _scuffed(colour, x * specks_per_m, y * specks_per_m, wear)
+                    shade = scuffed(colour, x * specks_per_m, y * specks_per_m, wear)
                 if glazed:
                     along_m = (eye_x + depth_m * ray[0] - base_x) * north - (
                         eye_y + depth_m * ray[1] - base_y
                     ) * east
                     up_m = eye_z + depth_m * ray[2] - base_z - 0.6
-                    shade = _glazed(
+                    shade = with_windows(
                         shade, finish, along_m, up_m, pixel_m, solid.windows, int(base_x) + face
                     )
-                _deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
+                deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
 
 
 @inline
@@ -335,7 +208,7 @@ def _draw_tree(
     top = max(int(centre_y - reach_y + 0.5), 0)
     bottom = min(int(centre_y + reach_y + 0.5), view.size_wh[1])
     hidden_below_m = f32(0.93 * depth_m - margin_m)
-    if not _may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
+    if not may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
         return
     level = len(SIDES) - 1
     while level and SIDES[level - 1] < 1.2 * min(wide_px, tall_px):
@@ -363,7 +236,7 @@ def _draw_tree(
         y, below = index(row), f32(row + 0.5 - centre_y)
         # Most of a wood is hidden by the trees in front, so only open pixels are visited.
         for word in range(first >> 6, ((stop - 1) >> 6) + 1):
-            bits = _open_in(canvas, row, word, first, stop)
+            bits = open_in(canvas, row, word, first, stop)
             while bits:
                 x, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
                 beside = f32(x) + f32(0.5 - centre_x)
@@ -386,7 +259,7 @@ def _draw_tree(
                     )
                     room = f32(1) - canvas.layer[3, y, x]
                     share = room if room * (f32(1) - opacity) < LEAFY_GAP else room * opacity
-                    _deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
+                    deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
 
 
 @helper
