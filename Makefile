@@ -3,7 +3,7 @@ BIN = .venv/bin
 # One tested release, so that every run checks the same thing.
 TORCH = torch==2.13.0
 
-.PHONY: dataset test format docs
+.PHONY: dataset test gpu-check format docs
 
 dataset: .venv/core-installed
 	$(BIN)/runway-synth build --out runway-synth
@@ -15,6 +15,10 @@ test: .venv/all-installed
 	$(BIN)/mypy runway_synth builders benchmarks
 	$(BIN)/mypy --follow-imports=skip runway_synth.py
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+gpu-check: .venv/all-installed
+	$(BIN)/python -c 'import sys, torch; sys.exit(None if torch.cuda.is_available() else "PyTorch finds no CUDA GPU")'
+	$(BIN)/python -m pytest tests/test_gpu.py --verbose -rP --show-capture=stdout --durations=5 $(PYTEST_FLAGS)
 
 format: .venv/all-installed
 	$(BIN)/ruff check --fix-only .

@@ -1,4 +1,4 @@
-"""Images a second from the diffusion recipe, beside a plain diffusers loop on the same model.
+"""Images a second from the diffusion recipe, beside a plain diffusers loop at equal steps.
 
 The weights are random, which changes no timing. `--full` gives them SDXL's sizes, for a GPU.
 """
@@ -12,23 +12,23 @@ from typing import Any
 import diffusers
 import torch
 from PIL import Image
-from random_models import stable_diffusion
+from random_models import save_as_published, stable_diffusion
 
 from runway_synth.jobs import job_for
-from runway_synth.networks.devices import device_for
+from runway_synth.networks.devices import device_for, half_precision
 from runway_synth.recipe_files import load_recipe
 from runway_synth.runner import run
 
-PLAIN_STEPS = 20
+STEPS, BATCH = 20, 4
 
 
 def plain_images_per_s(settings: dict[str, Any], rows: int, folder: Path) -> float:
     """Text to image, one at a time. Its control maps and prompts are ready beforehand."""
     device, job = device_for(), job_for(load_recipe("diffusion", settings), "train")
-    dtype = torch.float16 if device.type == "cuda" else torch.float32
+    dtype = half_precision(device)
     net = diffusers.ControlNetModel.from_pretrained(settings["diffusion.controlnet"], dtype=dtype)
     pipeline = diffusers.StableDiffusionXLControlNetPipeline.from_pretrained(
-        settings["diffusion.model"], controlnet=net, dtype=dtype, add_watermarker=False
+        settings["diffusion.model"], controlnet=net, dtype=dtype, variant="fp16"
     ).to(device)
     pipeline.set_progress_bar_config(disable=True)
     times_s = []
@@ -38,7 +38,7 @@ def plain_images_per_s(settings: dict[str, Any], rows: int, folder: Path) -> flo
             stage["prompt"],
             negative_prompt=stage["negative_prompt"],
             image=Image.fromarray(brief.inputs["controls"][0]),
-            num_inference_steps=PLAIN_STEPS,
+            num_inference_steps=STEPS,
         ).images[0].save(folder / "plain.jpg")
         times_s.append(time.perf_counter())
     return rows / (times_s[-1] - times_s[0])
@@ -49,42 +49,41 @@ def our_images_per_s(settings: dict[str, Any], rows: int) -> float:
     job = job_for(
         load_recipe("diffusion", settings | {"filter": False}, splits={"train": rows}), "train"
     )
-    job.sample(0)  # Loads the model.
+    list(job.samples(range(BATCH)))  # Loads and compiles the model.
     with tempfile.TemporaryDirectory() as out:
         start_s = time.perf_counter()
         run([job], Path(out), "timed", rows)
         return rows / (time.perf_counter() - start_s)
 
 
-def main() -> None:
+def random_sdxl(folder: Path, full: bool) -> dict[str, Any]:
+    with device_for():
+        models = stable_diffusion(xl=True, scale="full" if full else "small")
+    return save_as_published(*models, folder, "sdxl") | {
+        "size": "1024x1024" if full else "256x256",
+        "diffusion.mode": "text",
+        "diffusion.steps": STEPS,
+        # The stand-in tokenizer spends a token on each letter.
+        "diffusion.prompt": "a runway, $weather, $lighting",
+        "diffusion.negative_prompt": "drawing",
+    }
+
+
+def compare(settings: dict[str, Any], rows: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        speeds = {"plain loop": plain_images_per_s(settings, max(rows // 4, 2), Path(scratch))}
+    speeds["recipe"] = our_images_per_s(settings, rows)
+    if torch.cuda.is_available():
+        speeds["recipe, compiled"] = our_images_per_s(settings | {"compute.compile": True}, rows)
+    for name, speed in speeds.items():
+        print(f"{name}, {STEPS} steps: {speed:.3f} images/s, {speed / speeds['plain loop']:.2f}x")
+    return speeds
+
+
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--rows", type=int, default=16)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        pipeline, net = stable_diffusion(xl=True, scale="full" if given.full else "small")
-        pipeline.save_pretrained(folder / "model")
-        net.save_pretrained(folder / "control")
-        del pipeline, net
-        settings = {
-            "size": "1024x1024" if given.full else "256x256",
-            "diffusion.model": str(folder / "model"),
-            "diffusion.controlnet": str(folder / "control"),
-            # The stand-in tokenizer spends a token on each letter.
-            "diffusion.prompt": "a runway, $weather, $lighting",
-            "diffusion.negative_prompt": "drawing",
-        }
-        plain = plain_images_per_s(settings, max(given.rows // 4, 2), folder)
-        print(f"plain loop, {PLAIN_STEPS} steps: {plain:.3f} images/s")
-        cases: dict[str, dict[str, Any]] = {
-            "default": {},
-            "equal steps": {"diffusion.mode": "text", "diffusion.steps": PLAIN_STEPS},
-        }
-        for name, changes in cases.items():
-            ours = our_images_per_s(settings | changes, given.rows)
-            print(f"{name}: {ours:.3f} images/s, {ours / plain:.2f}x")
-
-
-if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as models:
+        compare(random_sdxl(Path(models), given.full), given.rows)

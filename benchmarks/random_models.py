@@ -1,5 +1,6 @@
 """Real diffusers pipelines with random weights, for benchmarks and tests."""
 
+from pathlib import Path
 from typing import Any
 
 import diffusers
@@ -97,14 +98,16 @@ def stable_diffusion(xl: bool, scale: str = "tiny") -> tuple[Any, Any]:
     unet = diffusers.UNet2DConditionModel(
         sample_size=8, cross_attention_dim=first[0] + xl * second[0], **shape
     )
+    with torch.device("cpu"):  # It computes with NumPy.
+        scheduler = diffusers.EulerDiscreteScheduler(
+            beta_schedule="scaled_linear", beta_start=0.00085, beta_end=0.012, steps_offset=1
+        )
     parts = {
         "vae": _vae(scale),
         "unet": unet,
         "text_encoder": transformers.CLIPTextModel(_clip(*first)),
         "tokenizer": _tokenizer(),
-        "scheduler": diffusers.EulerDiscreteScheduler(
-            beta_schedule="scaled_linear", beta_start=0.00085, beta_end=0.012, steps_offset=1
-        ),
+        "scheduler": scheduler,
     }
     if xl:
         encoder = transformers.CLIPTextModelWithProjection(_clip(*second))
@@ -118,6 +121,22 @@ def stable_diffusion(xl: bool, scale: str = "tiny") -> tuple[Any, Any]:
     widths = (16, 32, 96, 256) if scale == "full" else (4, 4, 8, 8)
     net = diffusers.ControlNetModel.from_unet(unet, conditioning_embedding_out_channels=widths)
     return pipeline, _awake(net) if scale == "tiny" else net
+
+
+def save_as_published(pipeline: Any, net: Any, folder: Path, name: str) -> dict[str, Any]:
+    """Like a slim copy of SDXL's repo: only the `fp16` variant, and configs that say float16.
+
+    Returns the settings that name the models.
+    """
+    for part in pipeline.components.values():
+        if isinstance(part, torch.nn.Module):
+            part.half()
+    pipeline.save_pretrained(folder / name, variant="fp16")
+    net.half().save_pretrained(folder / f"{name}-control")
+    return {
+        "diffusion.model": str(folder / name),
+        "diffusion.controlnet": str(folder / f"{name}-control"),
+    }
 
 
 def flux() -> tuple[Any, Any]:

@@ -23,7 +23,8 @@ PATH_SETTINGS = (
 )
 # Each of these is a path if there is such a file, and otherwise a Hub id.
 MODEL_SETTINGS = tuple(
-    f"diffusion.{name}" for name in ("model", "controlnet", "lora", "textual_inversion")
+    f"diffusion.{name}"
+    for name in ("model", "controlnet", "lora", "few_step_lora", "textual_inversion")
 )
 RecipeLike = Recipe | Mapping[str, Any] | str | Path
 

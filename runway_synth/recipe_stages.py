@@ -46,7 +46,7 @@ ONE_OR_MORE = BeforeValidator(_listed)
 class Compute(Section):
     """How models run. None of this is part of what a row is, so a build may resume under others."""
 
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     batch_size: int = Field(default=4, ge=1, le=256)
     compile: bool = False
     offload: bool = False
@@ -88,8 +88,11 @@ class DiffusionSettings(Section):
     textual_inversion: Annotated[tuple[str, ...], ONE_OR_MORE] = ()
     mode: Mode | None = None
     strength: float | None = Field(default=None, gt=0, le=1)
-    steps: int = Field(default=16, ge=1, le=500)
-    guidance: float = Field(default=5, ge=0, le=30)
+    preset: Literal["standard", "few_step"] = "standard"
+    few_step_lora: str | None = None
+    sampler: Literal["euler", "euler_ancestral", "dpm_solver", "unipc", "ddim", "lcm"] | None = None
+    steps: int | None = Field(default=None, ge=1, le=500)
+    guidance: float | None = Field(default=None, ge=0, le=30)
     prompt: Text = (
         "photo of an airport runway from a landing aircraft, $background, $lighting, $weather, "
         "$surface_state, $season, realistic, sharp"
@@ -120,6 +123,8 @@ class DiffusionSettings(Section):
         count = len(self.controlnet)
         if len(self.control) != count or len(self.control_scale) not in (1, count):
             raise ValueError(f"control and control_scale need an entry for each of {count} nets")
+        if self.few_step_lora and self.preset != "few_step":
+            raise ValueError("few_step_lora is for preset: few_step")
         return self
 
     def mode_for(self, rendered: bool) -> Mode:

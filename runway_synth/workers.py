@@ -7,11 +7,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 import cv2
 import loky
+import psutil
 
 from runway_synth.errors import RunwaySynthError
 
@@ -31,8 +32,11 @@ def launcher_rank() -> tuple[int, int]:
 
 
 def _leave_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.3)
+    # On Windows a process keeps its dead parent's id, so watching that id would never end.
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.3)
     os._exit(1)
 
 

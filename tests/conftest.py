@@ -13,7 +13,6 @@ import shutil  # noqa: E402
 
 import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
-from playwright.sync_api import sync_playwright  # noqa: E402
 
 import runway_synth  # noqa: E402
 
@@ -62,18 +61,15 @@ def tiny(tmp_path_factory):
             if family == "flux"
             else random_models.stable_diffusion(family == "sdxl")
         )
-        pipeline.save_pretrained(folder / family)
-        net.save_pretrained(folder / f"{family}-control")
-        settings[family] = {
-            "diffusion.model": str(folder / family),
-            "diffusion.controlnet": str(folder / f"{family}-control"),
-            "diffusion.steps": 4,
-        }
+        names = random_models.save_as_published(pipeline, net, folder, family)
+        settings[family] = names | {"diffusion.steps": 4}
     return settings
 
 
 @pytest.fixture
 def page():
+    from playwright.sync_api import sync_playwright
+
     names = ("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         path = next(filter(None, map(shutil.which, names)), None)

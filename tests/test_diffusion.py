@@ -1,12 +1,15 @@
 """The diffusion recipe, on real pipelines with tiny random weights."""
 
+import inspect
 import itertools
 import json
 import runpy
+import shutil
 import sys
 from dataclasses import replace
 
 import datasets
+import diffusers
 import numpy as np
 import pytest
 import torch
@@ -17,8 +20,10 @@ import runway_synth
 from runway_synth import RunwaySynthError
 from runway_synth.checks import label_faults
 from runway_synth.diffusion.controls import CONTROL_MAPS
+from runway_synth.diffusion.families import Sampling
 from runway_synth.diffusion.prompts import compose
 from runway_synth.jobs import job_for
+from runway_synth.networks.devices import device_for
 from runway_synth.recipe_files import load_recipe
 from runway_synth.recipe_stages import DiffusionSettings
 from runway_synth.schema import Sample
@@ -263,7 +268,7 @@ def test_faults_in_the_models_are_explained_before_any_work(tiny, out, monkeypat
     for message, change in cases.items():
         with pytest.raises(RunwaySynthError, match=message):
             runway_synth.build("diffusion", out, overrides=tiny["sdxl"] | change)
-    monkeypatch.setattr("runway_synth.diffusion.pipelines.MOST_PARAMETERS_ON_CPU", 1000)
+    monkeypatch.setattr("runway_synth.diffusion.families.MOST_PARAMETERS_ON_CPU", 1000)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(RunwaySynthError, match="there is no GPU"):
         runway_synth.build("diffusion", out, overrides=tiny["sdxl"])
@@ -284,6 +289,72 @@ def test_running_out_of_memory_halves_the_batch_and_changes_no_row(tiny):
     job.painting.painter.pipeline.unet.register_forward_pre_hook(limit_memory)
     assert max(map(difference, job.samples(range(4)), expected)) < 0.01
     assert job.painting.batch_size == 1
+
+
+@pytest.mark.parametrize("mode", ["text", "image", "inpaint"])
+def test_half_precision_survives_running_out_of_memory_while_decoding(tiny, mode, monkeypatch):
+    settings = {"diffusion.prompt": "a runway", "diffusion.mode": mode}
+    expected = list(job_of(tiny["sdxl"], settings).samples(range(2)))
+    monkeypatch.setattr("runway_synth.diffusion.pipelines.half_precision", lambda _: torch.float16)
+    job, failures = job_of(tiny["sdxl"], settings), [torch.OutOfMemoryError]
+    pipeline = job.painting.painter.pipeline
+
+    def fail_once(*_):
+        if failures:
+            raise failures.pop()
+
+    pipeline.vae.decoder.register_forward_pre_hook(fail_once)
+    monkeypatch.setattr(type(pipeline.vae), "to", None)  # Each cast would log a warning.
+    painted = list(job.samples(range(2)))
+    assert pipeline.unet.dtype == torch.float16 != pipeline.vae.dtype and not failures
+    assert [s.id for s in painted] == [s.id for s in expected]
+    assert all(sample.image.std() > 0.5 * expected[0].image.std() for sample in painted)
+
+
+@pytest.mark.parametrize("family", ["sd", "sdxl", "flux"])
+def test_by_default_a_model_is_sampled_as_its_own_pipeline_would(tiny, family):
+    painter = job_of(tiny[family], {"diffusion.steps": None}).painting.painter
+    plain = getattr(diffusers, f"{painter.models.family.name}Pipeline")
+    defaults = inspect.signature(plain.__call__).parameters
+    assert painter.models.sampling == Sampling(
+        defaults["num_inference_steps"].default, defaults["guidance_scale"].default
+    )
+
+
+def test_the_few_step_preset_brings_its_lora_and_sampler(tiny, built, out):
+    model = tiny["sdxl"]["diffusion.model"]
+    runway_synth.train_model("lora", built, out, model=model, size=32, steps=2, learning_rate=0.05)
+    preset = {"diffusion.preset": "few_step", "diffusion.steps": None}
+    with pytest.raises(RunwaySynthError, match="lcm-lora-sdxl"):
+        job_of(tiny["sdxl"], preset)
+    # `lora_scale` is for the user's own LoRAs.
+    job = job_of(tiny["sdxl"], preset | {"diffusion.few_step_lora": out, "diffusion.lora_scale": 0})
+    sample = job.sample(0)
+    stage = sample.provenance["stages"][-1]
+    assert (stage["sampler"], stage["steps"], stage["lora"][0]["name"]) == ("lcm", 8, "out")
+    assert isinstance(job.painting.painter.pipeline.scheduler, diffusers.LCMScheduler)
+    alone = {"diffusion.sampler": "lcm", "diffusion.steps": 8, "diffusion.guidance": 1.5}
+    assert difference(sample, job_of(tiny["sdxl"], alone).sample(0)) > 0.1
+
+
+def test_union_nets_and_missing_weights_are_blamed_on_the_model(tiny, out, tmp_path):
+    net = shutil.copytree(tiny["sdxl"]["diffusion.controlnet"], tmp_path / "net")
+    settings = tiny["sdxl"] | {"diffusion.controlnet": net}
+    next(net.glob("*.safetensors")).unlink()
+    with pytest.raises(RunwaySynthError, match="net can't be loaded"):
+        runway_synth.build("diffusion", out, splits={"train": 1}, size=SIZE, overrides=settings)
+    config = json.loads((net / "config.json").read_text())
+    (net / "config.json").write_text(json.dumps(config | {"num_control_type": 6}))
+    with pytest.raises(RunwaySynthError, match="is a Union net"):
+        runway_synth.build("diffusion", out, overrides=settings)
+
+
+def test_an_apple_gpu_is_picked_where_there_is_no_other(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    assert (device_for().type, device_for("cpu").type) == ("mps", "cpu")
+    with pytest.raises(RunwaySynthError, match="finds no such GPU"):
+        device_for("cuda")
 
 
 def test_streams_and_generate_give_the_same_rows(tiny, tmp_path):

@@ -223,6 +223,20 @@ def test_the_diffusion_recipe_loads_a_trained_lora(built, tiny, out, family):
     assert np.abs(picture(lora=out, lora_scale=0) - plain).mean() < 0.01
 
 
+def test_a_lora_trains_over_a_frozen_model_in_half_precision(built, tiny, out, monkeypatch):
+    monkeypatch.setattr("runway_synth.train.lora.half_precision", lambda _: torch.float16)
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
+    sheets, draw = [], loop._draw_sheet
+    monkeypatch.setattr(loop, "_draw_sheet", lambda *given: (sheets.append(given[0]), draw(*given)))
+    model = tiny["sdxl"]["diffusion.model"]
+    runway_synth.train_model("lora", built, out, model=model, size=32, steps=4, learning_rate=0.05)
+    (course,) = sheets
+    kinds = {(weight.requires_grad, weight.dtype) for weight in course.network.parameters()}
+    assert kinds == {(False, torch.float16), (True, torch.float32)}
+    layers = load_file(out / "pytorch_lora_weights.safetensors")
+    assert any(layer.any() for name, layer in layers.items() if "lora.up" in name)
+
+
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [

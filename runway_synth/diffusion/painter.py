@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -40,7 +40,7 @@ class DiffusionPainter:
     seed: int
 
     def __post_init__(self) -> None:
-        if self.settings.steps * self.strength < 1:
+        if self.models.sampling.steps * self.strength < 1:
             raise RunwaySynthError("diffusion.steps times diffusion.strength must be at least 1")
 
     @property
@@ -50,11 +50,11 @@ class DiffusionPainter:
 
     @cached_property
     def pipeline(self) -> Any:
-        return load_pipeline(self.models, self.mode, self.settings.lora_scale, self.compute)
+        return load_pipeline(self.models, self.mode, self.compute)
 
     @cached_property
     def encoder(self) -> PromptEncoder:
-        return PromptEncoder(self.pipeline, self.models.family, bool(self.models.inversions))
+        return PromptEncoder(self.pipeline, self.models.family.name, bool(self.models.inversions))
 
     def _denoise(self, briefs: list[Brief], embeddings: list[Embedding], seeds: list[int]) -> Array:
         settings, pipeline = self.settings, self.pipeline
@@ -65,7 +65,7 @@ class DiffusionPainter:
         takes = inspect.signature(pipeline.__call__).parameters
         arguments: dict[str, Any] = {
             name: torch.cat([e[name] for e in embeddings]).to(
-                pipeline._execution_device, pipeline.dtype
+                pipeline._execution_device, pipeline.controlnet.dtype
             )
             for name in embeddings[0]
         }
@@ -86,8 +86,8 @@ class DiffusionPainter:
             **arguments,
             height=controls[0].shape[2],
             width=controls[0].shape[3],
-            num_inference_steps=settings.steps,
-            guidance_scale=settings.guidance,
+            num_inference_steps=self.models.sampling.steps,
+            guidance_scale=self.models.sampling.guidance,
             controlnet_conditioning_scale=scales[0] if single else scales,
             generator=[torch.Generator().manual_seed(seed) for seed in seeds],
             output_type="pt",
@@ -102,8 +102,8 @@ class DiffusionPainter:
         picture = np.where(
             brief.inputs["kept"][..., None], brief.sample.image, image[:height, :width]
         )
-        used = ("steps", "guidance", "control", "control_scale", "lora_scale")
-        stage = brief.inputs["stage"] | self.models.to_row()
+        used = ("control", "control_scale", "lora_scale")
+        stage = brief.inputs["stage"] | self.models.to_row() | asdict(self.models.sampling)
         stage |= {name: getattr(self.settings, name) for name in used}
         stage |= {
             "strength": self.strength,

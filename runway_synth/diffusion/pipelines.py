@@ -1,6 +1,5 @@
 """Finds, checks and loads the models of a recipe as one diffusers pipeline."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,66 +8,40 @@ import diffusers
 import torch
 from diffusers.models.controlnets import FluxMultiControlNetModel
 
+from runway_synth.diffusion.families import (
+    FLUX,
+    SCHEDULERS,
+    SDXL,
+    Family,
+    Sampling,
+    check_fits_device,
+    family_of,
+    read_config,
+    sampling_for,
+)
 from runway_synth.errors import RunwaySynthError
-from runway_synth.networks.devices import device_for
+from runway_synth.networks.devices import device_for, half_precision, has_fast_bfloat16
 from runway_synth.networks.locating import Located, locate
 from runway_synth.recipe_stages import Compute, DiffusionSettings
 
-# SD 1.5 has 860 million, and takes about a minute an image on a laptop's processor.
-MOST_PARAMETERS_ON_CPU = 300_000_000
-FAMILY_OPTIONS: dict[str, dict[str, Any]] = {
-    "StableDiffusionXL": {"add_watermarker": False},
-    # It would hand back black pictures, under labels of a runway.
-    "StableDiffusion": {"safety_checker": None, "requires_safety_checker": False},
-    "Flux": {},
-}
 _TASKS = {"text": "", "image": "Img2Img", "inpaint": "Inpaint", "outpaint": "Inpaint"}
-
-
-def _config(model: Located, file: str, setting: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads((model.configs / file).read_bytes()))
-    except (OSError, ValueError):
-        raise RunwaySynthError(
-            f"{setting}: {model.name} has no readable {file}, so it isn't in diffusers' format"
-        ) from None
-
-
-def family_of(model: Located, setting: str) -> str:
-    kind = _config(model, "model_index.json", setting).get("_class_name", "")
-    family = next((name for name in FAMILY_OPTIONS if kind.startswith(name)), None)
-    if family is None or kind.startswith("StableDiffusion3"):
-        raise RunwaySynthError(f"{setting}: {model.name} is a {kind}, not SD 1.5, SDXL or Flux")
-    return family
-
-
-def check_fits_device(model: Located, setting: str, wanted: str) -> None:
-    if wanted == "cpu" or device_for(wanted).type == "cuda":
-        return
-    part = "transformer" if family_of(model, setting) == "Flux" else "unet"
-    config = _config(model, f"{part}/config.json", setting)
-    with torch.device("meta"):
-        parameters = getattr(diffusers, config["_class_name"]).from_config(config).num_parameters()
-    if parameters > MOST_PARAMETERS_ON_CPU:
-        raise RunwaySynthError(
-            f"{model.name} has {parameters / 1e9:.1f} billion parameters and there is no GPU, so "
-            "an image would take minutes. To run it all the same, set compute.device=cpu, or "
-            "for training on_cpu=true"
-        )
+# A Union net may call itself a plain one, but still counts its kinds of control.
+_UNION_KEYS = ("num_control_type", "num_mode")
 
 
 @dataclass(frozen=True)
 class Models:
     base: Located
-    family: str
+    family: Family
+    sampling: Sampling
     controlnets: tuple[Located, ...]
-    loras: tuple[Located, ...]
+    loras: tuple[tuple[Located, float], ...]  # Each with its scale.
     inversions: tuple[Located, ...]
 
     def to_row(self) -> dict[str, Any]:
         extras = {
             "controlnet": self.controlnets,
-            "lora": self.loras,
+            "lora": [lora for lora, _ in self.loras],
             "textual_inversion": self.inversions,
         }
         return {"model": self.base.name, "revision": self.base.revision} | {
@@ -80,29 +53,33 @@ def find_models(settings: DiffusionSettings, compute: Compute) -> Models:
     """Everything that can be known to be wrong without downloading or loading weights."""
     base = locate(settings.model, "diffusion.model")
     family = family_of(base, "diffusion.model")
+    sampling = sampling_for(family, settings)
     check_fits_device(base, "diffusion.model", compute.device)
     controlnets, loras, inversions = (
         tuple(locate(name, f"diffusion.{setting}") for name in getattr(settings, setting))
         for setting in ("controlnet", "lora", "textual_inversion")
     )
-    flux = family == "Flux"
-    own = _config(base, f"{'transformer' if flux else 'unet'}/config.json", "diffusion.model")
+    scaled = [(lora, settings.lora_scale) for lora in loras]
+    if settings.preset == "few_step":
+        name = settings.few_step_lora or str(family.few_step_lora)
+        scaled.append((locate(name, "diffusion.few_step_lora"), 1.0))
+    flux = family is FLUX
+    own = read_config(base, f"{family.denoiser}/config.json", "diffusion.model")
     for net in controlnets:
-        config = _config(net, "config.json", "diffusion.controlnet")
+        config = read_config(net, "config.json", "diffusion.controlnet")
+        if any(map(config.get, _UNION_KEYS)):
+            raise RunwaySynthError(
+                f"diffusion.controlnet: {net.name} is a Union net; name plain ones instead"
+            )
         width = "joint_attention_dim" if flux else "cross_attention_dim"
         kind = "FluxControlNetModel" if flux else "ControlNetModel"
-        if (
-            config.get("_class_name") != kind
-            or config.get(width) != own[width]
-            or config.get("num_mode")
-        ):
+        if config.get("_class_name") != kind or config.get(width) != own[width]:
             raise RunwaySynthError(
-                f"diffusion.controlnet: {net.name} is no ControlNet for {base.name}, or is a "
-                "Union one"
+                f"diffusion.controlnet: {net.name} is no ControlNet for {base.name}"
             )
     if flux and inversions:
         raise RunwaySynthError("diffusion.textual_inversion works with SD 1.5 and SDXL, not Flux")
-    return Models(base, family, controlnets, loras, inversions)
+    return Models(base, family, sampling, controlnets, tuple(scaled), inversions)
 
 
 def _add_inversion(pipeline: Any, model: Located) -> None:
@@ -119,40 +96,76 @@ def _add_inversion(pipeline: Any, model: Located) -> None:
     )
 
 
-def load_pipeline(models: Models, mode: str, lora_scale: float, compute: Compute) -> Any:
-    device, flux = device_for(compute.device), models.family == "Flux"
-    dtype = torch.float32 if device.type == "cpu" else torch.bfloat16 if flux else torch.float16
+def _in_own_precision(layer: Any, given: tuple[torch.Tensor]) -> tuple[torch.Tensor]:
+    return (given[0].to(layer.weight.dtype),)
+
+
+def load_base(
+    base: Located, family: Family, task: str, device: torch.device, dtype: torch.dtype, **parts: Any
+) -> Any:
+    """A pipeline whose every part has a stated precision, whatever its config says."""
+    dtypes = {"default": dtype}
+    if family is SDXL and dtype == torch.float16:  # Its VAE overflows in float16.
+        dtypes["vae"] = torch.bfloat16 if has_fast_bfloat16(device) else torch.float32
+    with base.loading():
+        pipeline = getattr(diffusers, f"{family.name}{task}Pipeline").from_pretrained(
+            base.source,
+            dtype=dtypes,
+            variant=base.variant,
+            **base.pinned,
+            **family.options,
+            **parts,
+        )
+    vae = pipeline.vae
+    if family is SDXL:
+        # The pipeline would cast the VAE there and back on each use, and an error in between
+        # would leave it in the wrong precision. Casting its inputs changes no state.
+        vae.register_to_config(force_upcast=False)
+        vae.encoder.conv_in.register_forward_pre_hook(_in_own_precision)
+        vae.post_quant_conv.register_forward_pre_hook(_in_own_precision)
+    vae.enable_slicing()  # Decoding a batch at once takes more memory than denoising it.
+    pipeline.set_progress_bar_config(disable=True)
+    return pipeline
+
+
+def load_pipeline(models: Models, mode: str, compute: Compute) -> Any:
+    device, flux = device_for(compute.device), models.family is FLUX
+    dtype = torch.bfloat16 if flux and device.type != "cpu" else half_precision(device)
     net_class: Any = diffusers.FluxControlNetModel if flux else diffusers.ControlNetModel
-    nets = [
-        net_class.from_pretrained(n.source, dtype=dtype, **n.pinned) for n in models.controlnets
-    ]
-    pipeline = getattr(
-        diffusers, f"{models.family}ControlNet{_TASKS[mode]}Pipeline"
-    ).from_pretrained(
-        models.base.source,
-        controlnet=nets[0] if len(nets) == 1 else FluxMultiControlNetModel(nets) if flux else nets,
-        dtype=dtype,
-        **models.base.pinned,
-        **FAMILY_OPTIONS[models.family],
-    )
-    for number, lora in enumerate(models.loras):
-        pipeline.load_lora_weights(lora.source, adapter_name=f"lora{number}", **lora.pinned)
-    if models.loras:
+    nets = []
+    for net in models.controlnets:
+        with net.loading():
+            nets.append(
+                net_class.from_pretrained(
+                    net.source, dtype=dtype, variant=net.variant, **net.pinned
+                )
+            )
+    controlnet = nets[0] if len(nets) == 1 else FluxMultiControlNetModel(nets) if flux else nets
+    task = f"ControlNet{_TASKS[mode]}"
+    pipeline = load_base(models.base, models.family, task, device, dtype, controlnet=controlnet)
+    if sampler := models.sampling.sampler:
+        scheduler = getattr(diffusers, SCHEDULERS[sampler])
+        pipeline.scheduler = scheduler.from_config(pipeline.scheduler.config)
+    scales = {f"lora{number}": scale for number, (_, scale) in enumerate(models.loras)}
+    for name, (lora, _) in zip(scales, models.loras, strict=True):
+        with lora.loading():
+            pipeline.load_lora_weights(lora.source, adapter_name=name, **lora.pinned)
+    if scales:
         # Merged into the weights, they cost nothing a step.
-        pipeline.set_adapters([f"lora{number}" for number in range(len(models.loras))])
-        pipeline.fuse_lora(lora_scale=lora_scale)
+        pipeline.set_adapters(list(scales), list(scales.values()))
+        pipeline.fuse_lora()
         pipeline.unload_lora_weights()
     for inversion in models.inversions:
-        _add_inversion(pipeline, inversion)
-    pipeline.set_progress_bar_config(disable=True)
-    pipeline.vae.enable_slicing()  # Decoding a batch at once takes more memory than denoising it.
-    if compute.offload and device.type == "cuda":
+        with inversion.loading():
+            _add_inversion(pipeline, inversion)
+    if compute.offload and device.type != "cpu":
         pipeline.enable_model_cpu_offload(device=device)
     else:
         pipeline.to(device)
-    denoiser = pipeline.transformer if flux else pipeline.unet
+    denoiser = getattr(pipeline, models.family.denoiser)
     for network in (denoiser, pipeline.controlnet, pipeline.vae):
         network.to(memory_format=torch.channels_last)
     if compute.compile:
-        denoiser.compile()
+        # One block's code serves all its repeats, so this takes seconds and not minutes.
+        denoiser.compile_repeated_blocks()
     return pipeline

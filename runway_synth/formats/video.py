@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 from tqdm.auto import tqdm
@@ -26,6 +25,8 @@ def _frames(
     path: Path, start_s: float, end_s: float, frames_per_s: float
 ) -> Iterator[tuple[float, Array]]:
     """The first frame in each interval of the wanted rate, upright and with square pixels."""
+    import av
+
     with (
         path.open("rb") as file,
         av.open(file, "r", container_options={"format_whitelist": _CONTAINERS}) as clip,
@@ -83,6 +84,8 @@ def _read_clip(source: Source, path: Path) -> list[Entry]:
 
 
 def read(source: Source) -> Iterator[Entry]:
+    import av  # Slow to import, and no other format needs it.
+
     for path in source.files(*SUFFIXES):
         try:
             yield from _read_clip(source, path)

@@ -8,18 +8,25 @@ from runway_synth.errors import RunwaySynthError
 
 
 def device_for(wanted: str = "auto") -> torch.device:
-    """Under accelerate or torchrun, each rank takes its own GPU."""
-    if wanted == "cpu" or (wanted == "auto" and not torch.cuda.is_available()):
-        return torch.device("cpu")
-    if not torch.cuda.is_available():
-        raise RunwaySynthError("compute.device is cuda, but PyTorch finds no GPU")
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+    """`auto` takes a GPU if there is one. Under accelerate or torchrun, each rank takes its own."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    kind = next(name for name in present if present[name]) if wanted == "auto" else wanted
+    if not present[kind]:
+        raise RunwaySynthError(f"compute.device is {kind}, but PyTorch finds no such GPU")
+    if kind != "cuda":
+        return torch.device(kind)
+    return torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def half_precision(device: torch.device) -> torch.dtype:
+    """What large models are held in. A processor gains nothing by float16."""
+    return torch.float32 if device.type == "cpu" else torch.float16
 
 
 def autocast(device: torch.device) -> torch.autocast:

@@ -1,11 +1,14 @@
 """Finds a model by path or Hub id, and pins the version that was found."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from httpx2 import HTTPError
-from huggingface_hub import snapshot_download
+from huggingface_hub import get_cached_repo_tree, snapshot_download
 from huggingface_hub.errors import HFValidationError
+from safetensors import SafetensorError
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.store.files import contents_digest
@@ -22,6 +25,25 @@ class Located:
     @property
     def pinned(self) -> dict[str, str]:
         return {"revision": self.revision} if self.on_hub else {}
+
+    @property
+    def variant(self) -> str | None:
+        """Weights in half precision are half the download, and some copies hold no others."""
+        if self.on_hub:
+            names = [
+                file.path for file in get_cached_repo_tree(self.source, revision=self.revision)
+            ]
+        else:
+            names = [path.name for path in Path(self.source).rglob("*")]
+        return "fp16" if any(".fp16." in name or ".fp16-" in name for name in names) else None
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Blames the model for a missing or damaged file."""
+        try:
+            yield
+        except (OSError, ValueError, SafetensorError) as error:
+            raise RunwaySynthError(f"{self.name} can't be loaded: {str(error)[:300]}") from None
 
     def to_row(self) -> dict[str, str]:
         return {"name": self.name, "revision": self.revision}

@@ -39,9 +39,11 @@ def pretrained(model: Located) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return transformers.AutoModel.from_pretrained(model.source, **model.pinned)
-    except (OSError, ValueError) as error:
-        raise RunwaySynthError(f"{model.name} can't be loaded: {str(error)[:200]}") from None
+        with model.loading():
+            # Left unsaid, the precision would be the one that the config names.
+            return transformers.AutoModel.from_pretrained(
+                model.source, dtype=torch.float32, **model.pinned
+            )
     finally:
         transformers.logging.set_verbosity(verbosity)
 

@@ -121,11 +121,11 @@ def _course(kind: str, data: Samples, reference: Samples | None, settings: Row) 
         return PaintCourse(trunk, _with_plane(data, "marking_mask"), settings)
     if kind == "lora":
         # The pipelines take seconds to import.
-        from runway_synth.diffusion.pipelines import check_fits_device, family_of
+        from runway_synth.diffusion.families import FLUX, check_fits_device, family_of
         from runway_synth.train.lora import LoraCourse
 
         base = locate(settings["model"], "model")
-        if (family := family_of(base, "model")) == "Flux":
+        if (family := family_of(base, "model")) is FLUX:
             raise RunwaySynthError("train lora takes SD 1.5 or SDXL, not Flux")
         check_fits_device(base, "model", "cpu" if settings["on_cpu"] else "auto")
         return LoraCourse(in_memory(data), base, family, settings)

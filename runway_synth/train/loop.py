@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.jit import Array
+from runway_synth.networks.devices import device_for
 from runway_synth.networks.saving import DESCRIPTION, describe, save_weights
 from runway_synth.schema import Encoding, Row
 from runway_synth.seeding import Dice
@@ -31,6 +32,7 @@ class Course(ABC):
     network: torch.nn.Module  # Everything that learns.
     optimisers: list[torch.optim.Optimizer]
     description: Row
+    sheet_at_checkpoints = True
 
     @abstractmethod
     def losses(self, rng: np.random.Generator, device: torch.device) -> Iterator[torch.Tensor]:
@@ -87,22 +89,27 @@ def _draw_sheet(course: Course, out: Path, device: torch.device) -> None:
     course.network.train()
 
 
-def _resume(course: Course, out: Path) -> int:
+def _resume(course: Course, out: Path, scaler: torch.GradScaler) -> int:
     if not (out / CHECKPOINT).exists():
         return 0
     stored = torch.load(out / CHECKPOINT, "cpu")
     course.network.load_state_dict(stored["network"], strict=False)
     for optimiser, state in zip(course.optimisers, stored["optimisers"], strict=True):
         optimiser.load_state_dict(state)
+    if stored.get("scaler"):
+        scaler.load_state_dict(stored["scaler"])
     return int(stored["step"])
 
 
 def fit(course: Course, out: Path, settings: Row) -> None:
     """Train for `settings["steps"]`. Each step has its own seed, so a resumed run is the same."""
-    accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    accelerator = Accelerator(cpu=device_for().type == "cpu")
     device, steps, main = accelerator.device, settings["steps"], accelerator.is_main_process
     course.network.to(device).to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    first, saved_s = _resume(course, out), time.monotonic()
+    # Small gradients would round to zero on their way through float16 layers.
+    halved = any(weight.dtype == torch.float16 for weight in course.network.parameters())
+    scaler = torch.GradScaler(device.type, enabled=halved)
+    first, saved_s = _resume(course, out, scaler), time.monotonic()
     progress = tqdm(
         range(first, steps), out.name, steps, initial=first, unit="step", disable=not main
     )
@@ -116,27 +123,31 @@ def fit(course: Course, out: Path, settings: Row) -> None:
             if not loss.isfinite():
                 raise RunwaySynthError(f"training diverged at step {step}; lower the learning rate")
             optimiser.zero_grad()
-            accelerator.backward(loss)
+            accelerator.backward(scaler.scale(loss))
             weights = [w for g in optimiser.param_groups for w in g["params"] if w.grad is not None]
             # Unlike DistributedDataParallel, this suits networks that run several times a step.
             for weight in weights if accelerator.num_processes > 1 else ():
                 weight.grad = accelerator.reduce(weight.grad, "mean")
+            scaler.unscale_(optimiser)
             torch.nn.utils.clip_grad_norm_(weights, 10)
-            optimiser.step()
+            scaler.step(optimiser)
             shown.append(f"{loss.item():.3f}")
+        scaler.update()
         progress.set_postfix_str(f"loss {' '.join(shown)}", refresh=False)
         if main and time.monotonic() - saved_s > CHECKPOINT_EVERY_S:
             state = {
                 "step": step + 1,
                 "settings": json.dumps(settings),
                 "network": _learnt(course.network),
+                "scaler": scaler.state_dict(),
             }
             with replacing(out / CHECKPOINT) as file:
                 torch.save(
                     state | {"optimisers": [o.state_dict() for o in course.optimisers]}, file
                 )
             (out / DESCRIPTION).unlink(missing_ok=True)
-            _draw_sheet(course, out, device)
+            if course.sheet_at_checkpoints:
+                _draw_sheet(course, out, device)
             saved_s = time.monotonic()
     if main:
         (out / DESCRIPTION).unlink(missing_ok=True)

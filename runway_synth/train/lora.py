@@ -7,13 +7,15 @@ import diffusers
 import numpy as np
 import peft
 import torch
+from diffusers.training_utils import cast_training_params
 from torch.nn import functional
 
 from runway_synth.diffusion.embedding import PromptEncoder
-from runway_synth.diffusion.pipelines import FAMILY_OPTIONS
+from runway_synth.diffusion.families import Family
+from runway_synth.diffusion.pipelines import load_base
 from runway_synth.diffusion.prompts import compose
 from runway_synth.jit import Array
-from runway_synth.networks.devices import autocast, device_for
+from runway_synth.networks.devices import device_for, half_precision
 from runway_synth.networks.locating import Located
 from runway_synth.networks.trunk import as_tensor
 from runway_synth.recipe_stages import DiffusionSettings
@@ -25,23 +27,23 @@ ATTENTION = ("to_q", "to_k", "to_v", "to_out.0")
 
 
 class LoraCourse(Course):
+    sheet_at_checkpoints = False  # It takes as long as dozens of steps, while other ranks wait.
+
     def __init__(
-        self, samples: Sequence[Sample], base: Located, family: str, settings: Row
+        self, samples: Sequence[Sample], base: Located, family: Family, settings: Row
     ) -> None:
         self._samples, self._settings, self.description = samples, settings, {"kind": "lora"}
-        options = FAMILY_OPTIONS[family] | base.pinned
-        self._pipeline = pipeline = (
-            getattr(diffusers, f"{family}Pipeline")
-            .from_pretrained(base.source, **options)
-            .to(device_for())
-        )
-        pipeline.set_progress_bar_config(disable=True)
-        self._encoder = PromptEncoder(pipeline, family)
+        device = device_for()
+        self._dtype = half_precision(device)
+        self._pipeline = pipeline = load_base(base, family, "", device, self._dtype).to(device)
+        self._encoder = PromptEncoder(pipeline, family.name)
         self._schedule = diffusers.DDPMScheduler.from_config(pipeline.scheduler.config)
         self._adapter = peft.LoraConfig(
             r=settings["rank"], lora_alpha=settings["rank"], target_modules=list(ATTENTION)
         )
         pipeline.unet.requires_grad_(False).add_adapter(self._adapter)
+        # Only the adapters learn, so only they need full precision.
+        cast_training_params(pipeline.unet, torch.float32)
         pipeline.unet.enable_gradient_checkpointing()
         self.network = pipeline.unet
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
@@ -61,9 +63,9 @@ class LoraCourse(Course):
             runways[0].bbox if runways else None, min(sample.size_wh), sample.size_wh, rng
         )
         with torch.no_grad():
-            pixels = as_tensor(cut(sample.image, window, side_px)[None], device)
+            pixels = as_tensor(cut(sample.image, window, side_px)[None], device).to(self._dtype)
             clean = (
-                pipeline.vae.encode(pixels).latent_dist.sample()
+                pipeline.vae.encode(pixels).latent_dist.sample().float()
                 * pipeline.vae.config.scaling_factor
             )
         noise = torch.randn_like(clean)
@@ -78,7 +80,7 @@ class LoraCourse(Course):
             if "pooled_prompt_embeds" in text
             else None
         )
-        with autocast(device):
+        with torch.autocast(device.type, torch.float16, enabled=self._dtype == torch.float16):
             found = self.network(
                 self._schedule.add_noise(clean, noise, time),
                 time,
