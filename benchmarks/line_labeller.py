@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from runway_synth.core.splits import Role
 from runway_synth.formats.collection import open_samples
 from runway_synth.recipe_stages import LineLabellerSettings
 from runway_synth.schema import Sample
@@ -41,7 +42,7 @@ def main() -> None:
     parser.add_argument("finder")
     parser.add_argument("classifier")
     given = parser.parse_args()
-    rows = open_samples(given.dataset, "test")
+    rows = open_samples(given.dataset, Role.TEST)
     label = LineLabeller(LineLabellerSettings(finder=given.finder, classifier=given.classifier))
     for name in ("by day", "under any light"):
         samples = (rows.sample(number, ["marking_mask"]) for number in range(len(rows)))

@@ -78,6 +78,14 @@ class Camera:
     def position_m(self) -> Array:
         return -self.rotation.T @ self.translation_m
 
+    @property
+    def attitude_deg(self) -> tuple[float, float, float]:
+        """Heading from north, pitch up and roll right."""
+        right, down, forward = self.rotation
+        heading, pitch = math.atan2(*forward[:2]), math.atan2(forward[2], math.hypot(*forward[:2]))
+        roll = math.atan2(-right[2], -down[2])
+        return math.degrees(heading) % 360, math.degrees(pitch), math.degrees(roll)
+
     def depth_m(self, points_m: Array) -> Array:
         return points_m @ self.rotation[2] + self.translation_m[2]
 

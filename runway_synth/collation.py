@@ -1,5 +1,6 @@
 """Batches rows for PyTorch, whose default collation fails on pictures, nulls and ragged lists."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.schema import PICTURE_COLUMNS, Row
+from runway_synth.vocabulary import Surface
 
 try:
     import torch
@@ -40,14 +42,34 @@ def _stack(pictures: list[Any], column: str) -> torch.Tensor | None:
     return batch if column == "image" else batch[:, 0]
 
 
+def _labels_taxiways(row: Row) -> bool:
+    """Whether a 0 in a row's mask rules out other pavement, as it does in a rendered one."""
+    stages = json.loads(row.get("provenance") or "{}").get("stages", ())
+    imports = [stage for stage in stages if stage["name"] == "import"]
+    return not imports or imports[0].get(
+        "labels_taxiways", bool((np.asarray(row["mask"]) == Surface.TAXIWAY.value).any())
+    )
+
+
 def collate(rows: Sequence[Row]) -> dict[str, Any]:
     """Stack `image` as uint8 (n, 3, h, w), and masks and depth as (n, h, w); list all else.
 
     Smaller pictures are padded at the right and bottom, so labels keep their coordinates. Masks
     hold 255 where they are padded or unknown, and depth holds NaN.
+
+    A source that outlines only runways doesn't say what the rest is, so that is unknown in `mask`.
+    `runway_mask` holds 1 on runways and 0 off them, and is known for such rows too.
     """
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    return {
+    batch: dict[str, Any] = {
         name: _stack(values, name) if name in PICTURE_COLUMNS else values
         for name, values in columns.items()
     }
+    if (masks := batch.get("mask")) is not None:
+        batch["runway_mask"] = torch.where(masks == IGNORED, masks, masks == Surface.RUNWAY.value)
+        for mask, row in zip(masks, rows, strict=True):
+            if row["mask"] is not None and not _labels_taxiways(row):
+                mask[mask == Surface.BACKGROUND.value] = IGNORED
+    elif "mask" in batch:
+        batch["runway_mask"] = None
+    return batch

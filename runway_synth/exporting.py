@@ -1,22 +1,31 @@
 """Writes a dataset in a trainer's format. The folder appears only once it is whole."""
 
 import re
-import tempfile
+import shutil
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.outgoing import Export, Item
 from runway_synth.formats.registry import WRITERS, Writer, look_up
-from runway_synth.formats.sidecar import SIDECAR, SIDECAR_COLUMNS, SpreadsheetWriter, table_writer
+from runway_synth.formats.sidecar import (
+    KINDS_FILE,
+    SIDECAR,
+    SIDECAR_COLUMNS,
+    SpreadsheetWriter,
+    table_writer,
+)
 from runway_synth.schema import Sample
 from runway_synth.seeding import digest
 from runway_synth.store.classes import classes_in, classes_named
 from runway_synth.store.manifest import Manifest, Split
 from runway_synth.store.shards import read_rows
+from runway_synth.vocabulary import CATEGORIES
 
 _RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 
@@ -56,6 +65,23 @@ def _items(
         yield Item(sample, row, export.folder / relative, sample.size_wh)
 
 
+@contextmanager
+def _scratch(out: Path) -> Iterator[Path]:
+    """A path beside `out` that is always the same, so that a run clears what a killed one left."""
+    folder = out.with_name(f".{out.name}.partial")
+    folder.mkdir(exist_ok=True)
+    try:
+        lock = FileLock(folder / "lock").acquire(blocking=False)
+    except Timeout:
+        raise RunwaySynthError(f"another export is writing to {out}") from None
+    try:
+        with lock:
+            shutil.rmtree(folder / "export", ignore_errors=True)
+            yield folder / "export"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def export_dataset(
     format: str,
     dataset: str | Path,
@@ -67,7 +93,7 @@ def export_dataset(
     rle: bool = False,
 ) -> int:
     """Return the number of rows written. `classes` picks and numbers the classes."""
-    writer, folder, out = look_up(WRITERS, format), Path(dataset), Path(out).expanduser()
+    writer, folder, out = look_up(WRITERS, format), Path(dataset), Path(out).expanduser().resolve()
     manifest = Manifest.of(folder)
     splits = manifest.select(config, split)
     if out.exists() and (out.is_file() or any(out.iterdir())):
@@ -80,8 +106,8 @@ def export_dataset(
         present = classes_in(folder, manifest.select(config).values())
         names = classes_named(classes or [*names, *present], present)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
-        export = Export(Path(scratch) / "export", names, rle, list(splits))
+    with _scratch(out) as scratch:
+        export = Export(scratch, names, rle, splits)
         export.folder.mkdir()
         taken: set[str] = set()
         with table_writer(export.folder / SIDECAR, SIDECAR_COLUMNS) as table:
@@ -89,6 +115,10 @@ def export_dataset(
                 writer.write(
                     export, name, _items(export, writer, folder, name, stored, table, taken)
                 )
+        if export.kinds:
+            with table_writer(export.folder / KINDS_FILE, ("kind", "category")) as table:
+                for kind, category in sorted(export.kinds.items()):
+                    table.writerow({"kind": kind, "category": CATEGORIES[category]})
         written = sum(stored.rows for stored in splits.values()) - export.left_out.total()
         reasons = [f"{count:,} {reason}" for reason, count in export.left_out.items()]
         if not written:
@@ -96,11 +126,6 @@ def export_dataset(
                 f"nothing can be exported as {format}: it has only {' and '.join(reasons)}"
             )
         export.folder.replace(out)
-    for reason in reasons:
-        warnings.warn(f"left out {reason}", stacklevel=2)
-    if format.lower().startswith("yolo") and not {"train", "validation"} <= splits.keys():
-        warnings.warn(
-            "data.yaml must name train and val, so it repeats a split for the missing one",
-            stacklevel=2,
-        )
+    for notice in [*(f"left out {reason}" for reason in reasons), *export.notices]:
+        warnings.warn(notice, stacklevel=2)
     return written

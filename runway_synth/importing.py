@@ -1,226 +1,202 @@
 """Brings an outside dataset in. Everything is read and checked before anything is written."""
 
-import hashlib
-import json
 import math
-import pickle
 import re
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tqdm.auto import tqdm
-
+from runway_synth.core.splits import Role, role_of
 from runway_synth.errors import RunwaySynthError, listed
-from runway_synth.formats.entries import Entry, Source
-from runway_synth.formats.grouping import (
-    default_group,
-    merge_twins,
-    splits_by_majority,
-    splits_by_share,
-)
-from runway_synth.formats.loading import load
-from runway_synth.formats.pictures import Picture
-from runway_synth.formats.registry import READERS, look_up
-from runway_synth.formats.sidecar import apply_sidecars, condition
-from runway_synth.outcomes import Outcome
+from runway_synth.formats.accounting import fates_of_files, omissions
+from runway_synth.formats.checking import FEWEST_ROWS_FOR_WORKERS, Checked, check_entries
+from runway_synth.formats.classes import ClassNames
+from runway_synth.formats.declared_splits import declare_splits, one_entry_per_image
+from runway_synth.formats.dividing import check_division, splits_as_declared, splits_by_share
+from runway_synth.formats.earlier_imports import EarlierRow, earlier_rows, stored_copies
+from runway_synth.formats.entries import Entry
+from runway_synth.formats.grouping import Grouping, Member, find_groups, groups_by_rule
+from runway_synth.formats.import_jobs import Import, ImportJob, NewRow, import_job
+from runway_synth.formats.registry import READERS, Reader, look_up
+from runway_synth.formats.sidecar import apply_sidecars, condition, read_kinds, translate_conditions
+from runway_synth.formats.source import Source
+from runway_synth.formats.spool import Spool
 from runway_synth.recipe import check_config_name, check_split_name
 from runway_synth.runner import BuildReport, run
-from runway_synth.schema import PICTURE_COLUMNS, Encoding, Row, Sample
-from runway_synth.seeding import digest
+from runway_synth.schema import Row
 from runway_synth.store.folder import DatasetFolder
-from runway_synth.store.manifest import PICTURE, Origin, Split
-from runway_synth.store.shards import StoredRows
-from runway_synth.tables import read_bytes
-from runway_synth.workers import mapped
+from runway_synth.store.manifest import PICTURE, Manifest
+from runway_synth.tables import path_text
 
 SHARD_ROWS = 500
 _LABEL_FOLDERS = ("annotations", "labels")
-
-
-@dataclass(frozen=True)
-class _Checked:
-    entry: Entry
-    labels: Path  # Its row without the image, kept on disk until every entry has passed.
-    id: str
-    group: str
-    checksum: str  # Of the image.
-    fingerprint: str  # Of the labels.
-
-
-@dataclass(frozen=True)
-class _Import:
-    """The runner's work for one split."""
-
-    format: str
-    split: str
-    checked: Sequence[_Checked]
-    origin: Origin
-    base: Split | None
-
-    @property
-    def rows(self) -> int:
-        return len(self.checked)
-
-    def finish(self, prepared: Iterable[Row]) -> Iterator[Outcome[Row]]:
-        return map(Outcome, prepared)
-
-    def prepare(self, index: int) -> Row:
-        row, entry = self.checked[index], self.checked[index].entry
-        picture = Picture(read_bytes(entry.image), entry.image).encoded(entry.band_px)
-        stage = {
-            "name": "import",
-            "format": self.format,
-            "file": entry.image.name,
-            "sha256": row.checksum,
-            "split": entry.split,
-        }
-        provenance = {"parent": None, "stages": [stage | entry.notes]}
-        rest = Sample(row.id, row.group, picture, provenance=provenance).to_row(Encoding())
-        labels: Row = pickle.loads(row.labels.read_bytes())
-        return labels | {name: rest[name] for name in ("id", "group", "image", "provenance")}
-
-
-def _check(task: tuple[Entry, Path]) -> tuple[str, str] | str:
-    """Save an entry's labels; return the checksums of its image and labels, or what is wrong."""
-    entry, saved = task
-    trial = Source(Path(), Path(), Path())
-    with trial.reading(entry.place):
-        data = read_bytes(entry.image)
-        picture = Picture(data, entry.image)
-        picture.check()
-        sample = load(entry, picture)
-        row = sample.to_row(Encoding())
-    if trial.faults:
-        return trial.faults[0]
-    saved.write_bytes(pickle.dumps(row))
-    # Pixels stand for the masks, whose compressed bytes vary with the version of zlib.
-    planes = [
-        hashlib.sha256(plane.tobytes()).hexdigest()
-        for plane in (sample.mask, sample.marking_mask)
-        if plane is not None
-    ]
-    labels, notes = row | dict.fromkeys(PICTURE_COLUMNS), json.dumps(entry.notes, default=str)
-    return hashlib.sha256(data).hexdigest(), digest(labels, planes, entry.band_px, notes)
+_SPLIT_ORDER = (Role.TRAIN, Role.VALIDATION, Role.TEST, Role.OTHER)
+Division = str | Mapping[str, float] | None
 
 
 def _open_source(
-    name: str, path: str | Path, root: str | Path | None, scratch: Path, options: Row
+    format: str, path: str | Path, root: str | Path | None, spool: Spool, options: Row
 ) -> Source:
-    given = Path(path).expanduser()
+    given = Path(path).expanduser().resolve()
     if not given.exists():
-        if name != "lard" or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(path)):
+        if format != "lard" or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(path)):
             raise RunwaySynthError(f"{path} doesn't exist")
-        return Source(
-            scratch / "absent", scratch, scratch, options=options | {"repo_id": str(path)}
-        )
-    given = given.resolve()
+        return Source(given, given, spool, options=options | {"repo_id": str(path)})
     folder = given if given.is_dir() else given.parent
-    folder = (
-        Path(root).resolve()
-        if root
-        else folder.parent
-        if folder.name.lower() in _LABEL_FOLDERS
-        else folder
-    )
-    source = Source(given, folder, scratch, options=options)
+    if folder.name.lower() in _LABEL_FOLDERS:
+        folder = folder.parent
+    source = Source(given, Path(root).resolve() if root else folder, spool, options=options)
     source.contained(given)
     return source
 
 
-def _one_per_image(entries: list[Entry]) -> list[Entry]:
-    """Two listings of one image are one row with the objects of both."""
-    merged: dict[Path, Entry] = {}
-    for entry in entries:
-        first = merged.setdefault(entry.image, entry)
-        if first is not entry and entry.shapes:
-            known = {repr(shape) for shape in first.shapes or ()}
-            first.shapes = [
-                *(first.shapes or ()),
-                *(s for s in entry.shapes if repr(s) not in known),
-            ]
-    return list(merged.values())
-
-
-def _checked(source: Source, entries: list[Entry], workers: int | None) -> list[_Checked]:
-    folder = Path(tempfile.mkdtemp(dir=source.scratch))
-    tasks = [(entry, folder / str(number)) for number, entry in enumerate(entries)]
-    with mapped(_check, tasks, workers if len(entries) > 300 else 1) as results:
-        outcomes = list(tqdm(results, "check", len(entries), unit="image", leave=False))
-    source.faults += [outcome for outcome in outcomes if isinstance(outcome, str)]
-    rows, taken = [], Counter[str]()
-    for (entry, labels), outcome in zip(tasks, outcomes, strict=True):
-        if not isinstance(outcome, str):
-            base = source.scratch if entry.image.is_relative_to(source.scratch) else source.root
-            relative = entry.image.relative_to(base).with_suffix("").as_posix()
-            name = entry.name or relative
-            taken[name] += 1
-            row_id = name if taken[name] == 1 else f"{name}~{taken[name]}"
-            rows.append(
-                _Checked(
-                    entry,
-                    labels,
-                    row_id,
-                    entry.group or default_group(relative, outcome[0]),
-                    *outcome,
-                )
-            )
-    groups = merge_twins([row.group for row in rows], [row.checksum for row in rows])
-    return [replace(row, group=group) for row, group in zip(rows, groups, strict=True)]
-
-
-def _assign(
-    rows: list[_Checked],
-    split: str | Mapping[str, float] | None,
-    stored: Mapping[str, Split],
-    source: Source,
-) -> dict[str, str]:
-    homes = {group: name for name, part in stored.items() for group in part.origin.groups}
-    groups = [row.group for row in rows]
-    if isinstance(split, str):
-        return dict.fromkeys(groups, split)
-    if split:
-        chosen = splits_by_share(
-            groups, split, homes, {name: part.rows for name, part in stored.items()}
-        )
-        for name in split.keys() - chosen.values() - stored.keys():
-            source.notices.append(f"split '{name}' got no rows: there are too few groups")
-        return chosen
-    chosen = splits_by_majority(groups, [row.entry.split or "train" for row in rows], homes)
-    if moved := sum(row.entry.split not in (None, chosen[row.group]) for row in rows):
-        source.notices.append(
-            f"{moved:,} rows changed split, because the source's splits divided their groups"
-        )
-    return chosen
-
-
-def _job(
-    name: str, split: str, rows: list[_Checked], credits: list[str], base: Split | None
-) -> _Import:
-    contents = digest([(row.id, row.group, row.checksum, row.fingerprint) for row in rows])
-    groups = {row.group for row in rows} | {
-        f"photo {row.entry.template}" for row in rows if row.entry.template
-    }
-    before = base.origin if base else Origin(recipe={"import": []}, generator="import")
-    origin = Origin(
-        recipe={
-            "import": [
-                *before.recipe["import"],
-                {"format": name, "rows": len(rows), "contents": contents[:16]},
-            ]
-        },
-        generator="import",
-        imported=True,
-        credits=sorted({*before.credits, *credits}),
-        groups=sorted(groups.union(before.groups)),
+def _read_entries(source: Source, reader: Reader, out: Path, stamps: Row) -> list[Entry]:
+    read_kinds(source)
+    entries = one_entry_per_image(
+        [e for e in reader.read(source) if e.image != out.resolve() / PICTURE]
     )
-    return _Import(name, check_split_name(split), rows, origin, base)
+    declare_splits(source, entries)
+    apply_sidecars(source, entries)
+    for entry in entries:
+        entry.columns, entry.split = entry.columns | stamps, entry.split and str(entry.split)
+    translate_conditions(source, entries)
+    return entries
 
 
-def _check_request(split: str | Mapping[str, float] | None, stamps: Row, options: Row) -> None:
+def _group(source: Source, rows: Sequence[Checked], rule: str | None) -> Grouping:
+    paths = [source.relative(row.entry.image) for row in rows]
+    given = groups_by_rule(paths, rule) if rule else [row.entry.group for row in rows]
+    members = [
+        Member(
+            path, row.found.checksum, row.found.thumbnail, group, row.entry.split, row.found.taken_s
+        )
+        for path, row, group in zip(paths, rows, given, strict=True)
+    ]
+    return find_groups(members, {source.relative(folder) for folder in source.split_folders})
+
+
+@dataclass
+class _Placement:
+    """Decides where new rows go, and which of a config's earlier rows stay."""
+
+    source: Source
+    out: Path
+    config: str
+    manifest: Manifest
+    appends: bool
+    overwrite: bool
+
+    def _ids(self, rows: Sequence[Checked]) -> list[str]:
+        paths = (self.source.relative(row.entry.image).with_suffix("") for row in rows)
+        return [row.entry.name or path_text(path) for row, path in zip(rows, paths, strict=True)]
+
+    def _redone(self, rows: Sequence[Checked], own: Sequence[EarlierRow]) -> set[str]:
+        """The ids of the earlier rows that came from this source."""
+        if self.appends:  # Frames are named after their clip.
+            clips = {name.rpartition("-")[0] for name in self._ids(rows)}
+            return {row.id for row in own if row.id.rpartition("-")[0] in clips}
+        checksums = {row.found.checksum for row in rows}
+        return {row.id for row in own if row.checksum in checksums}
+
+    def _divide(
+        self,
+        rows: Sequence[Checked],
+        grouping: Grouping,
+        split: Division,
+        homes: dict[str, str],
+        stored: Counter[str],
+    ) -> dict[str, str]:
+        groups, notices = grouping.groups, self.source.notices
+        if isinstance(split, str):
+            return dict.fromkeys(groups, split)
+        if not split:
+            declared = [row.entry.split for row in rows]
+            return splits_as_declared(groups, declared, homes if self.appends else {}, notices)
+        chosen = splits_by_share(groups, split, homes, stored)
+        if self.appends:  # Later clips may fill them.
+            empty = split.keys() - chosen.values() - stored.keys()
+            notices += [f"split '{name}' got no rows: there are too few clips" for name in empty]
+        else:
+            check_division(grouping, chosen, split, notices)
+        if held := sum(
+            role_of(row.entry.split or "") is Role.TEST and role_of(chosen[group]) is not Role.TEST
+            for row, group in zip(rows, groups, strict=True)
+        ):
+            notices.append(f"{held:,} rows of the source's test split went to other splits")
+        return chosen
+
+    def jobs(
+        self, shared: Import, rows: list[Checked], grouping: Grouping, split: Division
+    ) -> list[ImportJob]:
+        stored = self.manifest.configs.get(self.config, {})
+        earlier = list(earlier_rows(self.out, self.manifest))
+        own = [row for row in earlier if row.config == self.config]
+        redone = self._redone(rows, own) if self.overwrite else set()
+        earlier = [row for row in earlier if row.config != self.config or row.id not in redone]
+        copies = stored_copies(self.out, earlier, rows, grouping.groups)
+        homes = {
+            grouping.groups[n]: old.split
+            for n, old in copies
+            if self.appends or old.config != self.config
+        }
+        homes |= {row.group: row.split for row in own if self.appends}
+        staying = [row for row in own if row.id not in redone]
+        sizes = Counter(row.split for row in staying if self.appends)
+        chosen = self._divide(rows, grouping, split, homes, sizes)
+        targets = {chosen[group] for group in grouping.groups}
+        replaced = set() if self.appends else targets
+        for number, old in copies:
+            home = chosen[grouping.groups[number]]
+            if home != old.split and not (old.config == self.config and old.split in replaced):
+                raise RunwaySynthError(
+                    f"{rows[number].entry.image} is the same picture as row '{old.id}' of config "
+                    f"'{old.config}', so it would be in both split '{old.split}' and split '{home}'"
+                    + ". --overwrite redoes an import with other splits"
+                    * (old.config == self.config)
+                )
+        staying = [row for row in staying if row.split not in replaced]
+        new = self._named(rows, grouping.groups, {row.id for row in staying})
+        changed = {chosen[row.group] for row in new} | {
+            row.split for row in own if row.id in redone
+        }
+        return [
+            import_job(
+                shared,
+                check_split_name(name),
+                [row for row in new if chosen[row.group] == name],
+                None if name in replaced else stored.get(name),
+                [row for row in staying if row.split == name],
+            )
+            for name in sorted(changed, key=lambda name: (_SPLIT_ORDER.index(role_of(name)), name))
+        ]
+
+    def _named(
+        self, rows: Sequence[Checked], groups: Sequence[str], taken: set[str]
+    ) -> list[NewRow]:
+        """The rows under ids that no other row of the config has, less frames that are there."""
+        new, repeats = [], Counter[str]()
+        for row, name, group in zip(rows, self._ids(rows), groups, strict=True):
+            if self.appends and name in taken:
+                continue
+            row_id = name
+            while row_id in taken:
+                repeats[name] += 1
+                row_id = f"{name}~{repeats[name] + 1}"
+            taken.add(row_id)
+            new.append(NewRow(row, row_id, group))
+        if len(new) < len(rows):
+            self.source.notices.append(
+                f"{len(rows) - len(new):,} frames are in the dataset already, and stay as they "
+                "are; "
+                "--overwrite redoes their clips"
+            )
+        return new
+
+
+def _check_request(split: Division, stamps: Row, options: Row) -> None:
     for name, share in ({split: 1} if isinstance(split, str) else split or {}).items():
         check_split_name(name)
         if not (isinstance(share, int | float) and 0 < share < math.inf):
@@ -240,7 +216,8 @@ def import_dataset(
     source: str | Path,
     out: str | Path,
     *,
-    split: str | Mapping[str, float] | None = None,
+    split: Division = None,
+    group_by: str | None = None,
     name: str = "imported",
     classes: Mapping[str, str] | None = None,
     weather: str | None = None,
@@ -259,6 +236,9 @@ def import_dataset(
     """Convert a dataset into our schema; see docs/formats.md. Video is appended to what is there.
 
     `split` is a name for every row, or shares to divide groups by. By default, the source's own.
+    `group_by` is `folder`, `file`, or a regular expression that finds the group in each file's
+    name.
+    The report's `files` says what became of every file.
     """
     reader, format, out = look_up(READERS, format), format.lower(), Path(out).expanduser()
     stamps = {
@@ -272,60 +252,38 @@ def import_dataset(
         "config": source_config,
     }
     _check_request(split, stamps, options)
-    stored = DatasetFolder(out).manifest().configs.get(check_config_name(name), {})
-    stored = stored if format == "video" and not overwrite else {}
-    if any("import" not in part.origin.recipe for part in stored.values()):
+    manifest = DatasetFolder(out).manifest()
+    stored = manifest.configs.get(check_config_name(name), {})
+    if reader.appends and any("import" not in part.origin.recipe for part in stored.values()):
         raise RunwaySynthError(
             f"config '{name}' of {out} wasn't imported; give the clips another --name"
         )
-    with tempfile.TemporaryDirectory(prefix="runway-synth-") as scratch:
-        opened = _open_source(format, source, root, Path(scratch).resolve(), options)
-        opened.classes = classes or {}
-        entries = _one_per_image(
-            [e for e in reader.read(opened) if e.image != out.resolve() / PICTURE]
-        )
-        apply_sidecars(opened, entries)
-        for entry in entries:
-            entry.columns |= {column: condition(column, word) for column, word in stamps.items()}
-        rows = _checked(opened, entries, workers)
-        if opened.faults and not (skip_faulty and rows):
-            raise RunwaySynthError(
-                listed(
-                    f"{source} has faults, and nothing was imported (--skip-faulty leaves their "
-                    "images out):",
-                    opened.faults,
-                )
+    with tempfile.TemporaryFile() as file:
+        opened = _open_source(format, source, root, Spool(file), options)
+        opened.category = ClassNames(classes or {})
+        rows = check_entries(opened, _read_entries(opened, reader, out, stamps), workers)
+        faults = [*opened.unknown_classes.values(), *opened.faults]
+        if faults and not (skip_faulty and rows):
+            heading = (
+                f"{source} has faults, and nothing was imported (--skip-faulty leaves their "
+                "images out):"
             )
+            raise RunwaySynthError(listed(heading, faults, 20 + len(opened.unknown_classes)))
         if not rows:
             raise RunwaySynthError(f"{source} holds nothing in the {format} format")
-        opened.notices += [f"left out: {fault}" for fault in opened.faults]
-        present = {
-            id
-            for part in stored.values()
-            for id in StoredRows(out, part.shards).columns(["id"])["id"].to_pylist()
-        }
-        if repeats := sum(row.id in present for row in rows):
-            opened.notices.append(f"{repeats:,} frames are in the dataset already")
-        rows = [row for row in rows if row.id not in present]
-        homes = _assign(rows, split, stored, opened)
-        for notice in opened.notices:
-            warnings.warn(notice, stacklevel=2)
+        files = fates_of_files(opened, rows, format)
+        opened.notices += [f"left out: {fault}" for fault in faults] + omissions(files)
         credits = [text for text in (reader.credit, credit) if text] or [
             f"Imported from {format} files whose licence wasn't stated"
         ]
-        order = sorted(
-            set(homes.values()), key=lambda split: (split != "train", split != "validation", split)
+        shared = Import(
+            format, out, opened.spool, credits, any(row.found.has_taxiway for row in rows)
         )
-        jobs = [
-            _job(
-                format,
-                part,
-                [row for row in rows if homes[row.group] == part],
-                credits,
-                stored.get(part),
-            )
-            for part in order
-        ]
-        return run(
-            jobs, out, name, SHARD_ROWS, workers if len(rows) > 300 else 1, overwrite, shared=False
+        placement = _Placement(opened, out, name, manifest, reader.appends, overwrite)
+        jobs = placement.jobs(shared, rows, _group(opened, rows, group_by), split)
+        for notice in opened.notices:
+            warnings.warn(notice, stacklevel=2)
+        workers = workers if len(rows) > FEWEST_ROWS_FOR_WORKERS else 1
+        return replace(
+            run(jobs, out, name, SHARD_ROWS, workers, overwrite, shared=False), files=files
         )

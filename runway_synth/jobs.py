@@ -46,7 +46,7 @@ class Job:
     origin: Origin
     painting: Painting | None = None
     afterwards: Staged = field(default_factory=Staged)
-    base = None  # A recipe makes whole splits, and never appends to one.
+    base, kept = None, ()  # A recipe makes whole splits, and never appends to one.
 
     @property
     def prepare(self) -> Callable[[int], Any]:

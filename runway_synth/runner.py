@@ -5,7 +5,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -15,7 +15,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.outcomes import Outcome
 from runway_synth.schema import Row
 from runway_synth.store.folder import DatasetFolder, SplitPlan
-from runway_synth.store.manifest import REJECTED, Origin, Split
+from runway_synth.store.manifest import REJECTED, Origin, Shard, Split
 from runway_synth.workers import launcher_rank, mapped
 
 # The Hub allows 10,000 entries in a folder.
@@ -35,7 +35,11 @@ class Work(Protocol):
     def origin(self) -> Origin: ...
     @property
     def base(self) -> Split | None:
-        """The stored split that these rows are appended to."""
+        """The stored split that this one is made from, by adding or removing rows."""
+
+    @property
+    def kept(self) -> Sequence[Shard]:
+        """The shards of `base` that stay, before the new ones."""
 
     @property
     def prepare(self) -> Callable[[int], Any]: ...
@@ -50,6 +54,7 @@ class BuildReport:
     rows_made: int  # By this process; the rest were there already, or are other ranks'.
     finished: bool  # False while other ranks are at work.
     rejections: dict[str, int]  # The attempts that a filter refused, by reason.
+    files: dict[str, str] = field(default_factory=dict)  # What became of each file of an import.
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,7 @@ def _plan(config: str, job: Work, shard_rows: int) -> SplitPlan:
         max(shard_rows, math.ceil(job.rows / MAX_SHARDS)),
         job.origin,
         job.base,
+        job.kept,
     )
 
 
@@ -134,6 +140,6 @@ def run(
     rows, rejections = {job.split: job.rows for job in jobs}, Counter[str]()
     if finished:
         splits = folder.manifest().select(config)
-        rows = {name: splits[name].rows for name in rows}
+        rows = {name: splits[name].rows for name in rows if name in splits}
         rejections = sum((splits[name].counts(REJECTED) for name in rows), rejections)
     return BuildReport(out, config, rows, starts[-1], finished, dict(rejections))

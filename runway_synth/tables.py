@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,10 +33,21 @@ def read_bytes(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> bytes:
     return path.read_bytes()
 
 
-def read_text(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> str:
+def decoded(data: bytes) -> str:
     """A byte-order mark decides the encoding; without one, UTF-8, or else Windows-1252."""
-    data = read_bytes(path, limit_bytes)
+    if not data.strip(b"\xef\xbb\xbf\xff\xfe"):  # The library takes no text for a failure.
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def path_text(path: str | Path) -> str:
+    """A path as text that can be stored, whatever encoding and accents its disk uses."""
+    text = Path(path).as_posix()
+    return text if text.isascii() else normalize("NFC", decoded(os.fsencode(text)))
+
+
+def read_text(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> str:
+    return decoded(read_bytes(path, limit_bytes))
 
 
 def read_json(path: Path) -> Any:

@@ -1,6 +1,7 @@
 """Small files in the shapes that other datasets have."""
 
 import json
+import os
 
 import numpy as np
 from PIL import Image
@@ -27,9 +28,39 @@ def write(path, content):
 def photo(path, size_wh=(200, 100), **options):
     """A picture of its own for each path."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    rng = np.random.default_rng(list("/".join(path.parts[-3:]).encode()))
+    rng = np.random.default_rng(list(os.fsencode("/".join(path.parts[-3:]))))
     Image.fromarray(rng.integers(0, 256, (4, 4, 3), np.uint8)).resize(size_wh).save(path, **options)
     return path
+
+
+def frame(path, clip, number=0, size_wh=(200, 100), **options):
+    """A frame of a slow pan over textured ground, which is another for each clip."""
+    rng = np.random.default_rng(clip)
+    broad, fine = (
+        np.array(
+            Image.fromarray(rng.integers(0, 128, (side, side * 3, 3), np.uint8)).resize((600, 200))
+        )
+        for side in (2, 24)
+    )
+    picture = Image.fromarray((broad + fine)[50:150, number : number + 200]).resize(size_wh)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    picture.save(path, **options)
+    return path
+
+
+def voc(path, box=(11, 21, 30, 40), name="runway", extra=""):
+    edges = "".join(
+        f"<{e}>{v}</{e}>" for e, v in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True)
+    )
+    thing = f"<object><name>{name}</name><bndbox>{edges}</bndbox>{extra}</object>"
+    return write(path, f"<annotation>{thing}</annotation>")
+
+
+def stems_by_split(folder):
+    return {
+        name: sorted(sample.id.rpartition("/")[2] for sample in samples)
+        for name, samples in read_splits(folder).items()
+    }
 
 
 def read_splits(folder):

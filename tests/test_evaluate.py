@@ -193,8 +193,45 @@ def test_a_results_file_scores_as_pycocotools_scores_it(built, out, tmp_path, mo
     assert in_parts["metrics"] == report["metrics"]
 
     results.write_text(json.dumps([notes[0] | {"image_id": 99}]))
-    with pytest.raises(RunwaySynthError, match="detection 1: its image_id isn't"):
+    with pytest.raises(RunwaySynthError, match="detection 1: its image_id 99 isn't"):
         runway_synth.evaluate_transfer(None, built, out, predictions=results)
+
+
+def test_ids_count_only_where_they_can_be_checked(built, out, tmp_path):
+    def score(notes, **options):
+        (results := tmp_path / "results.json").write_text(json.dumps(notes))
+        test = f"{built}:train"
+        return runway_synth.evaluate_transfer(None, test, out, predictions=results, **options)[
+            "metrics"
+        ]
+
+    def exported(name, **options):
+        runway_synth.export_dataset("coco", built, tmp_path / name, split="train", **options)
+        labels = json.loads(
+            (path := tmp_path / name / "annotations/instances_train.json").read_text()
+        )
+        return path, labels, [note | {"score": 1} for note in labels["annotations"]]
+
+    _, labels, notes = exported("usual")
+    for perfect in (score(notes), score(labels)):
+        assert (perfect["ap50"]["value"], perfect["corner_error_px"]["value"]) == (1, 0)
+    rows = {image["id"]: (n, image["file_name"]) for n, image in enumerate(labels["images"])}
+    for first in (0, 1):
+        with pytest.raises(RunwaySynthError, match=r"image_id .* --annotations"):
+            score([note | {"image_id": rows[note["image_id"]][0] + first} for note in notes])
+    named = [note | {"image_id": rows[note["image_id"]][1]} for note in notes]
+    with pytest.raises(RunwaySynthError, match="which class its category_id is"):
+        score(named)
+    names = {category["id"]: category["name"].upper() for category in labels["categories"]}
+    assert (
+        score([n | {"category_name": names[n["category_id"]]} for n in named])["ap50"]["value"] == 1
+    )
+    path, _, renumbered = exported(
+        "reversed", classes=[name.lower() for name in names.values()][::-1]
+    )
+    with pytest.raises(RunwaySynthError, match="--annotations"):
+        score(renumbered)
+    assert score(renumbered, annotations=path)["ap50"]["value"] == 1
 
 
 def test_quality_finds_twins_templates_and_ratings_and_its_page_shows_them(
@@ -206,7 +243,9 @@ def test_quality_finds_twins_templates_and_ratings_and_its_page_shows_them(
         image = Image.fromarray(Sample.from_row(row).image).resize((512, 288))
         image.save(photos / f"<img src=x onerror=alert()>$\\frac{number}$.png")
     image.point(lambda level: 0.9 * level).save(tmp_path / "photos/test/twin.jpg", quality=70)
-    runway_synth.import_dataset("imagefolder", tmp_path / "photos", real := tmp_path / "real")
+    runway_synth.import_dataset(
+        "imagefolder", tmp_path / "photos", real := tmp_path / "real", group_by="file"
+    )
     Review(real).rate(b"picture", "imported", 4)
     options = {
         "embedding": str(networks / "dino"),

@@ -243,8 +243,8 @@ def test_fod_clips_with_the_same_frame_names_stay_apart(src, out):
         )
         for r in rows
     ] == [
-        ("Battery1", "Battery", (10.5, 5, 59.5, 20), "wet", "night"),
-        ("Nut2", "Nut", (50, 5, 20, 20), "dry", "day"),
+        ("Battery1", "Battery", (9.5, 4, 60.5, 21), "wet", "night"),
+        ("Nut2", "Nut", (49, 4, 21, 21), "dry", "day"),
     ]
 
 

@@ -201,5 +201,15 @@ def test_real_airports_never_span_splits(runways_csv, tmp_path):
         runway_synth.build(out=out, splits={"train": 6}, **options)
 
 
+def test_a_named_airport_is_built_without_a_runway_that_has_no_place(tmp_path):
+    header = "airport_ident,length_ft,width_ft,surface,le_ident,"
+    header += "le_latitude_deg,le_longitude_deg,he_latitude_deg,he_longitude_deg\n"
+    path = tmp_path / "runways.csv"
+    path.write_text(header + "ZZZA,9843,148,CON,36L,10,20,10.0271,20\nZZZA,9900,148,CON,36R,,,,")
+    with pytest.warns(UserWarning, match="runway 36R has no coordinates"):
+        (layout,) = read_layouts(path, ["zzza"])
+    assert [strip.designators[0] for strip in layout.strips] == ["36L"]
+
+
 def test_a_built_in_name_takes_any_case():
     assert load_recipe({"extends": "GROUND"}) == load_recipe("Ground") == load_recipe("ground")

@@ -1,5 +1,6 @@
 """Each command, as a thin call into the library."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -121,7 +122,7 @@ def preview(
 
 @app.command()
 def verify(folder: Folder, workers: Workers = None) -> None:
-    """Check checksums, schema, labels, and that no group is in two splits."""
+    """Check checksums, schema, labels, and that no group or picture is in two splits."""
     typer.echo(f"{folder} is sound: {runway_synth.verify(folder, workers):,} rows")
 
 
@@ -139,6 +140,12 @@ def import_(
     split: Annotated[
         list[str] | None,
         Option(metavar="NAME[=SHARE]", help="One split for all, or shares to divide groups by."),
+    ] = None,
+    group_by: Annotated[
+        str | None,
+        Option(
+            metavar="RULE", help="folder, file, or a regular expression for the clip in a name."
+        ),
     ] = None,
     name: Annotated[str, Option(metavar="CONFIG")] = "imported",
     classes: Annotated[
@@ -159,6 +166,9 @@ def import_(
     keep_duplicates: Annotated[
         bool, Option("--keep-duplicates", help="Video: keep frames that barely change.")
     ] = False,
+    list_files: Annotated[
+        bool, Option("--list-files", help="Say what became of each file.")
+    ] = False,
     workers: Workers = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -169,6 +179,7 @@ def import_(
         source,
         out,
         split=single or pairs(split, "--split") or None,
+        group_by=group_by,
         name=name,
         classes=pairs(classes, "--class"),
         weather=weather,
@@ -184,6 +195,12 @@ def import_(
         workers=workers,
         overwrite=overwrite,
     )
+    for path, fate in report.files.items() if list_files else ():
+        typer.echo(f"{path}: {fate}")
+    if report.files:
+        typer.echo(
+            f"Files: {tallied(Counter(fate.partition(':')[0] for fate in report.files.values()))}"
+        )
     _announce(report)
 
 

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from tqdm.auto import tqdm
 
+from runway_synth.core.splits import Role, role_of, with_role
 from runway_synth.errors import RunwaySynthError, tallied
 from runway_synth.recipe_stages import TemplateSettings
 from runway_synth.schema import Sample
@@ -65,7 +66,8 @@ def _judge(
     source: StoredSource, split: str, settings: TemplateSettings, whole: bool, number: int
 ) -> str | None:
     sample = source(number)
-    if split != "test" and any(s.get("split") == "test" for s in sample.provenance["stages"]):
+    before = (stage.get("split") or "" for stage in sample.provenance["stages"])
+    if role_of(split) is not Role.TEST and with_role(before, Role.TEST):
         raise RunwaySynthError(
             f"row {sample.id} was in its source's test split, so it can't be a template for "
             f"split '{split}'; import it without --split"

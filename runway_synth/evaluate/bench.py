@@ -12,13 +12,14 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
+from runway_synth.core.splits import Role
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate import yolo
 from runway_synth.evaluate.intervals import Bootstrap, estimate
 from runway_synth.evaluate.leaks import lineage, refuse_leaks
 from runway_synth.evaluate.page import Page
 from runway_synth.evaluate.scoring import CONFIDENT, ClassScores, DetectionScores, Scores
-from runway_synth.formats.collection import Samples, open_samples
+from runway_synth.formats.collection import Samples, open_samples, refuse_test_split
 from runway_synth.jit import Array
 from runway_synth.networks.classifier import INPUT_SIZES, Classifier
 from runway_synth.networks.detector import Detection, Detector
@@ -83,8 +84,8 @@ class Result:
         }
 
 
-def open_dataset(name: str | Path, usual_split: str) -> Samples:
-    samples = open_samples(name, usual_split)
+def open_dataset(name: str | Path, usual_role: Role) -> Samples:
+    samples = open_samples(name, usual_role)
     if samples.files:
         raise RunwaySynthError(
             f"{name} holds images but no dataset; `runway-synth import` makes one"
@@ -131,10 +132,17 @@ class Bench:
             is_imported(s) and not label.polygons for s in self.samples for label in s.objects or ()
         )
 
-    def train(self, sources: Sources, out: Path) -> Path:
-        sets, training = [samples for source in sources for samples, _ in source], self.training
+    def admit(self, sets: Sequence[Samples]) -> set[str]:
+        """The lineage of some training data, which must be no test split, nor akin to this one."""
         marks = set().union(*map(lineage, sets))
         refuse_leaks(marks, self.test)
+        for samples in sets:
+            refuse_test_split(samples.name, samples.splits, "no model is trained on one")
+        return marks
+
+    def train(self, sources: Sources, out: Path) -> Path:
+        sets, training = [samples for source in sources for samples, _ in source], self.training
+        marks = self.admit(sets)
         backbone = None if training.yolo else locate(training.backbone, "backbone")
         settings = asdict(training) | {
             "classes": [] if training.column else self.classes,

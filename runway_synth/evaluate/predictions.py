@@ -1,30 +1,83 @@
 """Reads a user's own predictions from a COCO results file."""
 
+import warnings
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from runway_synth.errors import RunwaySynthError
+from runway_synth.errors import RunwaySynthError, tallied
 from runway_synth.exporting import file_stem
+from runway_synth.formats.classes import ClassNames
+from runway_synth.formats.coco import first_image_id
+from runway_synth.formats.collection import Samples
+from runway_synth.formats.folders import IMAGE_SUFFIXES
 from runway_synth.networks.detector import Detection
 from runway_synth.schema import Row, Sample
+from runway_synth.store.classes import classes_in
+from runway_synth.store.manifest import Manifest
 from runway_synth.tables import json_id, read_json
 
+_ASK_FOR_IDS = "give the COCO file that the model's ids come from as --annotations"
 
-def _rows_by_name(samples: Sequence[Sample]) -> dict[str, int | None]:
-    """By id, by exported file and by imported file; None for a name that two rows answer to."""
-    taken: set[str] = set()
-    rows: dict[str, int | None] = {}
-    for number, sample in enumerate(samples):
-        files = [
-            Path(stage["file"]).stem for stage in sample.provenance["stages"] if "file" in stage
-        ]
-        for name in {sample.id, file_stem(sample.id, taken), *files}:
-            rows[name] = None if name in rows else number
-    return rows
+
+class _RowNames:
+    """Finds a test row by its id, or by the file that it was exported or imported as."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self._rows: dict[str, set[int]] = defaultdict(set)
+        taken: set[str] = set()
+        for number, sample in enumerate(samples):
+            files = [Path(s["file"]).stem for s in sample.provenance["stages"] if "file" in s]
+            for name in {sample.id, file_stem(sample.id, taken), *files}:
+                self._rows[name].add(number)
+
+    def __call__(self, name: str) -> int | None:
+        path = PurePosixPath(name.replace("\\", "/"))
+        parts = (path.with_suffix("") if path.suffix.lower() in IMAGE_SUFFIXES else path).parts
+        found = next(
+            filter(None, (self._rows.get("/".join(parts[n:])) for n in range(len(parts)))), set()
+        )
+        if len(found) > 1:
+            raise ValueError(f"'{name}' could be any of {len(found)} rows")
+        return min(found, default=None)
+
+
+@dataclass(frozen=True)
+class _Ids:
+    """What the ids of a results file mean, as far as that can be checked."""
+
+    rows: dict[str, int | None]
+    classes: dict[str, str]
+
+
+def _ids_of_file(coco: Any, path: Path, samples: Sequence[Sample], find: _RowNames) -> _Ids:
+    try:
+        rows = {json_id(image["id"]): find(image["file_name"]) for image in coco["images"]}
+        for image in coco["images"]:
+            row, size_wh = rows[json_id(image["id"])], (image.get("width"), image.get("height"))
+            if row is not None and all(size_wh) and size_wh != samples[row].size_wh:
+                raise ValueError(
+                    f"{image['file_name']} has another size than row {samples[row].id}"
+                )
+        return _Ids(rows, {json_id(c["id"]): c["name"] for c in coco["categories"]})
+    except (KeyError, TypeError, AttributeError):
+        raise RunwaySynthError(f"{path} doesn't list images and categories as COCO does") from None
+    except ValueError as error:
+        raise RunwaySynthError(f"{path}: {error}") from None
+
+
+def _ids_of_export(test: Samples, count: int, classes: list[str]) -> _Ids:
+    (split,) = test.splits.values()
+    first = first_image_id(split, classes)
+    return _Ids(
+        {str(first + row): row for row in range(count)},
+        {str(n): name for n, name in enumerate(classes, 1)},
+    )
 
 
 def _rle(segmentation: Any, sample: Sample) -> Row | None:
@@ -48,49 +101,62 @@ def _detection(note: Row, class_name: str, sample: Sample) -> Detection:
         or min(bbox[2:]) < 0
     ):
         raise ValueError("it needs a score, and a bbox of x, y, width and height")
-    corners = np.reshape(note["keypoints"], (4, 3))[:, :2] if note.get("keypoints") else None
+    corners = None
+    if note.get("keypoints") and class_name == "runway":
+        keypoints = np.reshape(note["keypoints"], (4, 3)).astype(float)
+        # COCO writes a keypoint that isn't given as three zeros.
+        corners = np.where(keypoints.any(1, keepdims=True), keypoints[:, :2], np.nan)
     return Detection(class_name, float(note["score"]), tuple(bbox.tolist()), rle, corners)
 
 
 def read_predictions(
-    path: Path, annotations: Path | None, samples: Sequence[Sample], exported_classes: Sequence[str]
+    path: Path, annotations: Path | None, test: Samples, samples: Sequence[Sample]
 ) -> list[list[Detection]]:
-    """Ids are those of `annotations`, or else those that `export coco` gives."""
-    by_name = _rows_by_name(samples)
-    rows = by_name | {str(number + 1): number for number in range(len(samples))}
-    names = {str(number): name for number, name in enumerate(exported_classes, 1)}
-    try:
-        if annotations:
-            coco, spelt = read_json(annotations), {name.lower(): name for name in exported_classes}
-            files = {
-                json_id(image["id"]): PurePosixPath(image["file_name"].replace("\\", "/"))
-                for image in coco["images"]
-            }
-            rows = {
-                key: by_name.get(str(file.with_suffix("")), by_name.get(file.stem))
-                for key, file in files.items()
-            }
-            names = {
-                json_id(c["id"]): spelt.get(c["name"].lower(), c["name"])
-                for c in coco["categories"]
-            }
-    except (KeyError, TypeError, AttributeError):
-        raise RunwaySynthError(
-            f"{annotations} doesn't list images and categories as COCO does"
-        ) from None
-    notes, found = read_json(path), [list[Detection]() for _ in samples]
+    """The detections of each row. An id counts only where it can be checked what it stands for."""
+    present = classes_in(test.folder, Manifest.of(test.folder).select(test.config).values())
+    exported, find, notes = (
+        list(dict.fromkeys(["runway", *present])),
+        _RowNames(samples),
+        read_json(path),
+    )
+    if isinstance(notes, dict) and isinstance(
+        notes.get("annotations"), list
+    ):  # It explains its own ids.
+        annotations, notes = path, [{"score": 1} | note for note in notes["annotations"]]
     if not isinstance(notes, list):
         raise RunwaySynthError(f"{path} is not a COCO results file, which is a list of detections")
+    if annotations:
+        ids = _ids_of_file(read_json(annotations), annotations, samples, find)
+    else:
+        ids = _ids_of_export(test, len(samples), exported)
+    # Without a list of classes, one number can only stand for the one class that there is.
+    numbers = {json_id(note.get("category_id")) for note in notes if isinstance(note, dict)}
+    only = present[0] if len(present) == len(numbers) == 1 and numbers < {"0", "1"} else None
+    spelling = ClassNames(kinds=dict.fromkeys(exported, 0))
+    found, strangers = [list[Detection]() for _ in samples], Counter[str]()
     for number, note in enumerate(notes, 1):
         try:
-            row, name = rows.get(json_id(note["image_id"])), names.get(json_id(note["category_id"]))
-            if row is None or name is None:
-                raise ValueError(
-                    f"its {'image' if row is None else 'category'}_id isn't one of the test set's; "
-                    "give the COCO file that numbers them as --annotations"
+            key = json_id(note.get("image_id", note.get("file_name")))
+            if key in ids.rows:
+                row, name = ids.rows[key], ids.classes.get(json_id(note.get("category_id")))
+            else:  # A bare number could be anyone's; a name is the row's own.
+                text = note.get("file_name") or (
+                    "" if key.isdecimal() and key == str(int(key)) else key
                 )
-            found[row].append(_detection(note, name, samples[row]))
-        except (KeyError, TypeError, ValueError) as error:
+                row, name = find(text) if text else None, only
+            if row is None:
+                raise ValueError(f"its image_id {key} isn't one of the test set's; {_ASK_FOR_IDS}")
+            if (name := note.get("category_name") or name) is None:
+                raise ValueError(f"nothing says which class its category_id is; {_ASK_FOR_IDS}")
+            if ours := spelling.known(name):
+                found[row].append(_detection(note, ours, samples[row]))
+            else:
+                strangers[name] += 1
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise RunwaySynthError(f"{path}, detection {number}: {cause}") from None
+    if strangers and not any(found):
+        raise RunwaySynthError(f"{path} holds no class of the test set, only {tallied(strangers)}")
+    if strangers:
+        warnings.warn(f"left out detections of unknown classes: {tallied(strangers)}", stacklevel=2)
     return found

@@ -9,7 +9,7 @@ import numpy as np
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.distances import frechet_distance, kernel_distance, mean_similarity, unit
-from runway_synth.evaluate.duplicates import near_duplicates, signatures
+from runway_synth.evaluate.duplicates import near_duplicates, thumbnails_of
 from runway_synth.evaluate.embeddings import Embedder
 from runway_synth.evaluate.likeness import template_likeness
 from runway_synth.evaluate.page import Page
@@ -142,7 +142,7 @@ def _twins(samples: Samples, page: Page) -> Row:
         parts = {
             name: Samples(samples.folder, samples.config, {name: stored[name]}) for name in stored
         }
-    marks = {name: signatures(part) for name, part in parts.items()}
+    marks = {name: thumbnails_of(part) for name, part in parts.items()}
     report: Row = {"within": {}, "across": {}}
     shown: list[tuple[Array, str]] = []
     for first, second in itertools.combinations_with_replacement(parts, 2):

@@ -17,7 +17,7 @@ from runway_synth.polygons import box_overlaps
 from runway_synth.schema import ObjectLabel, Row, Sample
 from runway_synth.stages.relabelling import pixels_of
 from runway_synth.train.crops import labels_of
-from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES
+from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES, RUNWAY
 
 CONFIDENT = 0.4  # Detections from here up count for F1, IoU and corners.
 MOST_CELLS = 2_000_000  # Draws times detections at once, which bounds the memory.
@@ -132,7 +132,7 @@ def _tallies(
             tallies[MASK_IOU] += coco_mask.iou(
                 [note["segmentation"]], [truth[match]["segmentation"]], [0]
             )[0, 0]
-        entry = labels[match].runway
+        entry = labels[match].runway if labels[match].category == RUNWAY else None
         corners = sample.runways[entry].corners if sample.runways and entry is not None else None
         if overlap >= 0.5 and corners is not None and note["corners"] is not None:
             errors_px = np.hypot(*(note["corners"] - corners).T)

@@ -9,12 +9,13 @@ import numpy as np
 import yaml
 
 from runway_synth.api import build
+from runway_synth.core.splits import Role
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.bench import Bench, Training, open_dataset
 from runway_synth.evaluate.intervals import band_of
 from runway_synth.evaluate.leaks import lineage, refuse_leaks
 from runway_synth.evaluate.page import Page
-from runway_synth.formats.collection import Samples
+from runway_synth.formats.collection import Samples, refuse_test_split
 from runway_synth.recipe import Recipe
 from runway_synth.recipe_files import RecipeLike, load_recipe
 from runway_synth.scene.flight import sample_pose
@@ -26,6 +27,7 @@ from runway_synth.store.files import write_file
 STEERED = ("weather", "lighting", "background")
 # A score from few rows is drawn toward the overall one, as if this many rows had shown that.
 PRIOR_ROWS = 10
+_SPOILT = "steering by it would spoil the test, so it takes validation data only"
 MOST_BOOST = 4
 DISTANCES = 48
 # Over the default poses at 1280 px, a runway's box is about this, divided by the distance.
@@ -69,11 +71,7 @@ def _distance_weights(report: Row, recipe: Recipe) -> dict[float, float] | None:
 
 def steered(report: Row, recipe: Recipe) -> Recipe:
     """The recipe with each condition's and range's share multiplied by its relative error."""
-    if "test" in report["test"]["splits"]:
-        raise RunwaySynthError(
-            "that report is of a test split. Steering by it would spoil the test; use a "
-            "validation split"
-        )
+    refuse_test_split("what that report scored", report["test"]["splits"], _SPOILT)
     changes: Row = {"seed": recipe.seed + 1}
     for column in STEERED:
         boosts, weights = _boosts(report, column), as_weights(getattr(recipe.conditions, column))
@@ -133,18 +131,15 @@ def evaluate_loop(
     out, how = Path(out).expanduser(), Training(**training)
     base = load_recipe(recipe, overrides, splits={"train": rows})
     guide, judge = (
-        Bench(open_dataset(name, split), how, box_margin_px, overwrite)
-        for name, split in ((validation, "validation"), (test, "test"))
+        Bench(open_dataset(name, role), how, box_margin_px, overwrite)
+        for name, role in ((validation, Role.VALIDATION), (test, Role.TEST))
     )
-    if "test" in guide.test.splits:
-        raise RunwaySynthError(
-            f"{guide.test.name} is a test split, and the loop steers on validation data only"
-        )
+    refuse_test_split(guide.test.name, guide.test.splits, _SPOILT)
     refuse_leaks(lineage(guide.test), judge.test)
 
     def made(name: str, settings: Recipe) -> tuple[Samples, int]:
         build(settings, out / "data", name=name, overwrite=overwrite)
-        return open_dataset(f"{out / 'data'}:{name}/train", "train"), rows
+        return open_dataset(f"{out / 'data'}:{name}/train", Role.TRAIN), rows
 
     aimed = [made("round0", base)]
     uniform, history = aimed.copy(), []

@@ -7,17 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.api import build
+from runway_synth.core.splits import Role
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.bench import Bench, Training, open_dataset
 from runway_synth.evaluate.intervals import estimate
-from runway_synth.evaluate.leaks import lineage, refuse_leaks
 from runway_synth.evaluate.page import Page
 from runway_synth.evaluate.predictions import read_predictions
 from runway_synth.formats.collection import Samples
 from runway_synth.networks.saving import read_description
 from runway_synth.schema import Row
-from runway_synth.store.classes import classes_in
-from runway_synth.store.manifest import Manifest
 from runway_synth.train.crops import MOST_ROWS
 
 CONTROL = "real+augmented"
@@ -50,7 +48,7 @@ def evaluate_transfer(
     """
     if sum(map(bool, (train, checkpoint, predictions))) != 1:
         raise RunwaySynthError("give just one of: training data, a checkpoint, or predictions")
-    out, how, tested = Path(out).expanduser(), Training(**training), open_dataset(test, "test")
+    out, how, tested = Path(out).expanduser(), Training(**training), open_dataset(test, Role.TEST)
     if checkpoint and Path(checkpoint).suffix == ".safetensors":
         checkpoint = Path(checkpoint).parent
     if checkpoint and Path(checkpoint).suffix != ".pt":
@@ -62,22 +60,14 @@ def evaluate_transfer(
         raise RunwaySynthError("a COCO results file holds detections, not the values of a column")
     bench = Bench(tested, how, box_margin_px, overwrite)
     if predictions:
-        exported = [
-            "runway",
-            *classes_in(tested.folder, Manifest.of(tested.folder).select(tested.config).values()),
-        ]
-        answers = read_predictions(
-            Path(predictions),
-            Path(annotations) if annotations else None,
-            bench.samples,
-            list(dict.fromkeys(exported)),
-        )
+        listing = Path(annotations) if annotations else None
+        answers = read_predictions(Path(predictions), listing, tested, bench.samples)
         subject, result = Path(predictions).name, bench.score(answers)
     elif checkpoint:
         subject, result = Path(checkpoint).name, bench.score(bench.predict(Path(checkpoint)))
     else:
         sets = [
-            open_dataset(name, "train")
+            open_dataset(name, Role.TRAIN)
             for name in ([train] if isinstance(train, str | Path) else train or ())
         ]
         subject = " + ".join(samples.name for samples in sets)
@@ -102,7 +92,7 @@ def _derived(
         overrides=origin | settings,
         overwrite=overwrite,
     )
-    return open_dataset(out, "train")
+    return open_dataset(out, Role.TRAIN)
 
 
 def evaluate_experiment(
@@ -124,11 +114,11 @@ def evaluate_experiment(
     if rows < len(ARMS["all"]):
         raise RunwaySynthError(f"an arm adds at least {len(ARMS['all'])} rows")
     out, how = Path(out).expanduser(), Training(**training)
-    bench = Bench(open_dataset(test, "test"), how, box_margin_px, overwrite)
-    reals, sets = open_dataset(real, "train"), {"synthetic": open_dataset(synthetic, "train")}
+    bench = Bench(open_dataset(test, Role.TEST), how, box_margin_px, overwrite)
+    reals, sets = open_dataset(real, Role.TRAIN), {"synthetic": open_dataset(synthetic, Role.TRAIN)}
     if adapted:
-        sets["adapted"] = open_dataset(adapted, "train")
-    refuse_leaks(set().union(*map(lineage, (reals, *sets.values()))), bench.test)
+        sets["adapted"] = open_dataset(adapted, Role.TRAIN)
+    bench.admit([reals, *sets.values()])
     rows = min(rows, *map(len, sets.values()))
     chosen = {name: added for name, added in ARMS.items() if name in (CONTROL, *(arms or ARMS))}
     count = min(math.ceil(rows / len(reals)), 1000)

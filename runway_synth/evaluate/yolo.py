@@ -48,7 +48,7 @@ def train_yolo(
                 classes=classes,
             )
             data = yaml.safe_load((folder / "data.yaml").read_text())
-            folders.append(str(folder / data["train"]))
+            folders.append(str(folder / "images" / split))
         listing = Path(scratch, "data.yaml")
         listing.write_text(yaml.safe_dump(data | {"train": folders, "val": folders[0]}))
         epochs = max(round(settings["steps"] / math.ceil(sum(map(len, sets)) / BATCH)), 1)

@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.entries import IMAGE_SUFFIXES, Entry, Source
+from runway_synth.formats.entries import Entry
+from runway_synth.formats.folders import IMAGE_SUFFIXES
 from runway_synth.formats.pictures import open_image
+from runway_synth.formats.source import Source
 from runway_synth.jit import Array
 from runway_synth.tables import read_bytes, read_text
 
@@ -46,7 +48,9 @@ def read(source: Source) -> Iterator[Entry]:
     }
     for image in source.files(*IMAGE_SUFFIXES):
         if image.parent.name == "annotations":
+            source.fates[image] = "an overlay"
             continue
+        source.named.add(image)
         with source.reading(image):
             labels = texts.pop((image.parent.name, image.stem), None)
             # ALINA works on frames no larger than full HD.
@@ -61,8 +65,6 @@ def read(source: Source) -> Iterator[Entry]:
                 else image.parent.name,
                 notes={"labels": "automatic, by ALINA"} if labels else {},
             )
-    source.faults += [
-        f"{path}: there is no image of that name"
-        for path in texts.values()
-        if path.stem[-1].isdigit()
-    ]
+    for path in texts.values():
+        if path.stem[-1].isdigit():
+            source.refuse(path, "there is no image of that name")

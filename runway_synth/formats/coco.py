@@ -1,30 +1,45 @@
 """COCO: boxes, polygons or run-length masks, and corners as keypoints."""
 
 import json
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from pycocotools import mask as coco_mask
 
+from runway_synth.core.splits import ROLES
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_named_in
+from runway_synth.formats.declared_splits import split_of_label_file
+from runway_synth.formats.entries import GROUP_KEYS, Entry, Shape, points_of, turned_box
 from runway_synth.formats.outgoing import Export, Item, Items
+from runway_synth.formats.source import Source
 from runway_synth.polygons import rasterise
 from runway_synth.schema import ObjectLabel, Row, RunwayLabel
-from runway_synth.tables import json_id, read_json
+from runway_synth.seeding import digest
+from runway_synth.store.manifest import Split
+from runway_synth.tables import json_id
 from runway_synth.vocabulary import CORNERS
+
+
+def first_image_id(split: Split, classes: Sequence[str]) -> int:
+    """Ids count up from a number that stands for these rows and classes, and fits 32 bits.
+
+    So a results file can be told from one that was numbered for another export.
+    """
+    return 10**8 + int(digest([shard.sha256 for shard in split.shards], classes), 16) % (2 * 10**9)
 
 
 def _shape(note: Row, category: str) -> Shape:
     shape = Shape(category, designator=note.get("designator"))
     segmentation = note.get("segmentation")
     if note.get("bbox"):
-        shape.bbox = tuple(points_of(note["bbox"], 2).reshape(4).tolist())
-        if min(shape.bbox[2:]) <= 0 and not segmentation:
+        bbox = tuple(points_of(note["bbox"], 2).reshape(4).tolist())
+        if min(bbox[2:]) <= 0 and not segmentation:
             raise ValueError("a box needs a width and a height")
+        shape.bbox = turned_box(bbox, float((note.get("attributes") or {}).get("rotation") or 0))
     if isinstance(segmentation, dict):
         shape.rle = {"size": segmentation["size"], "counts": segmentation["counts"]}
     elif segmentation and any(segmentation):
@@ -39,29 +54,37 @@ def _shape(note: Row, category: str) -> Shape:
 
 def _read_file(source: Source, path: Path, coco: Row) -> Iterator[Entry]:
     names = {json_id(category["id"]): category["name"] for category in coco.get("categories") or ()}
-    # instances_val2014.json goes with val2014/ or images/val2014/.
-    part, base = path.stem.removeprefix("instances_"), path.parent
-    bases = [base, base.parent] if base != source.root else [base]
-    folders = [folder / sub for folder in bases for sub in (f"images/{part}", part, "", "images")]
-    folders = [folder for folder in folders if folder.is_dir()]
+    # instances_val2014.json goes with the folder val2014.
+    folder, split = (
+        re.sub(r"^(instances|person_keypoints)_", "", path.stem),
+        split_of_label_file(source, path),
+    )
     notes = coco.get("annotations")
     outlined = any(note.get("segmentation") for note in notes or ())
     entries: dict[str, Entry | None] = {}
+    written: dict[Path, str] = {}
     for number, image in enumerate(coco["images"]):
         with source.reading(place := f"{path}, images[{number}]"):
             if (key := json_id(image["id"])) in entries:
                 raise ValueError(f"image id {key} is used twice")
-            entries[key] = None
+            entries[key], name = None, image["file_name"]
+            found = source.find_image(name, path, folder)
+            if written.setdefault(found, name) != name:
+                raise ValueError(f"'{written[found]}' and '{name}' would both be {found}")
+            groups = (json_id(image[key]) for key in GROUP_KEYS if image.get(key) is not None)
             entries[key] = Entry(
                 place,
-                source.find_image(image["file_name"], *folders),
+                found,
                 shapes=None if notes is None else [],
                 outlined=outlined,
                 stated_wh=(int(image["width"]), int(image["height"]))
                 if image.get("width")
                 else None,
-                group=None if image.get("group") is None else json_id(image["group"]),
-                split=split_named_in(path.relative_to(source.root)),
+                group=next(groups, None),
+                split=ROLES.get(str(image.get("split")).lower()) or split,
+                columns={
+                    name: str(image[name]) for name in ("weather", "lighting") if image.get(name)
+                },
             )
     for number, note in enumerate(notes or ()):
         with source.reading(f"{path}, annotations[{number}]"):
@@ -80,11 +103,13 @@ def _read_file(source: Source, path: Path, coco: Row) -> Iterator[Entry]:
 def read(source: Source) -> Iterator[Entry]:
     for path in source.files(".json"):
         with source.reading(path):
-            coco = read_json(path)
+            coco = source.json(path)
             if isinstance(coco, dict) and "images" in coco:
                 yield from _read_file(source, path, coco)
             elif source.path.is_file():
                 raise RunwaySynthError("it has no `images`, so it is not a COCO file")
+            else:
+                source.fates[path] = "not a COCO file"
 
 
 def _annotation(export: Export, item: Item, label: ObjectLabel, runway: RunwayLabel | None) -> Row:
@@ -125,14 +150,15 @@ def write(export: Export, split: str, items: Items) -> None:
             f'{{"info": {{}}, "licenses": [], "categories": {json.dumps(categories)},\n"images": ['
         )
         count = 0
-        for number, item in enumerate(items, 1):
+        first = first_image_id(export.splits[split], export.names)
+        for number, item in enumerate(items, first):
             image = {
                 "id": number,
                 "file_name": item.image.name,
                 "width": item.size_wh[0],
                 "height": item.size_wh[1],
             }
-            file.write(",\n" * (number > 1) + json.dumps(image | {"group": item.sample.group}))
+            file.write(",\n" * (number > first) + json.dumps(image | {"group": item.sample.group}))
             for label, runway in export.objects(item):
                 count += 1
                 notes.write(

@@ -1,19 +1,21 @@
 """Pictures to read, rate, measure or learn from: part of a dataset, or a folder of images."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+import warnings
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from runway_synth.core.splits import Role, with_role
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.entries import IMAGE_SUFFIXES
+from runway_synth.formats.folders import IMAGE_SUFFIXES, is_generic, picture_of_mask, split_named_by
 from runway_synth.formats.pictures import Picture
 from runway_synth.schema import Sample
 from runway_synth.seeding import digest
 from runway_synth.store.files import checksum
 from runway_synth.store.manifest import MANIFEST, Manifest, Split
 from runway_synth.store.shards import StoredRows
-from runway_synth.tables import read_bytes
+from runway_synth.tables import path_text, read_bytes
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class Samples:
             return Sample.from_row(self.rows[number], planes)
         path = self.files[number]
         picture = Picture(read_bytes(path), path)
-        picture.check()
-        name = path.relative_to(self.folder).as_posix()
+        picture.thumbnail()  # Finds any damage.
+        name = path_text(path.relative_to(self.folder))
         return Sample(name, name, picture.encoded(0))
 
     def spread(self, limit: int) -> list[int]:
@@ -57,10 +59,21 @@ class Samples:
         return [number * len(self) // count for number in range(count)]
 
 
-def open_samples(name: str | Path, usual_split: str | None = None) -> Samples:
+def _with_role(splits: dict[str, Split], role: Role | None, folder: Path) -> dict[str, Split]:
+    if role is None or len(splits) == 1:
+        return splits
+    names = [str(role)] if role in splits else with_role(splits, role)
+    if len(names) != 1:
+        raise RunwaySynthError(
+            f"{folder} has no one {role} split among {', '.join(splits)}; name one as DIR:SPLIT"
+        )
+    return {names[0]: splits[names[0]]}
+
+
+def open_samples(name: str | Path, usual_role: Role | None = None) -> Samples:
     """Open DIR, DIR:SPLIT or DIR:CONFIG/SPLIT.
 
-    A bare DIR stands for `usual_split` if that is given, and for its only split if it has just one.
+    A bare DIR stands for its split of `usual_role`, or for its only split if it has just one.
     """
     folder, part = Path(name).expanduser(), ""
     if not folder.exists() and ":" in str(name):
@@ -71,25 +84,43 @@ def open_samples(name: str | Path, usual_split: str | None = None) -> Samples:
     if part or (folder / MANIFEST).exists():
         manifest, (config, _, split) = Manifest.of(folder), part.rpartition("/")
         config = config or next(iter(manifest.configs))
-        if not split and len(manifest.select(config)) > 1:
-            split = usual_split or ""
-        return Samples(folder, config, manifest.select(config, split or None))
+        return Samples(
+            folder, config, _with_role(manifest.select(config, split or None), usual_role, folder)
+        )
     files = tuple(
         path
         for path in sorted(folder.rglob("*"))
         if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file()
         if not any(word.startswith(".") for word in path.relative_to(folder).parts)
+        if picture_of_mask(path.relative_to(folder)) is None
     )
     if not files:
         raise RunwaySynthError(f"{folder} is no runway-synth dataset, and holds no images")
     return Samples(folder, None, {}, files)
 
 
+def refuse_test_split(name: str, splits: Iterable[str], harm: str) -> None:
+    if with_role(splits, Role.TEST):
+        raise RunwaySynthError(f"{name} is a test split, and {harm}; name another split")
+
+
 def open_to_learn_from(name: str | Path) -> Samples:
-    samples = open_samples(name, "train")
-    if "test" in samples.splits:
-        raise RunwaySynthError(
-            f"{samples.name} is a test split, and what is learnt from it would leak into training "
-            "data; name another split"
+    """Never a test split. Of a folder of images, not those in a folder that is named as one."""
+    samples = open_samples(name, Role.TRAIN)
+    folder, harm = samples.folder.resolve(), "what is learnt from it would leak into training data"
+    refuse_test_split(samples.name, samples.splits, harm)
+    if not samples.files:
+        return samples
+    own = [folder.name, *[folder.parent.name] * is_generic(folder.name)]
+    files = tuple(
+        path
+        for path in samples.files
+        if Role.TEST
+        not in map(split_named_by, [*own, *path.relative_to(samples.folder).parts[:-1]])
+    )
+    refuse_test_split(samples.name, [] if files else [Role.TEST], harm)
+    if held := len(samples.files) - len(files):
+        warnings.warn(
+            f"left out {held:,} pictures of {samples.name} that are for testing", stacklevel=2
         )
-    return samples
+    return replace(samples, files=files)

@@ -5,16 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from runway_synth.formats.entries import (
-    IMAGE_SUFFIXES,
-    Entry,
-    Shape,
-    Source,
-    points_of,
-    split_named_in,
-)
+from runway_synth.core.splits import Role
+from runway_synth.formats.entries import Entry, Shape, points_of
+from runway_synth.formats.folders import IMAGE_SUFFIXES, split_mentioned
+from runway_synth.formats.source import Source
 from runway_synth.schema import Row
-from runway_synth.tables import read_json
 
 LINE_FRAME_WH = (640, 360)
 _LINES = {
@@ -55,23 +50,24 @@ def _runway(drawn: list[Row]) -> Shape:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    images: dict[tuple[str | None, str], Path] = {}
-    masks: dict[tuple[str | None, str], Path] = {}
+    images: dict[tuple[Role | None, str], Path] = {}
+    masks: dict[tuple[Role | None, str], Path] = {}
     # The large copy of an image sorts first, and is the one kept.
     for path in source.files(*IMAGE_SUFFIXES):
         folder = path.parent.relative_to(source.root)
-        (masks if "label" in str(folder).lower() else images).setdefault(
-            (split_named_in(folder), path.stem), path
-        )
+        kind = masks if "label" in str(folder).lower() else images
+        if kind.setdefault((split_mentioned(folder), path.stem), path) != path:
+            source.fates[path] = "a smaller copy"
     lines = {}
     for path in source.files(".json"):
         with source.reading(path):
-            for name, drawn in read_json(path).items():
-                lines[split_named_in(path.name), Path(name).stem] = f"{path}, {name}", drawn
+            for name, drawn in source.json(path).items():
+                lines[split_mentioned(path.name), Path(name).stem] = f"{path}, {name}", drawn
     for key in sorted((masks.keys() | lines.keys()) - images.keys(), key=str):
         source.faults.append(f"{masks.get(key) or lines[key][0]}: there is no image of that name")
     for key, image in images.items():
         place, drawn = lines.get(key, (str(image), None))
+        source.named.add(image)
         with source.reading(place):
             if drawn is None and key not in masks:
                 raise ValueError("it has neither lines nor a mask")

@@ -3,32 +3,23 @@
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
-from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_named_in
+from runway_synth.formats.entries import Entry, Shape, points_of
 from runway_synth.formats.sidecar import condition
-from runway_synth.tables import read_json, read_text
+from runway_synth.formats.source import Source
 
 _NOTES = ("dataset", "sourceImage", "variant", "prompt", "negative_prompt", "seed", "model")
 
 
-def _listed_splits(source: Source) -> dict[str, str | None]:
-    listings = [
-        path for path in source.files(".txt") if path.stem.lower() in ("train", "val", "test")
-    ]
-    return {
-        PureWindowsPath(line.strip()).name.removesuffix(".png"): split_named_in(path.stem)
-        for path in listings
-        for line in read_text(path).splitlines()
-    }
-
-
-def _entry(source: Source, path: Path, split: str | None) -> Entry:
-    labels = read_json(path)
+def _entry(source: Source, path: Path) -> Entry:
+    labels = source.json(path)
     words = str(labels.get("variant") or "").split("+")
     weather = next(filter(None, (condition("weather", word) for word in words)), None)
     lighting = next(filter(None, (condition("lighting", word) for word in words)), None)
+    if not (weather or lighting) and any(words):
+        weather = words[0]  # To be reported as unknown.
     return Entry(
         str(path),
-        source.find_image(path.stem + ".png", path.parent),
+        source.find_image(path.stem + ".png", path),
         shapes=[
             Shape(
                 "runway", corners=points_of(labels["runwayLabel"], 4).reshape(4, 2), is_target=True
@@ -36,11 +27,10 @@ def _entry(source: Source, path: Path, split: str | None) -> Entry:
         ],
         group=str(labels["sourceImage"]),
         template=PureWindowsPath(labels["sourceImage"]).stem,
-        split=split,
         # GARD names night wherever it drew one, so weather alone means day.
         columns={
             "weather": weather,
-            "lighting": lighting or (weather and "day"),
+            "lighting": lighting or (condition("weather", weather) and "day"),
             "origin": "diffusion",
             "view": "approach",
         },
@@ -50,16 +40,14 @@ def _entry(source: Source, path: Path, split: str | None) -> Entry:
 
 
 def read(source: Source) -> Iterator[Entry]:
-    """GARD's masks are drawn from the same corners, so they aren't read."""
-    splits = _listed_splits(source) if source.path.is_dir() else {}
     source.notices.append(
         "GARD's templates are LARD's real test photos: don't test on those after training on this"
     )
     for path in source.files(".json"):
         with source.reading(path):
-            yield _entry(source, path, splits.get(path.stem))
+            yield _entry(source, path)
     for image in source.files(".png") if source.path.is_dir() else ():
-        if not image.name.lower().endswith(".mask.png") and not source.find(
-            image.parent, image.stem + ".json"
-        ):
-            source.faults.append(f"{image}: its .json label is missing")
+        if image.name.lower().endswith(".mask.png"):
+            source.fates[image] = "a mask drawn from the corners"
+        elif not source.find(image.parent, image.stem + ".json"):
+            source.refuse(image, "its .json label is missing")

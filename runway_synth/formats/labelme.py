@@ -4,26 +4,42 @@ import base64
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_named_in
+from runway_synth.formats.entries import IGNORED, Entry, Shape, points_of
 from runway_synth.formats.outgoing import Export, Items
+from runway_synth.formats.pictures import open_image
+from runway_synth.formats.source import NotFoundError, Source
+from runway_synth.formats.spool import Spooled
 from runway_synth.jit import Array
-from runway_synth.polygons import bounding_box, box_corners
+from runway_synth.polygons import bounding_box, box_corners, outline
 from runway_synth.schema import Row
-from runway_synth.tables import read_json
 from runway_synth.vocabulary import CORNERS, LINES
+
+# X-AnyLabeling and LabelMe each have a name for a turned box.
+_POLYGON_KINDS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
+
+
+def _mask_polygons(item: Row) -> list[Array]:
+    """A `mask` shape is a small picture, whose first pixel lies at its first point."""
+    pixels = np.array(open_image(base64.b64decode(item["mask"]), "its mask").convert("L"))
+    return [
+        points + np.floor(points_of(item["points"], 2).min(0)) for points in outline(pixels > 0)
+    ]
 
 
 def _shapes(source: Source, drawn: list[Row]) -> list[Shape]:
     """Shapes with one label and group id are one object; corners and lines join their runway."""
     shapes: dict[tuple[str, object], Shape] = {}
-    for number, item in enumerate(drawn):
-        label, kind = str(item["label"]), (item.get("shape_type") or "polygon").strip().lower()
-        category = "runway" if label in CORNERS + LINES else source.category(label)
+    labels = [str(item["label"]) for item in drawn]
+    categories = source.categories(
+        ["runway" if name in CORNERS + LINES else name for name in labels]
+    )
+    for number, (item, label, category) in enumerate(zip(drawn, labels, categories, strict=True)):
+        kind = (item.get("shape_type") or "polygon").strip().lower()
         key = category, (number,) if item.get("group_id") is None else item["group_id"]
         shape = shapes.setdefault(key, Shape(category))
         if label in CORNERS:
@@ -39,47 +55,48 @@ def _shapes(source: Source, drawn: list[Row]) -> list[Shape]:
             if shape.bbox:
                 shape = shapes[category, (number,)] = Shape(category)
             shape.bbox = bounding_box(points_of(item["points"], 2))
-        elif kind == "polygon":
+        elif kind in _POLYGON_KINDS:
             shape.polygons = [*(shape.polygons or ()), points_of(item["points"], 3)]
-        elif category != "ignore":
+        elif kind == "mask":
+            shape.polygons = [*(shape.polygons or ()), *_mask_polygons(item)]
+        elif category != IGNORED:
             raise ValueError(
-                f"'{label}' is drawn as a {kind}; only polygons and rectangles are read"
+                f"'{label}' is drawn as a {kind}; only polygons, rectangles and masks are read"
             )
         if category == "runway" and re.fullmatch(r"\d\d?[LCR]?", item.get("description") or ""):
             shape.designator = item["description"]
     return list(shapes.values())
 
 
-def _image(source: Source, path: Path, labels: Row) -> Path:
-    try:
-        return source.find_image(labels.get("imagePath") or path.stem, path.parent)
-    except RunwaySynthError:
-        if not labels.get("imageData"):
-            raise
-    embedded = source.scratch / path.relative_to(source.root)
-    embedded.parent.mkdir(parents=True, exist_ok=True)
-    embedded.write_bytes(base64.b64decode(labels["imageData"]))
-    return embedded
+def _image(source: Source, path: Path, labels: Row) -> tuple[Path, Spooled | None]:
+    """The image that a file names, or that has its name, or that it holds."""
+    names = [name for name in (labels.get("imagePath"), path.stem) if name]
+    for name in names:
+        with suppress(NotFoundError):
+            return source.find_image(name, path), None
+    if labels.get("imageData"):
+        return path, source.spool.add(base64.b64decode(labels["imageData"]))
+    return source.find_image(names[0], path), None
 
 
 def read(source: Source) -> Iterator[Entry]:
     entries = []
     for path in source.files(".json"):
         with source.reading(path):
-            labels = read_json(path)
+            labels = source.json(path)
             if "images" in labels and "shapes" not in labels:  # BARS keeps COCO files alongside.
+                source.fates[path] = "a COCO file"
                 continue
             airport = re.fullmatch(r"(?:XPlane_)?([A-Z]{4})_\d+", path.stem)
             entries.append(
                 Entry(
                     str(path),
-                    _image(source, path, labels),
+                    *_image(source, path, labels),
                     shapes=_shapes(source, labels["shapes"]),
                     stated_wh=(int(labels["imageWidth"]), int(labels["imageHeight"]))
                     if labels.get("imageWidth")
                     else None,
                     group=airport[1] if airport else None,
-                    split=split_named_in(path.parent.relative_to(source.root)),
                     columns={"airport": airport[1]} if airport else {},
                 )
             )

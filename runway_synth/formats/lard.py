@@ -4,20 +4,23 @@ import glob
 import hashlib
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from runway_synth.corners import pilot_order
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.entries import Entry, Shape, Source, split_named_in
-from runway_synth.formats.outgoing import Export, Item, Items
-from runway_synth.formats.sidecar import SIDECAR, condition, table_writer, text_of
+from runway_synth.formats.entries import Entry, Shape
+from runway_synth.formats.folders import split_mentioned
+from runway_synth.formats.lard_cone import POSE_COLUMNS, cone_of, pose_relative_to
+from runway_synth.formats.outgoing import Export, Items
+from runway_synth.formats.sidecar import table_writer, text_of
+from runway_synth.formats.source import READ, Source
+from runway_synth.formats.spool import Spooled
 from runway_synth.jit import Array
-from runway_synth.schema import Row, RunwayLabel
-from runway_synth.tables import MissingColumnError, Record, column_name, read_table
+from runway_synth.schema import Row, RunwayLabel, Sample
+from runway_synth.tables import MissingColumnError, Record, column_name
 
 MILE_M, FOOT_M = 1852.0, 0.3048
 V1_VERTEX_M = 3050.0  # v1 measures the lateral angle from this far past the threshold.
@@ -26,7 +29,7 @@ _METADATA = (
     *("image", "height", "width", "type", "original_dataset", "scenario", "airport", "runway"),
     *("time_to_landing", "weather", "night", "time", "slant_distance", "along_track_distance"),
     *("height_above_runway", "lateral_path_angle", "vertical_path_angle", "yaw", "pitch", "roll"),
-    *("watermark_height", "runway_in_cone"),
+    *("watermark_height", "runway_in_cone", "is_target"),
 )
 _KEPT_AS_NOTES = (
     "type",
@@ -39,6 +42,12 @@ _KEPT_AS_NOTES = (
     "lateral_path_angle",
     "runway_in_cone",
 )
+
+
+class _Found(NamedTuple):
+    image: Path
+    split: str | None
+    spooled: Spooled | None = None
 
 
 def _is_v2(record: Record) -> bool:
@@ -59,128 +68,141 @@ def _corners(record: Record) -> Array | None:
     return np.array(values).reshape(4, 2)
 
 
-def _lateral_deg(
-    record: Record, distance_m: float | None, corners: Array, size_wh: tuple[int, int]
-) -> float | None:
-    """From the threshold, positive right."""
+def _lateral_deg(record: Record, distance_m: float | None) -> float | None:
+    """From the threshold, positive right, as V2 has it."""
     angle_deg = record.number("lateral_path_angle")
-    if angle_deg is None or not distance_m:
+    if angle_deg is None or _is_v2(record):
+        return angle_deg
+    if not distance_m:
         return None
-    if not _is_v2(record):
-        # The corners of v1's rows show that its positive angles lie to the left.
-        return -math.degrees(
-            math.atan(math.tan(math.radians(angle_deg)) * (1 + V1_VERTEX_M / distance_m))
-        )
-    # V2's convention is unconfirmed, so the picture decides the side.
-    ordered, roll = pilot_order(corners, size_wh), math.radians(record.number("roll") or 0)
-    right, down = ordered[2:].mean(0) - ordered[:2].mean(0)
-    return math.copysign(angle_deg, right * math.cos(roll) - down * math.sin(roll))
-
-
-def _columns(record: Record, corners: Array | None, size_wh: tuple[int, int]) -> Row:
-    """Yaw stays null: LARD gives a compass heading, but not the runway's."""
-    miles, feet, pitch_deg = map(
-        record.number, ("along_track_distance", "height_above_runway", "pitch")
+    # The corners of v1's rows show that its positive angles lie to the left.
+    return -math.degrees(
+        math.atan(math.tan(math.radians(angle_deg)) * (1 + V1_VERTEX_M / distance_m))
     )
-    distance_m, night = None if miles is None else abs(miles) * MILE_M, record.flag("night")
+
+
+def _conditions(record: Record) -> Row:
+    pitch_deg, night = record.number("pitch"), record.flag("night")
     return {
         "airport": record.code("airport"),
-        "weather": condition("weather", record.text("weather")),
+        "weather": record.text("weather"),
         "lighting": None if night is None else "night" if night else "day",
         "view": "approach",
-        "distance_m": distance_m,
-        "height_m": None if feet is None else feet * FOOT_M,
-        "lateral_angle_deg": None
-        if corners is None
-        else _lateral_deg(record, distance_m, corners, size_wh),
-        "vertical_angle_deg": record.number("vertical_path_angle"),
         "pitch_deg": None if pitch_deg is None else pitch_deg - 90,
         "roll_deg": record.number("roll"),
     }
 
 
-def _add(entries: dict[Path, Entry], record: Record, image: Path, split: str | None) -> None:
+def _position(record: Record) -> Row:
+    """Relative to the record's runway. Yaw stays null: LARD doesn't give the runway's heading."""
+    miles, feet = record.number("along_track_distance"), record.number("height_above_runway")
+    distance_m = None if miles is None else abs(miles) * MILE_M
+    return {
+        "distance_m": distance_m,
+        "height_m": None if feet is None else feet * FOOT_M,
+        "lateral_angle_deg": _lateral_deg(record, distance_m),
+        "vertical_angle_deg": record.number("vertical_path_angle"),
+    }
+
+
+def _notes(record: Record) -> Row:
+    return {name: record.text(name) for name in _KEPT_AS_NOTES if record.text(name)}
+
+
+def _claim(record: Record) -> int:
+    """How strongly a record says that the camera is approaching its runway; 0 if it isn't."""
+    if (stated := record.flag("is_target")) is not None:
+        return 4 * stated
+    return {"IN_ODD": 3, "IN_EXTENDED_ODD": 2, "OUT_OF_ODD": 0}.get(
+        record.code("runway_in_cone") or "", 1
+    )
+
+
+def _entry(records: list[Record], found: _Found) -> Entry:
     """V2 has a row for each runway, and v1's root table repeats its folders' rows."""
-    corners, width, height = _corners(record), record.number("width"), record.number("height")
-    stated_wh = (int(width), int(height)) if width and height else None
-    columns = _columns(record, corners, stated_wh or (1024, 1024))
-    real = record.code("type") == "REAL"
-    video = text_of(record, "scenario") or re.sub(r"_\d+$", "", image.stem)
-    entry = entries.setdefault(
-        image,
-        Entry(
-            record.place,
-            image,
-            shapes=[],
-            outlined=True,
-            stated_wh=stated_wh,
-            band_px=int(record.number("watermark_height") or 0),
-            group=video if real else columns["airport"],
-            template=image.stem if real else None,
-            split=split,
-            columns=columns,
-            notes={name: record.text(name) for name in _KEPT_AS_NOTES if record.text(name)},
-        ),
+    first, runways = records[0], dict[bytes, tuple[Record, Array]]()
+    for record in records:
+        if (corners := _corners(record)) is not None:
+            runways.setdefault(corners.tobytes(), (record, corners))
+    claims = [_claim(record) for record, _ in runways.values()]
+    best = max(claims, default=0)
+    # Of several runways that say nothing of the cone, none is known to be the target.
+    target = claims.index(best) if best > 1 or (best and claims.count(best) == 1) else None
+    width, height, real = (
+        first.number("width"),
+        first.number("height"),
+        first.code("type") == "REAL",
     )
-    shapes = entry.shapes if entry.shapes is not None else []
-    if corners is None or any(
-        np.array_equal(corners, np.asarray(shape.corners)) for shape in shapes
-    ):
-        return
-    cone = record.code("runway_in_cone") or "UNKNOWN"
-    target = (cone == "IN_ODD" if cone != "UNKNOWN" else None) if _is_v2(record) else True
-    target = target and not any(shape.is_target for shape in shapes)
-    name = re.fullmatch(r"(\d\d?)(?:[.,]0+)?([LCR]?)", record.code("runway") or "")
-    designator = f"{int(name[1]):02d}{name[2]}" if name else text_of(record, "runway")
-    shapes.append(
-        Shape(
-            "runway",
-            corners=corners,
-            designator=designator,
-            is_target=target,
-            may_be_outside=_is_v2(record) and not target,
+    video = text_of(first, "scenario") or re.sub(r"_\d+$", "", found.image.stem)
+    entry = Entry(
+        first.place,
+        found.image,
+        found.spooled,
+        outlined=True,
+        stated_wh=(int(width), int(height)) if width and height else None,
+        band_px=int(first.number("watermark_height") or 0),
+        group=video if real else first.code("airport"),
+        template=found.image.stem if real else None,
+        split=found.split,
+        columns=_conditions(first),
+        notes=_notes(first),
+    )
+    entry.shapes = []
+    for number, (record, corners) in enumerate(runways.values()):
+        name = re.fullmatch(r"(\d\d?)(?:[.,]0+)?([LCR]?)", record.code("runway") or "")
+        entry.shapes.append(
+            Shape(
+                "runway",
+                corners=corners,
+                designator=f"{int(name[1]):02d}{name[2]}" if name else text_of(record, "runway"),
+                is_target=None if target is None and claims[number] else number == target,
+                may_be_outside=_is_v2(record) and (number != target or best == 2),
+            )
         )
-    )
-    if target:
-        entry.columns = columns
+        if number == target:
+            entry.columns, entry.notes = entry.columns | _position(record), _notes(record)
+    return entry
 
 
-def _from_csv(source: Source, path: Path) -> Iterator[tuple[Record, Path, str | None]]:
+def _from_csv(source: Source, path: Path) -> Iterator[tuple[Record, _Found]]:
     try:
-        records = list(read_table(path, {"image", "x_tr"}))
+        records = source.table(path, {"image", "x_tr"})
     except MissingColumnError:
-        records = list(read_table(path, {"image", "x_a"}))
-    split = split_named_in(path.relative_to(source.root))
+        records = source.table(path, {"image", "x_a"})
+    split = split_mentioned(path.relative_to(source.root))
     for record in records:
         with source.reading(record.place):
             name = text_of(record, "image") or ""
-            yield record, source.find_image(name, path.parent, source.root), split
+            yield record, _Found(source.find_image(name, path), split)
 
 
 def _from_rows(
     source: Source, rows: Iterable[Row], place: str, split: str | None
-) -> Iterator[tuple[Record, Path, str | None]]:
+) -> Iterator[tuple[Record, _Found]]:
     """Rows of a `datasets` table, which hold their images."""
+    found = None
     for number, row in enumerate(rows):
         with source.reading(f"{place}, row {number}"):
             data, name = row["image"]["bytes"], Path(row["image"].get("path") or "image").stem
             stem = re.sub(r"[^\w-]", "_", name)[:100]
-            image = source.scratch / f"{stem}-{hashlib.sha256(data).hexdigest()[:12]}.jpg"
-            image.write_bytes(data)
+            image = source.root / f"{stem}-{hashlib.sha256(data).hexdigest()[:12]}.jpg"
+            if found is None or found.image != image:
+                found = _Found(image, split, source.spool.add(data))
             cells = {
                 column_name(key): "" if value is None else str(value)
                 for key, value in row.items()
                 if key != "image"
             }
-            yield Record(f"{place}, row {number}", cells, False), image, split
+            yield Record(f"{place}, row {number}", cells, False), found
 
 
-def _from_datasets(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
+def _from_datasets(source: Source) -> Iterator[tuple[Record, _Found]]:
     import datasets  # Slow to import, and CSV files don't need it.
 
     if source.path.exists():
         for path in source.files(".parquet", ".arrow"):
             with source.reading(path):
+                source.fates[path] = READ
                 rows = datasets.load_dataset(
                     path.suffix[1:].lower(),
                     data_files=glob.escape(str(path)),
@@ -191,7 +213,7 @@ def _from_datasets(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
                     source,
                     rows.decode(False),
                     str(path),
-                    split_named_in(path.relative_to(source.root)),
+                    split_mentioned(path.relative_to(source.root)),
                 )
         return
     repo_id = source.options["repo_id"]
@@ -201,11 +223,11 @@ def _from_datasets(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
         raise RunwaySynthError(f"{repo_id} is not a folder, and the Hub gave: {error}") from None
     for split, rows in splits.items():
         yield from _from_rows(
-            source, rows.decode(False), f"{repo_id}, {split}", split_named_in(split)
+            source, rows.decode(False), f"{repo_id}, {split}", split_mentioned(split)
         )
 
 
-def _records(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
+def _records(source: Source) -> Iterator[tuple[Record, _Found]]:
     """Each row, with its image and its split."""
     tables = source.files(".csv", ".tsv") if source.path.exists() else []
     if not tables or source.path.suffix.lower() in (".parquet", ".arrow"):
@@ -217,55 +239,69 @@ def _records(source: Source) -> Iterator[tuple[Record, Path, str | None]]:
         except MissingColumnError:
             if source.path.is_file():
                 raise
-            if path.name != SIDECAR:
-                source.notices.append(f"{path} has no LARD corner columns, and was not read")
+            source.fates[path] = "a table without LARD's corner columns"
 
 
 def read(source: Source) -> Iterator[Entry]:
-    entries: dict[Path, Entry] = {}
-    broken = set()  # An image with one broken row mustn't be kept without that runway.
-    for record, image, split in _records(source):
-        faults = len(source.faults)
-        with source.reading(record.place):
-            _add(entries, record, image, split)
-        if len(source.faults) > faults:
-            broken.add(image)
-    return (entry for image, entry in entries.items() if image not in broken)
+    images: dict[Path, tuple[list[Record], _Found]] = {}
+    for record, found in _records(source):
+        records, first = images.setdefault(found.image, ([], found))
+        records.append(record)
+        images[found.image] = records, first._replace(split=first.split or found.split)
+    for records, found in images.values():
+        # An image with one broken row isn't kept without that runway.
+        failures = source.failures
+        for record in records:
+            with source.reading(record.place):
+                _corners(record), _position(record)
+        if source.failures == failures:
+            with source.reading(records[0].place):
+                yield _entry(records, found)
 
 
-def _cells(item: Item, runway: RunwayLabel | None) -> Row:
-    columns = item.sample.columns
-    cells: Row = {}
-    if runway is not None and runway.corners is not None:
-        by_row = runway.corners[np.lexsort(runway.corners.T)]
-        for names, corners in ((V2_CORNERS, runway.corners), (V1_CORNERS, by_row)):
-            cells |= {
-                f"{axis}_{name}": round(value, 4)
-                for name, corner in zip(names, corners.tolist(), strict=True)
-                for axis, value in zip("xy", corner, strict=True)
-            }
-        cone = {True: "IN_ODD", False: "OUT_OF_ODD", None: "UNKNOWN"}[runway.is_target]
-        cells |= {"runway": runway.designator, "runway_in_cone": cone}
-    known = {name: value for name, value in columns.items() if value is not None}
-    conversions: dict[str, tuple[str, Callable[[Any], Any]]] = {
-        "airport": ("airport", str),
-        "weather": ("weather", str),
-        "night": ("lighting", lambda lighting: int(lighting == "night")),
-        "pitch": ("pitch_deg", lambda pitch_deg: pitch_deg + 90),
-        "roll": ("roll_deg", float),
+def _pose_cells(sample: Sample, runway: RunwayLabel) -> Row:
+    pose: Row = dict.fromkeys(POSE_COLUMNS)
+    if sample.camera and runway.corners_world_m is not None:
+        pose = pose_relative_to(runway.corners_world_m, sample.camera)
+    elif runway.is_target:
+        pose = {name: sample.columns.get(name) for name in POSE_COLUMNS}
+    distance_m, height_m, lateral_deg = (pose[name] for name in POSE_COLUMNS[:3])
+    cells = {
+        "runway_in_cone": cone_of(pose),
+        "is_target": None if runway.is_target is None else int(runway.is_target),
+        "along_track_distance": distance_m and distance_m / MILE_M,
+        "height_above_runway": height_m and height_m / FOOT_M,
+        "lateral_path_angle": lateral_deg,
+        "vertical_path_angle": pose["vertical_angle_deg"],
     }
-    if runway and runway.is_target:
-        conversions |= {
-            "along_track_distance": ("distance_m", lambda metres: metres / MILE_M),
-            "height_above_runway": ("height_m", lambda metres: metres / FOOT_M),
-            "lateral_path_angle": ("lateral_angle_deg", float),
-            "vertical_path_angle": ("vertical_angle_deg", float),
+    if None not in (distance_m, height_m, lateral_deg):
+        level_m = distance_m / math.cos(math.radians(lateral_deg))
+        cells["slant_distance"] = math.hypot(level_m, height_m) / MILE_M
+    return cells
+
+
+def _cells(sample: Sample, runway: RunwayLabel | None) -> Row:
+    columns, stages = sample.columns, sample.provenance.get("stages") or [{}]
+    cells: Row = {
+        "airport": columns["airport"],
+        "weather": columns["weather"],
+        "night": columns["lighting"] and int(columns["lighting"] == "night"),
+        # A compass heading. An imported one is known only while the picture is unchanged.
+        "yaw": sample.camera.attitude_deg[0] if sample.camera else stages[-1].get("yaw"),
+        "pitch": None if columns["pitch_deg"] is None else columns["pitch_deg"] + 90,
+        "roll": columns["roll_deg"],
+    }
+    cells["yaw"] = cells["yaw"] and float(str(cells["yaw"]).replace(",", "."))
+    if runway is None or runway.corners is None:
+        return cells
+    by_row = runway.corners[np.lexsort(runway.corners.T)]
+    for names, corners in ((V2_CORNERS, runway.corners), (V1_CORNERS, by_row)):
+        cells |= {
+            f"{axis}_{name}": round(value, 4)
+            for name, corner in zip(names, corners.tolist(), strict=True)
+            for axis, value in zip("xy", corner, strict=True)
         }
-    return cells | {
-        theirs: convert(known[ours])
-        for theirs, (ours, convert) in conversions.items()
-        if ours in known
-    }
+    return cells | {"runway": runway.designator} | _pose_cells(sample, runway)
 
 
 def write(export: Export, split: str, items: Items) -> None:
@@ -294,5 +330,5 @@ def write(export: Export, split: str, items: Items) -> None:
                 table.writerow(
                     image
                     | {"type": "runway-synth", "scenario": item.sample.group}
-                    | _cells(item, runway)
+                    | _cells(item.sample, runway)
                 )

@@ -1,10 +1,9 @@
 """Turns an entry into a sample: its labels are moved onto the upright image, and checked."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 from pycocotools import mask as coco_mask
 
@@ -12,7 +11,8 @@ from runway_synth.corners import pilot_order
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.alina import line_pixels
 from runway_synth.formats.entries import IGNORED, TAXIWAY, Entry, Shape
-from runway_synth.formats.pictures import Picture, open_image
+from runway_synth.formats.masks import read_marking_mask, read_mask
+from runway_synth.formats.pictures import Picture
 from runway_synth.jit import Array
 from runway_synth.polygons import (
     bounding_box,
@@ -23,7 +23,6 @@ from runway_synth.polygons import (
     transformed,
 )
 from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
-from runway_synth.tables import read_bytes
 from runway_synth.vocabulary import CATEGORIES, DEBRIS, RUNWAY, Marking, Surface
 
 Size = tuple[int, int]
@@ -66,11 +65,12 @@ def _placed(points: Array, frame: Array) -> Array:
 
 
 def _is_runway_quad(polygons: list[Array], size_wh: Size) -> bool:
-    """Four vertices are corners, unless the frame cut them or they are only a box."""
+    """Four vertices are corners, unless the frame cut them or they are only a turned box."""
     if len(polygons) != 1 or len(points := np.unique(polygons[0], axis=0)) != 4:
         return False
     on_border = (np.minimum(np.abs(points), np.abs(points - size_wh)) <= 1).any()
-    return not on_border and len(np.unique(points[:, 0])) + len(np.unique(points[:, 1])) > 4
+    # Sorted, the first and last points of a parallelogram are opposite, and so are the other two.
+    return not on_border and np.abs(points[0] + points[3] - points[1] - points[2]).max() > 0.1
 
 
 def _in_image(shape: Shape, frame: Array, size_wh: Size) -> Shape:
@@ -102,48 +102,6 @@ def _in_image(shape: Shape, frame: Array, size_wh: Size) -> Shape:
     )
 
 
-def _pixels(path: Path, size_wh: Size, resizable: bool) -> Array:
-    image = open_image(read_bytes(path), path)
-    if image.size != size_wh and not resizable:
-        raise RunwaySynthError(f"{path} and its image differ in size")
-    pixels = np.array(image.convert("RGB") if resizable or image.mode not in ("L", "P") else image)
-    return cv2.resize(pixels, size_wh, interpolation=cv2.INTER_NEAREST_EXACT)
-
-
-def _surface_ids(path: Path, size_wh: Size) -> Array:
-    pixels = _pixels(path, size_wh, resizable=False)
-    ids = pixels.max(2) if pixels.ndim == 3 else pixels
-    if ids.max() <= max(Surface):
-        return ids
-    if np.count_nonzero((ids > 40) & (ids < ids.max() - 40)) > 0.02 * ids.size or ids.max() < 128:
-        raise RunwaySynthError(f"{path} is neither black and white nor made of the ids 0 to 4")
-    return (ids > ids.max() // 2).astype(np.uint8)
-
-
-def _pieces(category: str, mask: Array) -> Iterator[Shape]:
-    return (Shape(category, polygons=[points]) for points in outline(mask))
-
-
-def _mask_shapes(entry: Entry, size_wh: Size) -> tuple[Array | None, list[Shape]]:
-    """The mask of a mask file, and each connected piece of it as an object."""
-    if entry.mask is None:
-        return None, []
-    if entry.mask_style == "ids":
-        ids = _surface_ids(entry.mask, size_wh)
-        return ids, [
-            *_pieces("runway", ids == Surface.RUNWAY.value),
-            *_pieces("debris", ids == Surface.DEBRIS.value),
-        ]
-    red, green, blue = (_pixels(entry.mask, size_wh, resizable=True) > 100).transpose(2, 0, 1)
-    paved, paint = red | green | blue, green & ~blue
-    shapes = [
-        *_pieces("runway", paved),
-        *_pieces("threshold", paint & ~red),
-        *_pieces("aiming", paint & red),
-    ]
-    return paved.astype(np.uint8), shapes
-
-
 def _merged(stated: list[Shape], from_mask: list[Shape]) -> list[Shape]:
     """Stated lines and corners belong to one runway, whose pixels the mask gives."""
     if not stated:
@@ -164,14 +122,13 @@ def _merged(stated: list[Shape], from_mask: list[Shape]) -> list[Shape]:
 
 def _marking_ids(path: Path, size_wh: Size, frame: Array) -> Array:
     if path.suffix.lower() != ".txt":
-        ids = _pixels(path, size_wh, resizable=False)
-        if ids.ndim != 2 or ids.max() > max(Marking):
-            raise RunwaySynthError(f"{path} is not made of the ids 0 to {max(Marking).value}")
-        return ids
+        return read_marking_mask(path, size_wh)
     return line_pixels(path, size_wh, frame) * np.uint8(Marking.TAXIWAY_LINE)
 
 
-def _labels(shapes: list[Shape], size_wh: Size) -> tuple[list[ObjectLabel], list[RunwayLabel]]:
+def _labels(
+    shapes: list[Shape], size_wh: Size, kinds: Mapping[str, int]
+) -> tuple[list[ObjectLabel], list[RunwayLabel]]:
     objects: list[ObjectLabel] = []
     runways: list[RunwayLabel] = []
     for shape in shapes:
@@ -185,11 +142,14 @@ def _labels(shapes: list[Shape], size_wh: Size) -> tuple[list[ObjectLabel], list
                 f"a {shape.category} has no area inside the {size_wh[0]}x{size_wh[1]} image; "
                 "do the labels belong to another size?"
             )
-        category = CATEGORIES.index(shape.category)
+        kind = shape.category if shape.category in kinds else None
+        category = kinds[kind] if kind else CATEGORIES.index(shape.category)
         number = len(runways) if category == RUNWAY else None
         # Lines alone give no area, and none is invented.
         if label := ObjectLabel.from_polygons(category, inside, number):
-            objects.append(label if shape.polygons else replace(label, polygons=None))
+            objects.append(
+                replace(label, polygons=label.polygons if shape.polygons else None, kind=kind)
+            )
         if category == RUNWAY:
             runways.append(
                 RunwayLabel(
@@ -223,7 +183,7 @@ def _drawn_mask(
     return mask
 
 
-def load(entry: Entry, picture: Picture) -> Sample:
+def load(entry: Entry, picture: Picture, kinds: Mapping[str, int]) -> Sample:
     """The labels of a sample; its names and its picture are left empty."""
     frame = _label_frame(entry, picture)
     size_wh = picture.size_wh[0], picture.size_wh[1] - 2 * entry.band_px
@@ -233,13 +193,15 @@ def load(entry: Entry, picture: Picture) -> Sample:
     if entry.shapes is None and entry.mask is None:
         return sample
     placed = [
-        _in_image(shape, frame, size_wh)
+        _in_image(shape, np.eye(3) if shape.in_pixels else frame, size_wh)
         for shape in entry.shapes or ()
         if shape.category != IGNORED
     ]
     shapes = [shape for shape in placed if shape.category != TAXIWAY]
-    mask, mask_shapes = _mask_shapes(entry, size_wh)
-    objects, runways = _labels(shapes if mask is None else _merged(shapes, mask_shapes), size_wh)
+    mask, mask_shapes = read_mask(entry, size_wh)
+    objects, runways = _labels(
+        shapes if mask is None else _merged(shapes, mask_shapes), size_wh, kinds
+    )
     if mask is None:
         taxiways = [shape for shape in placed if shape.category == TAXIWAY]
         mask = _drawn_mask(objects, taxiways, entry.outlined, size_wh)

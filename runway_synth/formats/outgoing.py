@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runway_synth.schema import ObjectLabel, Row, RunwayLabel, Sample
+from runway_synth.store.manifest import Split
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,10 @@ class Export:
     folder: Path
     names: list[str]  # The classes written, in the order that numbers them.
     rle: bool = False
-    splits: list[str] = field(default_factory=list)
+    splits: dict[str, Split] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
+    notices: set[str] = field(default_factory=set)
+    kinds: dict[str, int] = field(default_factory=dict)  # The category of each finer class met.
 
     def name_of(self, label: ObjectLabel) -> str:
         return str(label.class_among(self.names))
@@ -33,7 +36,9 @@ class Export:
     def objects(self, item: Item) -> Iterator[tuple[ObjectLabel, RunwayLabel | None]]:
         """The objects to write, each with its runway's label if it is a runway."""
         for label in item.sample.objects or ():
-            if label.class_among(self.names):
+            if name := label.class_among(self.names):
+                if name == label.kind:
+                    self.kinds[name] = label.category
                 runways = (
                     item.sample.runways
                     if label.category == 0 and label.runway is not None

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
+from runway_synth.core.thumbnails import SIDE_PX, thumbnail
 from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.frame_names import time_in
 from runway_synth.jit import Array
 from runway_synth.schema import Encoding
 
@@ -47,8 +49,11 @@ class Picture:
         deep = ";16" in str(image.tile[0].args) if image.tile else False
         # Asking a PNG for its EXIF decodes it, so only files that have some are asked.
         has_exif = image.format != "PNG" or b"eXIf" in data
-        orientation = image.getexif().get(ExifTags.Base.Orientation) if has_exif else None
-        self._shown_at = _SHOWN_AT.get(orientation or 1)
+        exif = image.getexif() if has_exif else Image.Exif()
+        self._shown_at = _SHOWN_AT.get(exif.get(ExifTags.Base.Orientation) or 1)
+        self.taken_s = time_in(
+            str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
+        )
         self.stored_wh = image.size
         # Pillow reports a TIFF's size already turned.
         turned = self._shown_at and self._shown_at[0][0] == 0 and image.format != "TIFF"
@@ -61,20 +66,20 @@ class Picture:
         fractions = np.array([*(self._shown_at or np.eye(3)[:2]), (0, 0, 1)], float)
         return np.diag([*self.size_wh, 1]) @ fractions @ np.diag([*np.divide(1, self.stored_wh), 1])
 
-    def check(self) -> None:
-        """Read the whole file, as cheaply as its format allows."""
-        image = open_image(self._data, self._name)
+    def thumbnail(self, band_px: int = 0) -> Array:
+        """It reads the whole file, as cheaply as its format allows, and so finds any damage."""
         try:
-            if image.format == "PNG":
-                image.verify()
-            else:
-                image.draft("L", (1, 1))
-                image.load()
+            pixels = self._pixels(rough=True)
         except (OSError, SyntaxError) as error:
             raise RunwaySynthError(f"{self._name} is damaged: {error}") from None
+        band = band_px * len(pixels) // self.size_wh[1]
+        return thumbnail(pixels[band : len(pixels) - band])
 
-    def _pixels(self) -> Array:
-        image = ImageOps.exif_transpose(open_image(self._data, self._name))
+    def _pixels(self, rough: bool = False) -> Array:
+        stored = open_image(self._data, self._name)
+        if rough:
+            stored.draft(None, (2 * SIDE_PX, 2 * SIDE_PX))
+        image = stored if self._ready else ImageOps.exif_transpose(stored)
         if image.mode.startswith("I") or image.mode == "F":
             levels = np.asarray(image, np.float32)
             full_scale = 1 if image.mode == "F" else 65535
@@ -85,7 +90,7 @@ class Picture:
             image = Image.alpha_composite(
                 Image.new("RGBA", image.size, "white"), image.convert("RGBA")
             )
-        return np.asarray(image.convert("RGB"))
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
     def encoded(self, band_px: int) -> bytes:
         """The file's own bytes if nothing needs changing. Otherwise, only a JPEG loses anything."""

@@ -17,8 +17,9 @@ from runway_synth.formats import (
     voc,
     yolo,
 )
-from runway_synth.formats.entries import Entry, Source
+from runway_synth.formats.entries import Entry
 from runway_synth.formats.outgoing import Export, Items
+from runway_synth.formats.source import Source
 
 Found = TypeVar("Found")
 _YOLO_TASKS = ("detect", "segment", "pose")
@@ -27,6 +28,7 @@ _YOLO_TASKS = ("detect", "segment", "pose")
 class Reader(NamedTuple):
     read: Callable[[Source], Iterator[Entry]]
     credit: str | None = None
+    appends: bool = False  # Whether it adds to the splits of a config, and doesn't make them anew.
 
 
 class Writer(NamedTuple):
@@ -52,7 +54,7 @@ READERS = {
     ),
     **{f"yolo-{task}": Reader(partial(yolo.read, task)) for task in _YOLO_TASKS},
     "imagefolder": Reader(imagefolder.read),
-    "video": Reader(video.read),
+    "video": Reader(video.read, appends=True),
 }
 WRITERS = {
     **{

@@ -1,32 +1,75 @@
 """rows.csv: the ids, groups and conditions that other formats have no place for."""
 
 import csv
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from runway_synth.formats.entries import Entry, Source, split_spelt
+from runway_synth.core.splits import ROLES
+from runway_synth.errors import tallied
+from runway_synth.formats.entries import GROUP_KEYS, Entry
+from runway_synth.formats.source import Source
 from runway_synth.schema import COUNT_COLUMNS, FLAT_COLUMNS, NUMBER_COLUMNS, TEXT_COLUMNS, Row
-from runway_synth.tables import Record, read_table
-from runway_synth.vocabulary import BACKGROUNDS, LIGHTINGS, OCCLUSIONS, WEATHERS
+from runway_synth.tables import Record
+from runway_synth.vocabulary import (
+    BACKGROUNDS,
+    CATEGORIES,
+    LIGHTINGS,
+    OCCLUSIONS,
+    SEASONS,
+    SURFACE_STATES,
+    WEATHERS,
+)
 
-SIDECAR = "rows.csv"
+SIDECAR, KINDS_FILE = "rows.csv", "kinds.csv"
 SIDECAR_COLUMNS = ("file_name", "id", "group", "split", *FLAT_COLUMNS)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+_SYNONYMS = {
+    "clear": "sunny sun fair cavok",
+    "overcast": "cloudy clouds cloud",
+    "fog": "foggy mist misty haze hazy smog",
+    "rain": "rainy raining drizzle shower showers thunderstorm storm",
+    "snow": "snowy snowing sleet blizzard",
+    "day": "daytime daylight noon midday afternoon",
+    "dawn": "sunrise",
+    "dusk": "sunset twilight evening",
+    "night": "nighttime midnight dark",
+    "urban": "city town",
+    "rural": "farmland countryside",
+    "coastal": "coast sea",
+    "mountainous": "mountain mountains",
+    "forest": "woods",
+    "autumn": "fall",
+    "wet": "damp",
+}
+_VALUES = {"weather": WEATHERS, "lighting": LIGHTINGS, "background": BACKGROUNDS}
+_VALUES |= {"season": SEASONS, "surface_state": SURFACE_STATES, "occlusion": OCCLUSIONS}
 _WORDS = {
-    "weather": {name: name for name in WEATHERS}
-    | {"sunny": "clear", "sun": "clear", "cloudy": "overcast", "clouds": "overcast", "foggy": "fog"}
-    | {"mist": "fog", "rainy": "rain", "snowy": "snow"},
-    "lighting": {name: name for name in LIGHTINGS} | {"sunrise": "dawn", "sunset": "dusk"},
-    "background": {name: name for name in BACKGROUNDS},
-    "occlusion": {name: name for name in OCCLUSIONS},
+    column: {word: ours for ours in values for word in (ours, *_SYNONYMS.get(ours, "").split())}
+    for column, values in _VALUES.items()
 }
 
 
 def condition(column: str, word: str | None) -> str | None:
-    """Our word for someone else's; None if we have none."""
-    return _WORDS[column].get((word or "").strip().lower())
+    """Our word for someone else's, such as `Light rain`; None if we have none."""
+    plain = re.sub(r"^(light|heavy|dense|moderate)[\s_-]+|[\s_-]", "", (word or "").strip().lower())
+    return _WORDS[column].get(plain)
+
+
+def translate_conditions(source: Source, entries: list[Entry]) -> None:
+    """Put conditions into our words, and say so. The source's own stay in the provenance."""
+    changes: dict[str, Counter[str]] = defaultdict(Counter)
+    for entry in entries:
+        for column in _WORDS:
+            if word := entry.columns.get(column):
+                ours = entry.columns[column] = condition(column, word)
+                if ours != word.lower():
+                    entry.notes[column] = word
+                    changes[column][f"'{word}' as {ours or 'unknown (null)'}"] += 1
+    source.notices += [f"read {column}: {tallied(tally)}" for column, tally in changes.items()]
 
 
 class SpreadsheetWriter(csv.DictWriter):  # type: ignore[type-arg]
@@ -63,7 +106,6 @@ def text_of(record: Record, column: str) -> str | None:
 
 def _columns(record: Record) -> Row:
     columns: Row = {name: text_of(record, name) for name in TEXT_COLUMNS}
-    columns |= {name: condition(name, columns[name]) for name in _WORDS}
     columns |= {name: record.number(name) for name in NUMBER_COLUMNS + COUNT_COLUMNS}
     return {
         name: int(value) if name in COUNT_COLUMNS else value
@@ -72,29 +114,36 @@ def _columns(record: Record) -> Row:
     }
 
 
+def read_kinds(source: Source) -> None:
+    """An export of ours lists the category of each finer class that it wrote."""
+    if source.path.exists() and (path := source.find(source.root, KINDS_FILE)):
+        for record in source.table(path, {"kind", "category"}):
+            with source.reading(record.place):
+                category = CATEGORIES.index(record.text("category") or "")
+                source.category.kinds[text_of(record, "kind") or ""] = category
+
+
 def apply_sidecars(source: Source, entries: list[Entry]) -> None:
     """Ours, and the metadata.csv of a Hugging Face image folder."""
     by_image = {entry.image: entry for entry in entries}
+    parents = {image.parent for image in by_image}
     folders = {
-        folder
-        for entry in entries
-        for folder in entry.image.parents
-        if folder.is_relative_to(source.root)
+        f for parent in parents for f in (parent, *parent.parents) if f.is_relative_to(source.root)
     }
+    names = (SIDECAR, "metadata.csv") if source.path.exists() else ()
+    named = set(source.named)
     for path in filter(
-        None,
-        (
-            source.find(folder, name)
-            for folder in sorted(folders)
-            for name in (SIDECAR, "metadata.csv")
-        ),
+        None, (source.find(folder, name) for folder in sorted(folders) for name in names)
     ):
-        for record in read_table(path, {"file_name"}):
+        for record in source.table(path, {"file_name"}):
             with source.reading(record.place):
                 if entry := by_image.get(
-                    source.find_image(text_of(record, "file_name") or "", path.parent)
+                    source.find_image(text_of(record, "file_name") or "", path)
                 ):
+                    groups = (text_of(record, key) for key in GROUP_KEYS)
+                    split = record.text("split") or record.text("subset") or ""
                     entry.columns |= _columns(record)
                     entry.name = text_of(record, "id") or entry.name
-                    entry.group = text_of(record, "group") or entry.group
-                    entry.split = split_spelt(record.text("split") or "") or entry.split
+                    entry.group = next(filter(None, groups), entry.group)
+                    entry.split = split.lower() if split.lower() in ROLES else split or entry.split
+    source.named = named

@@ -9,11 +9,14 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.entries import Entry, Source
+from runway_synth.formats import hdr
+from runway_synth.formats.entries import Entry
 from runway_synth.formats.pictures import MAX_IMPORT_PIXELS, REENCODING_QUALITY
+from runway_synth.formats.source import READ, Source
 from runway_synth.jit import Array
 from runway_synth.schema import Encoding
 from runway_synth.store.files import checksum
+from runway_synth.tables import path_text
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".gif")
 # Playlists are left out: they can name other files and addresses.
@@ -46,7 +49,12 @@ def _frames(
                 return
             if (slot := math.floor((time_s - start_s) * frames_per_s + 1e-3)) > last_slot:
                 last_slot, width = slot, round(frame.width * (track.sample_aspect_ratio or 1))
-                pixels = frame.to_ndarray(format="rgb24", width=width, height=frame.height)
+                wide = frame.color_trc in (hdr.PQ, hdr.HLG)
+                pixels = frame.to_ndarray(
+                    format="rgb48le" if wide else "rgb24", width=width, height=frame.height
+                )
+                if wide:
+                    pixels = hdr.to_srgb(pixels, frame.color_trc, frame.color_primaries)
                 yield time_s, np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
 
 
@@ -56,7 +64,7 @@ def _read_clip(source: Source, path: Path) -> list[Entry]:
     frames = _frames(
         path, options["start_s"], options["end_s"] or math.inf, options["frames_per_s"]
     )
-    for time_s, pixels in tqdm(frames, path.name, unit="frame", leave=False):
+    for time_s, pixels in tqdm(frames, path_text(path.name), unit="frame", leave=False):
         cells = cv2.resize(pixels, (64, 36), interpolation=cv2.INTER_AREA)
         if (
             last is not None
@@ -65,15 +73,15 @@ def _read_clip(source: Source, path: Path) -> list[Entry]:
         ):
             duplicates += 1
             continue
-        last, image = cells, source.scratch / f"{clip}-{round(time_s * 1000):09d}ms.jpg"
-        image.write_bytes(Encoding("jpeg", REENCODING_QUALITY).image(pixels))
+        last, image = cells, source.root / f"{clip}-{round(time_s * 1000):09d}ms.jpg"
         entries.append(
             Entry(
                 f"{path}, at {time_s:.2f} s",
                 image,
+                source.spool.add(Encoding("jpeg", REENCODING_QUALITY).image(pixels)),
                 group=clip,
                 columns={"time_s": time_s},
-                notes={"clip": path.name},
+                notes={"clip": path_text(path.name)},
             )
         )
     if duplicates:
@@ -88,6 +96,7 @@ def read(source: Source) -> Iterator[Entry]:
 
     for path in source.files(*SUFFIXES):
         try:
+            source.fates[path] = READ
             yield from _read_clip(source, path)
         except (av.FFmpegError, RunwaySynthError) as error:
             source.faults.append(f"{path} can't be read as video: {error}")

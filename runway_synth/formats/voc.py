@@ -1,16 +1,19 @@
-"""Pascal VOC, and FOD-A in both its editions. Box edges are read as 0-based pixel edges."""
+"""Pascal VOC, and FOD-A in both its editions. A box names its first and last pixels, from 1."""
 
 import csv
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
 from defusedxml.ElementTree import fromstring
 
-from runway_synth.formats.entries import Entry, Shape, Source, points_of, split_named_in
+from runway_synth.core.splits import Role, role_of, with_role
+from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.declared_splits import split_of_path
+from runway_synth.formats.entries import Entry, Shape, points_of, turned_box
 from runway_synth.formats.outgoing import Export, Items
+from runway_synth.formats.source import Source
 from runway_synth.schema import Row
-from runway_synth.tables import read_table, read_text
 from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES, DEBRIS
 
 MAX_XML_BYTES = 16 << 20
@@ -27,13 +30,16 @@ def _number(element: ElementTree.Element, path: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _shape(source: Source, element: ElementTree.Element) -> Shape:
+def _shape(element: ElementTree.Element, category: str) -> Shape:
     start, end = points_of([_number(element, f"bndbox/{edge}") for edge in _EDGES], 2)
+    # CVAT, which alone adds attributes, writes the edges between pixels, from 0.
+    attributes = element.find("attributes")
+    start -= attributes is None
     if (end <= start).any():
-        raise ValueError("a box needs xmin < xmax and ymin < ymax")
-    return Shape(
-        source.category((element.findtext("name") or "").strip()), bbox=(*start, *(end - start))
-    )
+        raise ValueError("a box needs xmin <= xmax and ymin <= ymax")
+    rotation = None if attributes is None else attributes.find("attribute[name='rotation']")
+    rotation_deg = 0.0 if rotation is None else _number(rotation, "value")
+    return Shape(category, bbox=turned_box((*start, *(end - start)), rotation_deg))
 
 
 def _key(clip: str | None, stem: str) -> tuple[str, ...]:
@@ -45,7 +51,7 @@ def _fod_conditions(source: Source) -> dict[tuple[str, ...], Row]:
     conditions = {}
     for path in source.files(".csv"):
         for record in (
-            read_table(path, {"file", "weather", "light"})
+            source.table(path, {"file", "weather", "light"})
             if "categorization" in path.name.lower()
             else ()
         ):
@@ -65,41 +71,30 @@ def _fod_conditions(source: Source) -> dict[tuple[str, ...], Row]:
     return conditions
 
 
-def _listed_splits(folder: Path, source: Source) -> dict[str, str]:
-    splits: dict[str, str] = {}
-    for name in ("trainval", "train", "val", "validation", "test"):
-        if listing := source.find(folder, f"ImageSets/Main/{name}.txt"):
-            splits |= dict.fromkeys(
-                map(str.strip, read_text(listing).splitlines()), split_named_in(name) or name
-            )
-    return splits
-
-
 def read(source: Source) -> Iterator[Entry]:
     conditions = _fod_conditions(source)
-    splits: dict[Path, dict[str, str]] = {}
     for path in source.files(".xml"):
         with source.reading(path):
-            root, base = fromstring(read_text(path, MAX_XML_BYTES).strip()), path.parent.parent
+            root = fromstring(source.text(path, MAX_XML_BYTES).strip())
             for element in root.iter():
                 element.tag = element.tag.lower()
-            folders = (base / "JPEGImages", base / "frame", path.parent, base / "images")
+            if root.tag != "annotation":
+                raise ValueError(f"it starts with <{root.tag}>, so it is not a VOC file")
             try:
-                image = source.find_image(path.stem, *folders)
-            except ValueError:
-                image = source.find_image(root.findtext("filename") or path.stem, *folders)
-            clip = base.name if image.parent.name.lower() == "frame" else None
-            if base not in splits:
-                splits[base] = _listed_splits(base, source)
+                image = source.find_image(path.stem, path)  # Renaming leaves `filename` stale.
+            except RunwaySynthError:
+                image = source.find_image(root.findtext("filename") or path.stem, path)
+            clip = path.parent.parent.name if image.parent.name.lower() == "frame" else None
+            things = root.findall("object")
+            names = source.categories([(thing.findtext("name") or "").strip() for thing in things])
             stated = root.find("size/width") is not None and _number(root, "size/width")
             yield Entry(
                 str(path),
                 image,
-                shapes=[_shape(source, element) for element in root.findall("object")],
+                shapes=list(map(_shape, things, names)),
                 stated_wh=(int(stated), int(_number(root, "size/height"))) if stated else None,
                 group=clip,
-                split=splits[base].get(path.stem)
-                or split_named_in(path.parent.relative_to(source.root)),
+                split=split_of_path(source, path),
                 columns=dict(conditions.get(_key(clip, path.stem), {})),
             )
 
@@ -111,6 +106,14 @@ def _add(parent: ElementTree.Element, tag: str, **children: object) -> ElementTr
     return element
 
 
+def _list_name(split: str, export: Export) -> str:
+    """The name that trainers look for, if no other split has a claim to it."""
+    role = role_of(split)
+    if role is Role.OTHER or len(with_role(export.splits, role)) > 1:
+        return split
+    return "val" if role is Role.VALIDATION else str(role)
+
+
 def write(export: Export, split: str, items: Items) -> None:
     stems, conditions = [], []
     for item in items:
@@ -119,7 +122,7 @@ def write(export: Export, split: str, items: Items) -> None:
         _add(root, "size", width=item.size_wh[0], height=item.size_wh[1], depth=3)
         for label, _ in export.objects(item):
             left, top, width, height = label.bbox
-            edges = (left, top, left + width, top + height)
+            edges = (left + 1, top + 1, left + width, top + height)
             truncated = (
                 min(left, top) <= 0 or edges[2] >= item.size_wh[0] or edges[3] >= item.size_wh[1]
             )
@@ -158,4 +161,4 @@ def write(export: Export, split: str, items: Items) -> None:
             if not file.tell():
                 table.writeheader()
             table.writerows(conditions)
-    export.write(f"ImageSets/Main/{'val' if split == 'validation' else split}.txt", "".join(stems))
+    export.write(f"ImageSets/Main/{_list_name(split, export)}.txt", "".join(stems))

@@ -2,14 +2,16 @@
 
 import math
 import re
+import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from runway_synth.core.splits import Role, role_of
 from runway_synth.errors import RunwaySynthError
 from runway_synth.jit import Array
 from runway_synth.recipe import AirportSettings
@@ -20,6 +22,7 @@ from runway_synth.tables import Record, read_json, read_table
 
 FOOT_M = 0.3048
 MAX_RUNWAYS, MAX_SPREAD_M = 16, 15_000
+_RULE = "open, paved runway of 500 to 5,500 by 15 to 80 m with a numeric designator"
 _PAVED = re.compile(r"ASP|ASF|CON|PEM|BIT|TAR|MAC|PAV|COP|^[ABC]$", re.IGNORECASE)
 _UNPAVED = re.compile(r"UNPAV|GRASS|TURF|GRAV|GRV|DIRT|WATER", re.IGNORECASE)
 
@@ -113,33 +116,43 @@ def _from_lard(path: Path) -> Iterator[Surveyed]:
         ) from None
 
 
-def _lay_out(ident: str, runways: list[Surveyed]) -> Layout | None:
-    """None if a runway can't be placed: a partial airport would be a false one."""
-    runways = sorted(runways, key=lambda runway: (-runway.length_m, runway.designators))[
-        :MAX_RUNWAYS
-    ]
-    strips, origin_deg = [], runways[0].ends_deg
-    for runway in runways:
-        if origin_deg is not None and runway.ends_deg is not None:
-            start_m, end_m = _east_north_m(runway.ends_deg, origin_deg[0])
-            heading_deg = math.degrees(math.atan2(*(end_m - start_m)))
-            if (
-                math.hypot(*start_m) > MAX_SPREAD_M
-                or abs(math.dist(start_m, end_m) / runway.length_m - 1) > 0.3
-            ):
-                return None
-            east_m, north_m = ((start_m + end_m) / 2).tolist()
-            middle = Axis.towards(east_m, north_m, heading_deg)
-        elif len(runways) == 1:
-            middle = Axis.towards(0.0, 0.0, 10.0 * int(runway.designators[0][:2]))
+def _lay_out(ident: str, runways: list[Surveyed]) -> tuple[Layout | None, list[str]]:
+    """The airport with the runways that can be placed, and why each other one can't."""
+    runways = sorted(runways, key=lambda runway: (-runway.length_m, runway.designators))
+    reasons = {
+        r.designators[0]: f"is not among the {MAX_RUNWAYS} longest" for r in runways[MAX_RUNWAYS:]
+    }
+    strips, origin_deg = [], None
+    for runway in runways[:MAX_RUNWAYS]:
+        name = runway.designators[0]
+        if runway.ends_deg is None:
+            reasons[name] = "has no coordinates"
+            continue
+        start_m, end_m = _east_north_m(
+            runway.ends_deg, runway.ends_deg[0] if origin_deg is None else origin_deg
+        )
+        if math.hypot(*start_m) > MAX_SPREAD_M:
+            reasons[name] = f"lies over {MAX_SPREAD_M // 1000} km from the others"
+        elif abs(math.dist(start_m, end_m) / runway.length_m - 1) > 0.3:
+            reasons[name] = "has coordinates that contradict its length"
         else:
-            return None
-        strips.append(Strip(middle.moved(-runway.length_m / 2), *runway[2:]))
-    return Layout(ident, tuple(strips))
+            origin_deg = runway.ends_deg[0] if origin_deg is None else origin_deg
+            east_m, north_m = ((start_m + end_m) / 2).tolist()
+            middle = Axis.towards(east_m, north_m, math.degrees(math.atan2(*(end_m - start_m))))
+            strips.append(Strip(middle.moved(-runway.length_m / 2), *runway[2:]))
+    if not strips and runways[0].ends_deg is None:  # One runway needs no place.
+        longest = runways[0]
+        middle = Axis.towards(0.0, 0.0, 10.0 * int(longest.designators[0][:2]))
+        strips.append(Strip(middle.moved(-longest.length_m / 2), *longest[2:]))
+        reasons.pop(longest.designators[0])
+    omissions = [f"runway {name} {reason}" for name, reason in reasons.items()]
+    return Layout(ident, tuple(strips)) if strips else None, omissions
 
 
 @lru_cache(maxsize=2)
-def _read_layouts(path: Path, modified_ns: int, size_bytes: int) -> tuple[Layout, ...]:
+def _read_airports(
+    path: Path, modified_ns: int, size_bytes: int
+) -> dict[str, tuple[Layout | None, list[str]]]:
     """The last two arguments only keep the cache from outliving an edit."""
     columns = {"airport_ident", "length_ft", "width_ft", "surface", "le_ident"}
     is_lard = path.suffix.lower() == ".json"
@@ -149,36 +162,48 @@ def _read_layouts(path: Path, modified_ns: int, size_bytes: int) -> tuple[Layout
     ):
         if runway and runway.usable:
             airports[runway.airport].append(runway)
-    layouts = (_lay_out(ident, runways) for ident, runways in airports.items())
-    return tuple(sorted(filter(None, layouts), key=lambda layout: digest(layout.ident)))
+    return {ident: _lay_out(ident, airports[ident]) for ident in sorted(airports, key=digest)}
 
 
-def read_layouts(path: Path) -> tuple[Layout, ...]:
-    """Usable airports, in an order that looks random and depends on their idents alone."""
-    return _read_layouts(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
+def read_layouts(path: Path, idents: Collection[str] = ()) -> tuple[Layout, ...]:
+    """Airports in an order that looks random and depends on their idents alone.
+
+    Those that are named come with the runways that can be placed. Otherwise, only whole ones do.
+    """
+    airports = _read_airports(path.resolve(), path.stat().st_mtime_ns, path.stat().st_size)
+    wanted = {ident.upper() for ident in idents}
+    for ident in sorted(wanted):
+        layout, omissions = airports.get(ident, (None, [f"it has no {_RULE}"]))
+        if layout is None:
+            raise RunwaySynthError(
+                f"airport.idents: {path} can't give {ident}: {'; '.join(omissions)}"
+            )
+        if omissions:
+            warnings.warn(
+                f"{ident} is built without some runways: {'; '.join(omissions)}", stacklevel=2
+            )
+    return tuple(
+        layout
+        for ident, (layout, omissions) in airports.items()
+        if layout and (ident in wanted if wanted else not omissions)
+    )
 
 
 def layouts_for_split(settings: AirportSettings, split: str) -> tuple[Layout, ...]:
-    """A split's part of `split_shares`, whatever the seed; unlisted splits take `other`."""
-    layouts = read_layouts(Path(str(settings.file)))
-    rule = "an open, paved runway of 500 to 5,500 by 15 to 80 m with a numeric designator"
-    if wanted := {ident.upper() for ident in settings.idents}:
-        layouts = tuple(layout for layout in layouts if layout.ident in wanted)
-        if missing := wanted - {layout.ident for layout in layouts}:
-            raise RunwaySynthError(
-                f"airport.idents: {settings.file} gives {min(missing)} no {rule[3:]}"
-            )
+    """A split's part of `split_shares`, whatever the seed: by its name, its role, or as `other`."""
+    layouts = read_layouts(Path(str(settings.file)), settings.idents)
     if not layouts:
-        raise RunwaySynthError(f"airport.file: {settings.file} has no airport with {rule}")
+        raise RunwaySynthError(f"airport.file: {settings.file} has no airport with an {_RULE}")
     shares, start = settings.split_shares, 0
-    order = sorted(shares, key=lambda name: (name == "other", -shares[name], name))
+    share = next((name for name in (split, role_of(split)) if name in shares), Role.OTHER)
+    order = sorted(shares, key=lambda name: (name == Role.OTHER, -shares[name], name))
     for place, name in enumerate(order):
         # Each share leaves an airport for every later one, while there are enough.
         fair = round(
             len(layouts) * sum(shares[n] for n in order[: place + 1]) / sum(shares.values())
         )
         stop = max(min(fair, len(layouts) - len(order) + place + 1), start + 1)
-        if name == (split if split in shares else "other") and layouts[start:stop]:
+        if name == share and layouts[start:stop]:
             return layouts[start:stop]
         start = stop
     raise RunwaySynthError(

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,7 +38,8 @@ class SplitPlan:
     rows: int
     shard_rows: int
     origin: Origin
-    base: Split | None = None  # The stored split that these rows are appended to.
+    base: Split | None = None  # The stored split that this one is made from.
+    kept: Sequence[Shard] = ()  # Its shards that stay. With no rows either, the split is removed.
 
     @cached_property
     def folder(self) -> str:
@@ -83,7 +84,7 @@ class DatasetFolder:
                 )
         return Manifest()
 
-    def check(self, plans: Iterable[SplitPlan], overwrite: bool) -> None:
+    def check(self, plans: Sequence[SplitPlan], overwrite: bool) -> None:
         """Refuse plans that would lose rows or leak between splits."""
         manifest = self.manifest()
         for plan in plans:
@@ -105,9 +106,9 @@ class DatasetFolder:
                 f"{reason}. "
                 "Pass --overwrite to replace it, or choose another --split, --name or --out"
             )
-        check_splits(
-            manifest.origins() | {(plan.config, plan.split): plan.origin for plan in plans}
-        )
+        origins = manifest.origins() | {(plan.config, plan.split): plan.origin for plan in plans}
+        removed = {(plan.config, plan.split) for plan in plans if not (plan.rows or plan.kept)}
+        check_splits({place: origins[place] for place in origins if place not in removed})
 
     @contextmanager
     def claimed(self, rank: int) -> Iterator[None]:
@@ -175,8 +176,10 @@ class DatasetFolder:
                 ]
                 if len(shards) < len(plan.shards):
                     return False
-                kept = plan.base.shards if plan.base else []
-                split = Split(origin=plan.origin, shards=kept + shards)
+                if not (shards := [*plan.kept, *shards]):
+                    del manifest.configs[plan.config][plan.split]
+                    continue
+                split = Split(origin=plan.origin, shards=shards)
                 Tally(split.rows, rejections=split.counts(REJECTED)).require_a_pass()
                 manifest.put(plan.config, plan.split, split)
             # Noted first, so that a crash before they are deleted doesn't leave them for ever.

@@ -1,13 +1,18 @@
 """Checks a stored dataset: its files, its schema, every row's labels, and its splits."""
 
+import hashlib
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from tqdm.auto import tqdm
 
 from runway_synth.checks import label_faults
+from runway_synth.core.thumbnails import SIDE_PX, Thumbnails, find_copies, rows_by, thumbnail
 from runway_synth.errors import RunwaySynthError, listed
+from runway_synth.jit import Array
 from runway_synth.schema import Sample
 from runway_synth.store.card import card_text
 from runway_synth.store.columns import arrow_schema
@@ -20,10 +25,13 @@ from runway_synth.workers import mapped
 class _Findings:
     faults: list[str] = field(default_factory=list)
     ids: list[str] = field(default_factory=list)
-    groups: set[str] = field(default_factory=set)
+    groups: list[str] = field(default_factory=list)
+    checksums: list[str] = field(default_factory=list)
+    thumbnails: list[Array | None] = field(default_factory=list)
 
 
-def _inspect(folder: Path, shard: Shard) -> _Findings:
+def _inspect(folder: Path, task: tuple[Shard, bool]) -> _Findings:
+    shard, imported = task
     path, found = folder / shard.path, _Findings()
     if not shard.matches(path):
         state = "fails its checksum" if path.exists() else "is missing"
@@ -32,12 +40,16 @@ def _inspect(folder: Path, shard: Shard) -> _Findings:
         return _Findings([f"{shard.path} doesn't have the columns of the schema"])
     for row in read_rows(path):
         found.ids.append(row["id"])
-        found.groups.add(row["group"])
+        found.groups.append(row["group"])
+        found.checksums.append(hashlib.sha256(row["image"]["bytes"]).hexdigest())
+        found.thumbnails.append(None)
         try:
             sample = Sample.from_row(row)
-            faults = (
-                label_faults(sample) if sample.image.ndim == 3 else ["its image doesn't decode"]
-            )
+            image = sample.image
+            faults = label_faults(sample) if image.ndim == 3 else ["its image doesn't decode"]
+            # Rendered rows are compared by their bytes alone: two in fog may well look alike.
+            if image.ndim == 3 and row["origin"] != "rendered" and imported:
+                found.thumbnails[-1] = thumbnail(image)
         except (OSError, ValueError, TypeError) as error:
             faults = [f"it can't be read ({error})"]
         found.faults += [f"{shard.path}, row {row['id']}: {fault}" for fault in faults]
@@ -69,27 +81,66 @@ def _card_faults(folder: Path, manifest: Manifest) -> list[str]:
     return faults
 
 
+def _copy_faults(places: list[tuple[str, _Findings]]) -> list[str]:
+    """Pictures that are in two splits, byte for byte or, if imported, resized or recompressed."""
+    splits = [split for split, found in places for _ in found.ids]
+    ids, groups, checksums, small = (
+        [value for _, found in places for value in getattr(found, name)]
+        for name in ("ids", "groups", "checksums", "thumbnails")
+    )
+    twins = {row for rows in rows_by(checksums) if len(rows) > 1 for row in rows}
+    rows = [row for row in range(len(ids)) if row in twins or small[row] is not None]
+    if len(set(splits)) < 2 or not rows:
+        return []
+    blank = np.zeros((SIDE_PX, SIDE_PX, 3), np.uint8)
+    thumbnails, own = (
+        Thumbnails([blank if small[row] is None else small[row] for row in rows]),
+        [groups[row] for row in rows],
+    )
+    copies = find_copies(
+        [checksums[row] for row in rows],
+        own,
+        thumbnails,
+        thumbnails.matches(own),
+        sizes=Counter(groups),
+    )
+    firsts = ({splits[rows[n]]: ids[rows[n]] for n in members} for members in copies.telling)
+    return [
+        "one picture is "
+        + " and ".join(f"'{name}' in split '{split}'" for split, name in first.items())
+        for first in firsts
+        if len(first) > 1
+    ]
+
+
 def verify(folder: str | Path, workers: int | None = None) -> int:
     """Return the number of rows, or raise an error that lists what is wrong."""
     folder = Path(folder)
     manifest = Manifest.of(folder)
     places = [
-        (config, name, shard) for config, name, split in manifest.splits() for shard in split.shards
+        (config, name, (shard, "import" in split.origin.recipe))
+        for config, name, split in manifest.splits()
+        for shard in split.shards
     ]
-    faults, rows = _card_faults(folder, manifest), sum(shard.rows for _, _, shard in places)
+    faults, rows = (
+        _card_faults(folder, manifest),
+        sum(shard.rows for shard in manifest.shards().values()),
+    )
     homes: dict[str, str] = {}
     ids: set[tuple[str, str]] = set()
+    seen: list[tuple[str, _Findings]] = []
     inspect = partial(_inspect, folder)
     with (
         mapped(
-            inspect, [shard for _, _, shard in places], workers, max(1, rows // (10 * len(places)))
+            inspect, [task for _, _, task in places], workers, max(1, rows // (10 * len(places)))
         ) as results,
         tqdm(desc="verify", total=rows, unit="row", leave=False) as progress,
     ):
-        for (config, split, shard), found in zip(places, results, strict=True):
+        for (config, split, (shard, _)), found in zip(places, results, strict=True):
             progress.update(shard.rows)
             faults += found.faults
-            for group in sorted(found.groups):
+            seen.append((split, found))
+            for group in sorted(set(found.groups)):
                 if homes.setdefault(group, split) != split:
                     faults.append(
                         f"group '{group}' is in both split '{homes[group]}' and split '{split}'"
@@ -98,6 +149,6 @@ def verify(folder: str | Path, workers: int | None = None) -> int:
                 if (config, name) in ids:
                     faults.append(f"id '{name}' is used twice in config '{config}'")
                 ids.add((config, name))
-    if faults:
+    if faults := faults + _copy_faults(seen):
         raise RunwaySynthError(listed(f"{folder} is not sound:", faults))
     return rows
