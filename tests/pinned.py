@@ -1,0 +1,48 @@
+"""A few small rows of every recipe, which may change only together with the generator number.
+
+To change rows on purpose, raise `GENERATOR` in runway_synth/_version.py and run this file.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import runway_synth
+
+PINS = Path(__file__).with_name("fixtures") / "pinned_rows.npz"
+SIZE, ROWS = (128, 80), 3
+NEAR = {"pose.distance_m": [100, 500]}
+CASES = {
+    "approach": ("approach", {}),
+    "near": ("approach", NEAR | {"effects.distortion": 1, "world.aircraft_on_runway": 1}),
+    "night fog": ("approach", NEAR | {"conditions.lighting": "night", "conditions.weather": "fog"}),
+    "rain": ("approach", NEAR | {"conditions.weather": "rain", "conditions.background": "urban"}),
+    "sequences": ("sequences", {"sequence.frames": ROWS, "sequence.duration_s": 20}),
+    "ground": ("ground", {}),
+    "debris": ("debris", {}),
+    "overhead": ("overhead", {"overhead.gsd_m": 1.5, "overhead.chips": 2}),
+    "variants": ("variants", NEAR),
+}
+
+
+def rows_of(case):
+    """For each row: its picture, its two masks, and all else as JSON."""
+    recipe, overrides = CASES[case]
+    for row in runway_synth.stream(recipe, n=ROWS, size=SIZE, overrides=overrides, raw=True):
+        image, *masks = (np.array(row.pop(name)) for name in ("image", "mask", "marking_mask"))
+        del row["depth"], row["provenance"]
+        yield {"image": image, "masks": np.array(masks), "labels": json.dumps(row)}
+
+
+if __name__ == "__main__":
+    np.savez_compressed(
+        PINS,
+        generator=1,
+        **{
+            f"{case}/{number}/{part}": value
+            for case in CASES
+            for number, row in enumerate(rows_of(case))
+            for part, value in row.items()
+        },
+    )
