@@ -24,5 +24,8 @@ def test_rows_are_as_pinned(case):
         # Other processors round differently, and in a compressed picture that can spread.
         assert np.abs(row["image"].astype(int) - image).mean() < 0.5, ADVICE
         assert np.array_equal(row["masks"], masks), ADVICE
-        expected = pytest.approx(leaves(json.loads(str(labels))), rel=1e-7, abs=1e-6)
+        expected = {
+            path: pytest.approx(leaf, rel=1e-7, abs=1e-6) if isinstance(leaf, float) else leaf
+            for path, leaf in leaves(json.loads(str(labels))).items()
+        }
         assert leaves(json.loads(row["labels"])) == expected, ADVICE

@@ -46,7 +46,8 @@ def project_polygon(view: View, points: Array, count: int) -> int:
                 return 0
             local, spare = spare, local
     made = 0
-    chords_per_unit = (view.radial[0] != 0) / (2 * CHORD * max(wide, tall))
+    # Just under a whole number of chords spans the frame, so rounding can't change their count.
+    chords_per_unit = (view.radial[0] != 0) * (1 - 1e-9) / (2 * CHORD * max(wide, tall))
     from_x = local[count - 1, 0] / local[count - 1, 2]
     from_y = local[count - 1, 1] / local[count - 1, 2]
     for point in range(count):
