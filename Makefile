@@ -12,6 +12,7 @@ dataset: .venv/core-installed
 test: .venv/all-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy runway_synth builders benchmarks
 	$(BIN)/mypy --follow-imports=skip runway_synth.py
 	$(BIN)/pytest --numprocesses 2 --dist worksteal

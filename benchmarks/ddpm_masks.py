@@ -1,16 +1,18 @@
 """Whether a mask-conditioned DDPM puts the runway where its mask says, beside shuffled masks."""
 
 import argparse
+import itertools
 from dataclasses import replace
 
 import numpy as np
+from label_filter import label_filter
 from PIL import Image
 
-from runway_synth.jobs import job_for
-from runway_synth.recipe_files import load_recipe
-from runway_synth.recipe_stages import FilterSettings
-from runway_synth.stages.label_filter import LabelFilter
-from runway_synth.train.crops import grid_of
+from runway_synth.labels.sample import Sample
+from runway_synth.models.training.crops import grid_of
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.stages.label_filter import measure
 
 BATCH = 32
 
@@ -22,30 +24,22 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=256)
     parser.add_argument("--sheet", default="ddpm-samples.png")
     given = parser.parse_args()
-    job = job_for(
-        load_recipe("approach", {"source.path": given.dataset, "model.path": given.model}), "test"
-    )
-    assert job.painting
-    briefs = [brief for brief in map(job.source, range(job.rows)) if not brief.refusal][
-        : given.samples
-    ]
-    batches = (briefs[start : start + BATCH] for start in range(0, len(briefs), BATCH))
-    images = [s.image for batch in batches for s in job.painting.painter(batch, [0] * len(batch))]
+    settings = {"source.path": given.dataset, "model.path": given.model, "filter": False}
+    recipe = load_recipe("approach", settings | {"compute.batch_size": BATCH})
+    pipeline = pipeline_for(recipe, "test")
+    samples = list(itertools.islice(pipeline.samples(range(pipeline.rows)), given.samples))
+    images = [sample.image for sample in samples]
     Image.fromarray(grid_of(np.stack(images[: len(images) // 16 * 16]), 16)).save(given.sheet)
-    judge = LabelFilter(FilterSettings())
     for name, pictures in (("own masks", images), ("shuffled masks", images[1:] + images[:1])):
-        judged = [
-            judge(replace(b.sample, picture=p), b.templates)
-            for b, p in zip(briefs, pictures, strict=True)
-        ]
+        tried = [replace(s, picture=p) for s, p in zip(samples, pictures, strict=True)]
+        scores = [measure(sample, sample.templates)["edge_score"] for sample in tried]
         measured = [
-            (s.columns["edge_score"], why)
-            for s, why in judged
-            if s.columns["edge_score"] is not None
+            sample for sample, score in zip(tried, scores, strict=True) if score is not None
         ]
         print(
-            f"{name}: {sum(not why for _, why in measured)} of {len(measured)} pass the filter; "
-            f"mean edge score {np.mean([score for score, _ in measured]):.2f}"
+            f"{name}: {sum(isinstance(label_filter()(s), Sample) for s in measured)} of "
+            f"{len(measured)} pass the filter; mean edge score "
+            f"{np.mean(list(filter(None, scores))):.2f}"
         )
 
 

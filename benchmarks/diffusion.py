@@ -7,24 +7,25 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import diffusers
 import torch
 from PIL import Image
 from random_models import save_as_published, stable_diffusion
 
-from runway_synth.jobs import job_for
-from runway_synth.networks.devices import device_for, half_precision
-from runway_synth.recipe_files import load_recipe
-from runway_synth.runner import run
+from runway_synth.labels.sample import Sample
+from runway_synth.models.devices import device_for, half_precision
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.pipeline.runner import run
+from runway_synth.recipe.loading import load_recipe
 
 STEPS, BATCH = 20, 4
 
 
 def plain_images_per_s(settings: dict[str, Any], rows: int, folder: Path) -> float:
     """Text to image, one at a time. Its control maps and prompts are ready beforehand."""
-    device, job = device_for(), job_for(load_recipe("diffusion", settings), "train")
+    device, job = device_for(), pipeline_for(load_recipe("diffusion", settings), "train")
     dtype = half_precision(device)
     net = diffusers.ControlNetModel.from_pretrained(settings["diffusion.controlnet"], dtype=dtype)
     pipeline = diffusers.StableDiffusionXLControlNetPipeline.from_pretrained(
@@ -32,12 +33,12 @@ def plain_images_per_s(settings: dict[str, Any], rows: int, folder: Path) -> flo
     ).to(device)
     pipeline.set_progress_bar_config(disable=True)
     times_s = []
-    for brief in [job.source(index) for index in range(rows + 1)]:
-        stage = brief.inputs["stage"]
+    for inputs in [cast(Sample, job.prepare(n)[1].kept).model_inputs for n in range(rows + 1)]:
+        stage = inputs["stage"]
         pipeline(
             stage["prompt"],
             negative_prompt=stage["negative_prompt"],
-            image=Image.fromarray(brief.inputs["controls"][0]),
+            image=Image.fromarray(inputs["controls"][0]),
             num_inference_steps=STEPS,
         ).images[0].save(folder / "plain.jpg")
         times_s.append(time.perf_counter())
@@ -46,7 +47,7 @@ def plain_images_per_s(settings: dict[str, Any], rows: int, folder: Path) -> flo
 
 def our_images_per_s(settings: dict[str, Any], rows: int) -> float:
     """With rendering, scoring and writing. Nothing is rejected, as these weights paint noise."""
-    job = job_for(
+    job = pipeline_for(
         load_recipe("diffusion", settings | {"filter": False}, splits={"train": rows}), "train"
     )
     list(job.samples(range(BATCH)))  # Loads and compiles the model.

@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 from measuring import mean_ms
 
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array
+from runway_synth.effects.framing import warp_image
 from runway_synth.effects.sensor import add_noise
 from runway_synth.effects.windscreen import Veil, add_precipitation
-from runway_synth.jit import Array
-from runway_synth.jobs import job_for
-from runway_synth.recipe import Effects
-from runway_synth.recipe_files import load_recipe
-from runway_synth.seeding import Dice
-from runway_synth.stages.geometry import warp_image
-from runway_synth.stages.variants import VariantSource
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.recipe.recipe import Effects
+from runway_synth.stages.variants.stage import Variants
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 import albumentations
@@ -26,7 +26,9 @@ SIZE = (1024, 1024)
 NO_EFFECTS = {f"effects.{name}": False for name in Effects.model_fields}
 PLAIN = NO_EFFECTS | {"conditions.weather": "clear", "conditions.lighting": "day"}
 # Without its camera, a row is treated as a photo: its depth comes from its corners.
-PHOTO = replace(job_for(load_recipe("approach", PLAIN, size=SIZE), "train").sample(3), camera=None)
+PHOTO = replace(
+    pipeline_for(load_recipe("approach", PLAIN, size=SIZE), "train").sample(3), camera=None
+)
 IMAGE = PHOTO.image
 Work = Callable[[int], object]
 
@@ -35,18 +37,20 @@ def whole_variant(changes: dict[str, object]) -> Work:
     """Everything that a row goes through but encoding: geometry, depth, effect and labels."""
     still = {"variants": {"flip": False, "roll_deg": 0, "zoom": 1, "shift": 0}}
     recipe = load_recipe("variants", {**PLAIN, **still, **changes})
-    assert recipe.variants
-    return VariantSource(recipe, recipe.variants, lambda _: PHOTO, [1])
+    stage = Variants("variants", recipe.settings_of("variants"), recipe)
+    return lambda number: stage.make(PHOTO, number, number)
 
 
 def glare(number: int) -> None:
     veil = Veil(SIZE)
-    veil.add_glare(np.array([300.0, 200.0]), np.ones(3), Dice(number))
+    veil.add_glare(np.array([300.0, 200.0]), np.ones(3), RandomStream(number))
     veil.apply(IMAGE.copy())
 
 
 def precipitation(snow: bool) -> Work:
-    return lambda number: add_precipitation(IMAGE.copy(), snow, np.array([512, 512]), Dice(number))
+    return lambda number: add_precipitation(
+        IMAGE.copy(), snow, np.array([512, 512]), RandomStream(number)
+    )
 
 
 def turn(_: int) -> Array:

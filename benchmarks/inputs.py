@@ -11,14 +11,15 @@ import numpy as np
 
 import runway_synth
 from runway_synth.formats.alina import LABEL_FRAME_WH
-from runway_synth.formats.collection import open_samples
-from runway_synth.jobs import job_for
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import Encoding, Sample
+from runway_synth.formats.collection import open_image_set
+from runway_synth.labels.encoding import Encoding
+from runway_synth.labels.sample import Sample
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
 
 
 def _samples(out: Path) -> Iterator[Sample]:
-    samples = open_samples(out.parent / "set")
+    samples = open_image_set(out.parent / "set")
     return (samples.sample(n, ("mask", "marking_mask")) for n in range(len(samples)))
 
 
@@ -93,8 +94,8 @@ def kernels(_: Path) -> None:
     recipe = load_recipe(
         "variants", {"variants.border": "fill", "effects.cockpit": 0.5}, size="96x64"
     )
-    list(job_for(recipe, "train").samples(range(100)))
-    list(job_for(load_recipe(size="96x64"), "train").samples(range(100)))
+    list(pipeline_for(recipe, "train").samples(range(100)))
+    list(pipeline_for(load_recipe(size="96x64"), "train").samples(range(100)))
 
 
 MAKERS: tuple[Callable[[Path], None], ...] = (

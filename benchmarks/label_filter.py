@@ -9,20 +9,20 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from runway_synth.diffusion.templates import unfit
-from runway_synth.formats.collection import open_samples
-from runway_synth.jit import Array
-from runway_synth.jobs import job_for
-from runway_synth.recipe import Recipe
-from runway_synth.recipe_files import load_recipe
-from runway_synth.recipe_stages import FilterSettings, TemplateSettings
-from runway_synth.schema import Sample
-from runway_synth.seeding import Dice
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import RUNWAY
+from runway_synth.formats.collection import open_image_set
+from runway_synth.labels.objects import pixels_of
+from runway_synth.labels.sample import Sample
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe, revised
+from runway_synth.recipe.model_runs import TemplateSettings
+from runway_synth.recipe.recipe import Recipe
 from runway_synth.stages.alignment import width_px
+from runway_synth.stages.diffusion.templates import unfit
 from runway_synth.stages.label_filter import LabelFilter
-from runway_synth.stages.relabelling import pixels_of
-from runway_synth.stages.variants import weathered
-from runway_synth.vocabulary import RUNWAY
+from runway_synth.stages.variants.stage import weathered
 
 Rng = np.random.Generator
 CLEAR = {"conditions.weather": "clear", "conditions.lighting": "day", "diffusion": None}
@@ -61,7 +61,7 @@ def _redrawn(image: Array, rng: Rng) -> Array:
 
 
 def _weathered(recipe: Recipe, template: Sample, rng: Rng) -> Sample:
-    return weathered(recipe, template, 0, 0, Dice(int(rng.integers(2**31))))[0]
+    return weathered(recipe, template, 0, 0, RandomStream(int(rng.integers(2**31))))[0]
 
 
 def restyled(template: Sample, rng: Rng) -> tuple[Sample, list[Array]]:
@@ -148,10 +148,14 @@ HARMS: tuple[Callable[[Array, Array, Rng], Array | None], ...] = (
 )
 
 
+def label_filter(**settings: object) -> LabelFilter:
+    return LabelFilter("label_filter", None, revised({"filter": settings}))
+
+
 def verdicts(templates: Iterable[Sample], repeats: int) -> dict[str, list[str | None]]:
     """For each kind of case, why each was rejected."""
     # Recolouring can turn night into day, which is no concern of the geometry.
-    judge, found = LabelFilter(FilterSettings(min_condition_score=0)), defaultdict(list)
+    judge, found = label_filter(min_condition_score=0), defaultdict(list)
     rng = np.random.default_rng(0)
     for template in templates:
         template = replace(template, picture=template.image)
@@ -164,12 +168,13 @@ def verdicts(templates: Iterable[Sample], repeats: int) -> dict[str, list[str | 
             }
             for name, picture in cases.items():
                 if picture is not None:
-                    found[name].append(judge(replace(sample, picture=picture), references)[1])
+                    verdict = judge(replace(sample, picture=picture, templates=tuple(references)))
+                    found[name].append(getattr(verdict, "reason", None))
     return found
 
 
 def rendered(count: int, seed: int, size: str) -> Iterator[Sample]:
-    job = job_for(load_recipe("diffusion", CLEAR, seed=seed, size=size), "train")
+    job = pipeline_for(load_recipe("diffusion", CLEAR, seed=seed, size=size), "train")
     fit = (s for s in job.samples(range(100 * count)) if not unfit(s, TemplateSettings()))
     return (next(fit) for _ in range(count))
 
@@ -183,7 +188,7 @@ def main() -> None:
     parser.add_argument("--size", default="1280x720")
     given = parser.parse_args()
     templates = (
-        open_samples(given.dataset)
+        open_image_set(given.dataset)
         if given.dataset
         else rendered(given.templates, given.seed, given.size)
     )

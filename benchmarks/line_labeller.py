@@ -3,14 +3,17 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
+from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.splits import Role
-from runway_synth.formats.collection import open_samples
-from runway_synth.recipe_stages import LineLabellerSettings
-from runway_synth.schema import Sample
-from runway_synth.stages.line_labeller import MARKINGS, PAINT, LineLabeller
+from runway_synth.formats.collection import open_image_set
+from runway_synth.labels.sample import Sample
+from runway_synth.models.training.paint import MARKINGS
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.stages.line_labeller import PAINT, LineLabeller, LineLabellerSettings
 
 
 def scores(
@@ -42,8 +45,9 @@ def main() -> None:
     parser.add_argument("finder")
     parser.add_argument("classifier")
     given = parser.parse_args()
-    rows = open_samples(given.dataset, Role.TEST)
-    label = LineLabeller(LineLabellerSettings(finder=given.finder, classifier=given.classifier))
+    rows = open_image_set(given.dataset, Role.TEST)
+    settings = LineLabellerSettings(finder=given.finder, classifier=given.classifier)
+    label = partial(LineLabeller("line_labeller", settings, load_recipe()), rng=RandomStream())
     for name in ("by day", "under any light"):
         samples = (rows.sample(number, ["marking_mask"]) for number in range(len(rows)))
         chosen = (s for s in samples if name != "by day" or s.columns["lighting"] == "day")

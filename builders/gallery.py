@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from runway_synth.jit import Array
-from runway_synth.jobs import job_for
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import Sample
-from runway_synth.store.sheet import annotated, contact_sheet
-from runway_synth.vocabulary import BACKGROUNDS, DEBRIS, DEBRIS_CLASSES, LIGHTINGS, WEATHERS
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import BACKGROUNDS, DEBRIS, DEBRIS_CLASSES, LIGHTINGS, WEATHERS
+from runway_synth.labels.drawing import annotated, contact_sheet
+from runway_synth.labels.sample import Sample
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 TILE_PX = 180
@@ -24,7 +24,7 @@ def scene(index: int, distance_m: float, cockpit: bool = False, **conditions: st
         "effects.cockpit": cockpit,
         "effects.dirt": False,
     }
-    return job_for(load_recipe("approach", overrides), "train").sample(index)
+    return pipeline_for(load_recipe("approach", overrides), "train").sample(index)
 
 
 def save(name: str, pixels: Array) -> None:
@@ -39,7 +39,7 @@ def debris_tile(name: str) -> Array:
         "effects.blur": False,
     }
     calm = {"conditions": {"lighting": "day", "surface_state": "dry"}, "world.pavement_wear": False}
-    sample = job_for(load_recipe("debris", alone | calm, size="1024x1024"), "train").sample(
+    sample = pipeline_for(load_recipe("debris", alone | calm, size="1024x1024"), "train").sample(
         len(name)
     )
     label = next(label for label in sample.objects or () if label.category >= DEBRIS)
@@ -61,7 +61,7 @@ def main() -> None:
         ("debris", 4, ("boxes",)),
         ("overhead", 4, ("boxes",)),
     ):
-        samples = job_for(load_recipe(name), "train").samples(range(12 if columns == 3 else 8))
+        samples = pipeline_for(load_recipe(name), "train").samples(range(12 if columns == 3 else 8))
         save(name, contact_sheet(samples, columns, 1440 // columns, overlays))
     for name, values, index in (
         ("weather", WEATHERS, 46),
@@ -72,7 +72,7 @@ def main() -> None:
         save(name, contact_sheet(samples, 2 if len(values) == 4 else 3, 640, overlays=()))
     save(
         "default",
-        contact_sheet(map(job_for(load_recipe(), "train").sample, range(16)), overlays=()),
+        contact_sheet(map(pipeline_for(load_recipe(), "train").sample, range(16)), overlays=()),
     )
     shown = [
         scene(41, 420, background="mountainous"),

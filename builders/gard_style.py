@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import runway_synth
-from runway_synth.recipe_files import parse_assignments
+from runway_synth.recipe.loading import parse_assignments
 
 BASE = {
     "size": "1024x1024",

@@ -3,7 +3,7 @@
 import argparse
 
 import runway_synth
-from runway_synth.recipe_files import parse_assignments
+from runway_synth.recipe.loading import parse_assignments
 
 CONFIGS: dict[str, dict[str, object]] = {
     "restyled": {"diffusion.mode": "image"},

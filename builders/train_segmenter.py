@@ -38,9 +38,9 @@ def train(steps: int, workers: int) -> float:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps)
     for batch in itertools.islice(batches("train", workers), steps):
         logits, runway = model(batch["image"] / 255)[:, 0], (batch["mask"] == 1).float()
-        dice = 2 * (logits.sigmoid() * runway).sum() / (logits.sigmoid() + runway).sum()
+        rng = 2 * (logits.sigmoid() * runway).sum() / (logits.sigmoid() + runway).sum()
         optimiser.zero_grad()
-        (nn.functional.binary_cross_entropy_with_logits(logits, runway) - dice).backward()
+        (nn.functional.binary_cross_entropy_with_logits(logits, runway) - rng).backward()
         optimiser.step()
         schedule.step()
 

@@ -1,4 +1,8 @@
-"""Exactly labelled runway images for vision-based landing."""
+"""Exactly labelled runway images for vision-based landing.
+
+`build` writes a dataset; `generate`, `stream` and `scene` make rows on demand; `import_dataset` and
+`export_dataset` convert; and the `evaluate_` functions measure. `help()` on each gives an example.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -7,69 +11,80 @@ from runway_synth._version import __version__
 from runway_synth.errors import RunwaySynthError, require
 
 if TYPE_CHECKING:
-    from runway_synth.api import build
-    from runway_synth.builder import RunwaySynth, generate, remake
-    from runway_synth.collation import collate
+    from runway_synth.api.builder import RunwaySynth, generate, remake
+    from runway_synth.api.building import build
+    from runway_synth.api.collation import collate
+    from runway_synth.api.exporting import export_dataset
+    from runway_synth.api.importing import import_dataset
+    from runway_synth.api.scenes import scene
+    from runway_synth.api.streaming import stream
     from runway_synth.evaluate.quality import evaluate_quality
     from runway_synth.evaluate.steering import evaluate_loop, steer
     from runway_synth.evaluate.transfer import evaluate_experiment, evaluate_transfer
-    from runway_synth.exporting import export_dataset
-    from runway_synth.importing import import_dataset
-    from runway_synth.schema import Sample
+    from runway_synth.labels.columns import Column
+    from runway_synth.labels.sample import Sample
+    from runway_synth.models.training.kinds import train_model
+    from runway_synth.recipe.values import Section
     from runway_synth.stages.custom import Albumented
+    from runway_synth.stages.stage import Rejected, Stage, register_stage
     from runway_synth.store.hub import publish
     from runway_synth.store.verify import verify
-    from runway_synth.streaming import stream
-    from runway_synth.train.kinds import train_model
 
 # Imported on first use, so that `runway-synth --help` and workers start quickly.
 _MODULES = {
     "Albumented": "stages.custom",
-    "RunwaySynth": "builder",
-    "Sample": "schema",
-    "build": "api",
-    "collate": "collation",
+    "Column": "labels.columns",
+    "Rejected": "stages.stage",
+    "RunwaySynth": "api.builder",
+    "Sample": "labels.sample",
+    "Section": "recipe.values",
+    "Stage": "stages.stage",
+    "build": "api.building",
+    "collate": "api.collation",
     "evaluate_experiment": "evaluate.transfer",
     "evaluate_loop": "evaluate.steering",
     "evaluate_quality": "evaluate.quality",
     "evaluate_transfer": "evaluate.transfer",
-    "export_dataset": "exporting",
-    "steer": "evaluate.steering",
-    "generate": "builder",
-    "import_dataset": "importing",
+    "export_dataset": "api.exporting",
+    "generate": "api.builder",
+    "import_dataset": "api.importing",
     "publish": "store.hub",
-    "remake": "builder",
-    "stream": "streaming",
-    "train_model": "train.kinds",
+    "register_stage": "stages.stage",
+    "remake": "api.builder",
+    "scene": "api.scenes",
+    "steer": "evaluate.steering",
+    "stream": "api.streaming",
+    "train_model": "models.training.kinds",
     "verify": "store.verify",
 }
-__all__ = [
-    "Albumented",
-    "RunwaySynth",
-    "RunwaySynthError",
-    "Sample",
-    "__version__",
-    "build",
-    "collate",
-    "evaluate_experiment",
-    "evaluate_loop",
-    "evaluate_quality",
-    "evaluate_transfer",
-    "export_dataset",
-    "generate",
-    "import_dataset",
-    "publish",
-    "remake",
-    "steer",
-    "stream",
-    "train_model",
-    "verify",
-]
+_EXTRAS = {"evaluate": "evaluate", "models": "diffusion", "api.collation": "torch"}
+__all__ = ["RunwaySynthError", "__version__", *_MODULES]
+
+
+def _extra_for(name: str) -> str | None:
+    return next((extra for part, extra in _EXTRAS.items() if _MODULES[name].startswith(part)), None)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'runway_synth' has no attribute '{name}'")
-    if extra := {"evaluate": "evaluate", "train": "diffusion"}.get(_MODULES[name].split(".")[0]):
-        require(extra, name)
+    if extra := _extra_for(name):
+        try:
+            require(extra, name)
+        except RunwaySynthError as error:
+            return _unavailable(name, str(error))
     return getattr(import_module(f"runway_synth.{_MODULES[name]}"), name)
+
+
+def _unavailable(name: str, message: str) -> Any:
+    """It fails when called, so that `help(runway_synth)` works without every extra."""
+
+    def refuse(*arguments: Any, **options: Any) -> None:
+        raise RunwaySynthError(message)
+
+    refuse.__name__, refuse.__doc__ = name, message
+    return refuse
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 
 _EXTRAS = {
+    "torch": ("torch",),
     "diffusion": ("torch", "accelerate", "diffusers", "transformers", "peft", "compel"),
     "evaluate": ("torch", "transformers", "torchmetrics", "skimage", "matplotlib", "jinja2"),
     "yolo": ("ultralytics",),

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from runway_synth.jobs import job_for
-from runway_synth.recipe import Effects, World
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import Sample
+from runway_synth.labels.columns import from_row
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.recipe.recipe import Effects, World
 from runway_synth.store.manifest import Manifest
 from runway_synth.store.shards import read_rows
 
@@ -52,8 +52,8 @@ def recipe_of(overrides=None, size=(320, 192), name="approach", **fields):
 
 def samples(overrides=None, count=1, size=(320, 192), name="approach"):
     """Samples as a reader gets them: encoded, then decoded."""
-    job = job_for(recipe_of(overrides, size, name), "train")
-    return (Sample.from_row(job.row(index)) for index in range(count))
+    job = pipeline_for(recipe_of(overrides, size, name), "train")
+    return (from_row(job.row(index)) for index in range(count))
 
 
 def bare(changes=None, size=(640, 360)):
@@ -100,3 +100,12 @@ def unproject(sample, pixels):
     )[:, 0]
     local = np.c_[flat, np.ones(len(flat))] * sample.depth_m[pixels[:, 1], pixels[:, 0], None]
     return (local - camera.translation_m) @ camera.rotation
+
+
+def painter_of(pipeline):
+    return pipeline.batchers[0].stage.painter
+
+
+def prepared(pipeline):
+    """The first row, as its model is given it."""
+    return pipeline.prepare(0)[1].kept

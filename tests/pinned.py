@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 import runway_synth
-from runway_synth.schema import SCORE_COLUMNS
+from runway_synth._version import GENERATOR
+from runway_synth.labels.columns import SCORE_COLUMNS
 
 PINS = Path(__file__).with_name("fixtures") / "pinned_rows.npz"
 SIZE, ROWS = (128, 80), 3
@@ -52,9 +53,11 @@ def rows_of(case):
 
 
 if __name__ == "__main__":
+    if str(np.load(PINS)["generator"]) == GENERATOR:
+        raise SystemExit("raise GENERATOR in runway_synth/_version.py first")
     np.savez_compressed(
         PINS,
-        generator=1,
+        generator=GENERATOR,
         **{
             f"{case}/{number}/{part}": value
             for case in CASES

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 import runway_synth
-from runway_synth.schema import Sample
+from runway_synth.labels.columns import from_row
 from runway_synth.store.manifest import Manifest
 from runway_synth.store.shards import read_rows
 
@@ -66,9 +66,7 @@ def stems_by_split(folder):
 def read_splits(folder):
     splits = Manifest.of(folder).select()
     return {
-        name: [
-            Sample.from_row(row) for shard in split.shards for row in read_rows(folder / shard.path)
-        ]
+        name: [from_row(row) for shard in split.shards for row in read_rows(folder / shard.path)]
         for name, split in splits.items()
     }
 

@@ -18,9 +18,10 @@ from PIL import Image
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.stages.rendered import RenderedSource
-from runway_synth.store.columns import arrow_schema, features
+from runway_synth.api.datasets_bridge import features_of
+from runway_synth.sources.rendered import RenderedSource
 from runway_synth.store.manifest import Manifest
+from runway_synth.store.schema import arrow_schema
 from runway_synth.store.shards import write_shard
 
 SLOW = ["--split", "train=96", "--size", "256x144", "--set", "shard_rows=8"]
@@ -64,8 +65,8 @@ def test_load_dataset_opens_the_folder_by_name(built, monkeypatch):
     monkeypatch.chdir(built.parent)
     loaded = datasets.load_dataset("runway-synth")
     assert loaded.num_rows == {"train": 24, "test": 6}
-    assert loaded["train"].features == features()
-    assert features().arrow_schema.equals(arrow_schema(), check_metadata=True)
+    assert loaded["train"].features == features_of()
+    assert features_of().arrow_schema.equals(arrow_schema({}), check_metadata=True)
     assert not set(loaded["train"]["group"]) & set(loaded["test"]["group"])
     row = loaded["train"][0]
     assert [(row[name].mode, row[name].format) for name in ("image", "mask", "depth")] == [

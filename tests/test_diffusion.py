@@ -13,20 +13,20 @@ import diffusers
 import numpy as np
 import pytest
 import torch
-from helpers import BARE, ROOT, launch_two_ranks, stored_rows
+from helpers import BARE, ROOT, launch_two_ranks, painter_of, prepared, stored_rows
 from safetensors.torch import save_file
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.checks import label_faults
-from runway_synth.diffusion.controls import CONTROL_MAPS
-from runway_synth.diffusion.families import Sampling
-from runway_synth.diffusion.prompts import compose
-from runway_synth.jobs import job_for
-from runway_synth.networks.devices import device_for
-from runway_synth.recipe_files import load_recipe
-from runway_synth.recipe_stages import DiffusionSettings
-from runway_synth.schema import Sample
+from runway_synth.labels.checks import label_faults
+from runway_synth.labels.columns import from_row
+from runway_synth.models.devices import device_for
+from runway_synth.models.diffusion.families import Sampling
+from runway_synth.models.diffusion.prompts import compose
+from runway_synth.models.diffusion.settings import DiffusionSettings
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.stages.diffusion.controls import CONTROL_MAPS
 from runway_synth.store.manifest import Manifest
 
 SIZE = (150, 90)  # No multiple of 8.
@@ -34,7 +34,7 @@ UNFILTERED = {"filter": False, "pose.distance_m": [60, 150]}
 
 
 def job_of(model, changes=None):
-    return job_for(
+    return pipeline_for(
         load_recipe("diffusion", model | UNFILTERED | (changes or {}), size=SIZE), "train"
     )
 
@@ -47,16 +47,16 @@ def difference(first, second):
 @pytest.mark.parametrize("mode", ["image", "text", "inpaint"])
 def test_control_prompt_and_seed_change_the_picture_but_the_batch_does_not(tiny, family, mode):
     job = job_of(tiny[family], {"diffusion.mode": mode})
-    paint, brief = job.painting.painter, job.source(0)
-    stage = brief.inputs["stage"]
+    paint, given = painter_of(job), prepared(job)
+    stage = given.model_inputs["stage"]
     variations = [
-        {"controls": [255 - brief.inputs["controls"][0]]},
+        {"controls": [255 - given.model_inputs["controls"][0]]},
         {"stage": stage | {"prompt": stage["prompt"][::-1].replace("(", "").replace(")", "")}},
         {"stage": stage | {"prompt": "a short one"}},
     ]
-    others = [replace(brief, inputs=brief.inputs | change) for change in variations]
-    first, retried, *changed = paint([brief, brief, *others], [0, 1, 0, 0, 0])
-    assert difference(first, paint([brief], [0])[0]) < 0.01
+    others = [replace(given, model_inputs=given.model_inputs | change) for change in variations]
+    first, retried, *changed = paint([given, given, *others], [0, 1, 0, 0, 0])
+    assert difference(first, paint([given], [0])[0]) < 0.01
     assert min(difference(first, other) for other in [retried, *changed]) > 0.03
     assert first.size_wh == SIZE and label_faults(first) == []
 
@@ -67,20 +67,20 @@ def test_each_of_several_controlnets_reaches_its_own_row(tiny, family):
     job = job_of(
         tiny[family], {"diffusion.controlnet": nets, "diffusion.control": ["edges", "depth"]}
     )
-    brief = job.source(0)
-    edges, depth = brief.inputs["controls"]
-    briefs = [
-        replace(brief, inputs=brief.inputs | {"controls": controls})
+    given = prepared(job)
+    edges, depth = given.model_inputs["controls"]
+    batch = [
+        replace(given, model_inputs=given.model_inputs | {"controls": controls})
         for controls in ([edges, depth], [255 - edges, depth], [edges, 255 - depth])
     ]
-    painted = job.painting.painter(briefs, [0] * 3)
+    painted = painter_of(job)(batch, [0] * 3)
     assert min(difference(*pair) for pair in itertools.combinations(painted, 2)) > 0.03
-    assert difference(painted[2], job.painting.painter(briefs[2:], [0])[0]) < 0.01
+    assert difference(painted[2], painter_of(job)(batch[2:], [0])[0]) < 0.01
 
 
 @pytest.mark.parametrize("family", ["sd", "sdxl", "flux"])
 def test_plain_prompts_embed_as_in_diffusers_and_weights_change_them(tiny, family):
-    painter = job_of(tiny[family]).painting.painter
+    painter = painter_of(job_of(tiny[family]))
     pipeline = painter.pipeline
     with torch.no_grad():
         ours = painter.encoder.encode("thick fog", "blur")
@@ -108,11 +108,11 @@ def test_plain_prompts_embed_as_in_diffusers_and_weights_change_them(tiny, famil
 def test_a_size_that_the_model_would_round_shifts_no_pixel(tiny):
     """The model must see the template's own pixels, at their own places."""
     job = job_of(tiny["sdxl"])
-    seen, brief = [], job.source(0)
-    vae = job.painting.painter.pipeline.vae
+    seen, given = [], prepared(job)
+    vae = painter_of(job).pipeline.vae
     vae.encoder.register_forward_pre_hook(lambda _, given: seen.append(given[0]))
     vae.decoder.register_forward_hook(lambda *_: seen[0])
-    assert np.array_equal(job.painting.painter([brief], [0])[0].image, brief.sample.image)
+    assert np.array_equal(painter_of(job)([given], [0])[0].image, given.image)
 
 
 @pytest.mark.parametrize("family", ["sd", "sdxl"])
@@ -142,15 +142,15 @@ def test_prompts_follow_the_columns_and_the_users_phrases():
         compose("$weather, $background, $season $lighting, $$5", columns, settings)
         == "pea soup, winter daylight, $5"
     )
-    assert load_recipe("diffusion", {"diffusion.phrases.weather.fog": "x"}).diffusion.phrases == {
-        "weather.fog": "x"
-    }
+    assert load_recipe("diffusion", {"diffusion.phrases.weather.fog": "x"}).stages[
+        0
+    ].settings.phrases == {"weather.fog": "x"}
     with pytest.raises(RunwaySynthError, match="a prompt can hold"):
         load_recipe("diffusion", {"diffusion.prompt": "$wether"})
 
 
 def test_control_maps_show_the_labels(tiny):
-    template = job_of(tiny["sd"]).source._template(0)
+    template = job_of(tiny["sd"]).source(0)
     runway = template.mask == 1
     border = np.zeros_like(runway)
     border[:, 1:] = runway[:, 1:] != runway[:, :-1]
@@ -165,7 +165,7 @@ def test_control_maps_show_the_labels(tiny):
 def test_inpainting_keeps_the_runway_and_outpainting_the_frame(tiny):
     for mode in ("inpaint", "outpaint"):
         job = job_of(tiny["sdxl"], {"diffusion.mode": mode})
-        before, after = job.source(0).sample, job.sample(0)
+        before, after = prepared(job), job.sample(0)
         changed = (before.image != after.image).any(2)
         assert not changed[after.mask == 1].any() and changed.mean() > 0.1
         assert label_faults(after) == []
@@ -201,12 +201,12 @@ def test_a_build_stores_scores_and_provenance_and_two_ranks_agree(tiny, out, tmp
     theirs = stored_rows(tmp_path / "ranks")
     assert [row["id"] for row in theirs] == list(rows["id"])
     for ours, other in zip(stored_rows(out), theirs, strict=True):
-        assert difference(Sample.from_row(ours), Sample.from_row(other)) < 0.2
+        assert difference(from_row(ours), from_row(other)) < 0.2
 
 
 def test_a_model_that_paints_noise_fails_and_says_why(tiny, out):
     settings = tiny["sd"] | UNFILTERED | {"filter": {"retries": 1}, "diffusion.mode": "text"}
-    with pytest.raises(RunwaySynthError, match=r"no image passed .*runway lost"):
+    with pytest.raises(RunwaySynthError, match=r"every row was rejected .*runway lost"):
         runway_synth.build(
             "diffusion", out, splits={"train": 3}, size=(256, 144), overrides=settings
         )
@@ -268,7 +268,7 @@ def test_faults_in_the_models_are_explained_before_any_work(tiny, out, monkeypat
     for message, change in cases.items():
         with pytest.raises(RunwaySynthError, match=message):
             runway_synth.build("diffusion", out, overrides=tiny["sdxl"] | change)
-    monkeypatch.setattr("runway_synth.diffusion.families.MOST_PARAMETERS_ON_CPU", 1000)
+    monkeypatch.setattr("runway_synth.models.diffusion.families.MOST_PARAMETERS_ON_CPU", 1000)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(RunwaySynthError, match="there is no GPU"):
         runway_synth.build("diffusion", out, overrides=tiny["sdxl"])
@@ -286,18 +286,20 @@ def test_running_out_of_memory_halves_the_batch_and_changes_no_row(tiny):
         if len(given[0]) > 2:  # Guidance doubles the batch.
             raise torch.OutOfMemoryError
 
-    job.painting.painter.pipeline.unet.register_forward_pre_hook(limit_memory)
+    painter_of(job).pipeline.unet.register_forward_pre_hook(limit_memory)
     assert max(map(difference, job.samples(range(4)), expected)) < 0.01
-    assert job.painting.batch_size == 1
+    assert job.batchers[0].batch_size == 1
 
 
 @pytest.mark.parametrize("mode", ["text", "image", "inpaint"])
 def test_half_precision_survives_running_out_of_memory_while_decoding(tiny, mode, monkeypatch):
     settings = {"diffusion.prompt": "a runway", "diffusion.mode": mode}
     expected = list(job_of(tiny["sdxl"], settings).samples(range(2)))
-    monkeypatch.setattr("runway_synth.diffusion.pipelines.half_precision", lambda _: torch.float16)
+    monkeypatch.setattr(
+        "runway_synth.models.diffusion.pipelines.half_precision", lambda _: torch.float16
+    )
     job, failures = job_of(tiny["sdxl"], settings), [torch.OutOfMemoryError]
-    pipeline = job.painting.painter.pipeline
+    pipeline = painter_of(job).pipeline
 
     def fail_once(*_):
         if failures:
@@ -313,7 +315,7 @@ def test_half_precision_survives_running_out_of_memory_while_decoding(tiny, mode
 
 @pytest.mark.parametrize("family", ["sd", "sdxl", "flux"])
 def test_by_default_a_model_is_sampled_as_its_own_pipeline_would(tiny, family):
-    painter = job_of(tiny[family], {"diffusion.steps": None}).painting.painter
+    painter = painter_of(job_of(tiny[family], {"diffusion.steps": None}))
     plain = getattr(diffusers, f"{painter.models.family.name}Pipeline")
     defaults = inspect.signature(plain.__call__).parameters
     assert painter.models.sampling == Sampling(
@@ -327,12 +329,11 @@ def test_the_few_step_preset_brings_its_lora_and_sampler(tiny, built, out):
     preset = {"diffusion.preset": "few_step", "diffusion.steps": None}
     with pytest.raises(RunwaySynthError, match="lcm-lora-sdxl"):
         job_of(tiny["sdxl"], preset)
-    # `lora_scale` is for the user's own LoRAs.
-    job = job_of(tiny["sdxl"], preset | {"diffusion.few_step_lora": out, "diffusion.lora_scale": 0})
+    job = job_of(tiny["sdxl"], preset | {"diffusion.few_step_lora": out})
     sample = job.sample(0)
     stage = sample.provenance["stages"][-1]
     assert (stage["sampler"], stage["steps"], stage["lora"][0]["name"]) == ("lcm", 8, "out")
-    assert isinstance(job.painting.painter.pipeline.scheduler, diffusers.LCMScheduler)
+    assert isinstance(painter_of(job).pipeline.scheduler, diffusers.LCMScheduler)
     alone = {"diffusion.sampler": "lcm", "diffusion.steps": 8, "diffusion.guidance": 1.5}
     assert difference(sample, job_of(tiny["sdxl"], alone).sample(0)) > 0.1
 

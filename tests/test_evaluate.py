@@ -24,19 +24,21 @@ from torchmetrics.functional.image import structural_similarity_index_measure
 
 import runway_synth
 from runway_synth import RunwaySynthError
+from runway_synth.core.vocabulary import CATEGORIES
 from runway_synth.evaluate import distances
 from runway_synth.evaluate.embeddings import Embedder
 from runway_synth.evaluate.intervals import Bootstrap, estimate
 from runway_synth.evaluate.likeness import ssim
 from runway_synth.evaluate.scoring import ClassScores, DetectionScores
-from runway_synth.formats.collection import open_samples
+from runway_synth.formats.collection import open_image_set
 from runway_synth.formats.sidecar import SIDECAR
-from runway_synth.networks.detector import Detection
-from runway_synth.networks.inception import Inception
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import ObjectLabel, Sample
+from runway_synth.labels.columns import from_row
+from runway_synth.labels.objects import ObjectLabel
+from runway_synth.labels.sample import Sample
+from runway_synth.models.detector import Detection
+from runway_synth.models.inception import Inception
+from runway_synth.recipe.loading import load_recipe
 from runway_synth.store.review import Review
-from runway_synth.vocabulary import CATEGORIES
 
 VIT = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "patch_size": 56}
 
@@ -89,7 +91,7 @@ def test_distances_agree_with_scipy_and_scikit_learn(count):
 
 
 def test_ssim_agrees_with_torchmetrics(built):
-    first = open_samples(built).sample(0).image[..., [1, 1, 1]].copy()
+    first = open_image_set(built).sample(0).image[..., [1, 1, 1]].copy()
     second = np.roll(first, 1, axis=1)
     pair = (torch.tensor(image[None, None, ..., 0]).double() for image in (first, second))
     theirs = structural_similarity_index_measure(*pair, data_range=255.0, return_full_image=True)[1]
@@ -240,7 +242,7 @@ def test_quality_finds_twins_templates_and_ratings_and_its_page_shows_them(
     (photos := tmp_path / "photos" / "train").mkdir(parents=True)
     (tmp_path / "photos/test").mkdir()
     for number, row in enumerate(stored_rows(dataset)[:5]):
-        image = Image.fromarray(Sample.from_row(row).image).resize((512, 288))
+        image = Image.fromarray(from_row(row).image).resize((512, 288))
         image.save(photos / f"<img src=x onerror=alert()>$\\frac{number}$.png")
     image.point(lambda level: 0.9 * level).save(tmp_path / "photos/test/twin.jpg", quality=70)
     runway_synth.import_dataset(

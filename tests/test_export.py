@@ -11,8 +11,8 @@ from sources import coco, imported, photo, read_splits, write
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.polygons import rasterise
-from runway_synth.vocabulary import RUNWAY
+from runway_synth.core.vocabulary import RUNWAY
+from runway_synth.geometry.polygons import rasterise
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::DeprecationWarning")
 

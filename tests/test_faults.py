@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import runway_synth
-from runway_synth.checks import label_faults
-from runway_synth.vocabulary import LIGHTINGS, WEATHERS
+from runway_synth.core.vocabulary import LIGHTINGS, WEATHERS
+from runway_synth.labels.checks import label_faults
 
 # Root ignores file modes unless it gives up that power.
 AS_A_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
@@ -93,7 +93,7 @@ def test_a_read_only_package_runs_its_kernels(tmp_path, home_is_writable):
     )
     (home := tmp_path / "home").mkdir()
     _read_only(tmp_path / "site" if home_is_writable else tmp_path)
-    code = "from runway_synth import polygons as p\n"
+    code = "from runway_synth.geometry import polygons as p\n"
     code += "print(p.__file__, p.rasterise([p.box_corners((0, 0, 2, 3))], (9, 9)).sum())"
     environment = os.environ | {
         "HOME": str(home),
@@ -107,7 +107,7 @@ def test_a_read_only_package_runs_its_kernels(tmp_path, home_is_writable):
         capture_output=True,
         text=True,
     )
-    assert result.stdout == f"{tmp_path}/site/runway_synth/polygons.py 6\n", result.stderr
+    assert result.stdout == f"{tmp_path}/site/runway_synth/geometry/polygons.py 6\n", result.stderr
     assert bool(list(home.rglob("*.nbc"))) == home_is_writable
 
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pycocotools import mask as coco_mask
 
-from runway_synth.checks import label_faults
-from runway_synth.jobs import job_for
-from runway_synth.polygons import outline, rasterise
-from runway_synth.vocabulary import AIMING, AIRCRAFT, RUNWAY, THRESHOLD, Marking, Surface
+from runway_synth.core.vocabulary import AIMING, AIRCRAFT, RUNWAY, THRESHOLD, Marking, Surface
+from runway_synth.geometry.polygons import outline, rasterise
+from runway_synth.labels.checks import label_faults
+from runway_synth.pipeline.pipeline import pipeline_for
 
 
 def coco_rasterise(polygons, size_wh):
@@ -57,7 +57,7 @@ def test_masks_agree_with_outlines_over_thousands_of_scenes():
         "conditions.lighting": "day",
         "pose.distance_m": [20, 900],
     }
-    job, total = job_for(recipe_of(clear, (128, 72)), "train"), 0
+    job, total = pipeline_for(recipe_of(clear, (128, 72)), "train"), 0
     for sample in map(job.sample, range(2000)):
         assert label_faults(sample) == []
         expected = rasterise([runway.outline for runway in sample.runways], sample.size_wh)

@@ -9,8 +9,8 @@ from safetensors.torch import load_file
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.jobs import job_for
-from runway_synth.recipe_files import load_recipe
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GB = 2**30
@@ -18,7 +18,7 @@ NEAR = {"filter": False, "pose.distance_m": [60, 150], "pose.no_runway_share": 0
 
 
 def job_of(settings, name="diffusion", size=(160, 96)):
-    return job_for(load_recipe(name, NEAR | {"size": size} | settings), "train")
+    return pipeline_for(load_recipe(name, NEAR | {"size": size} | settings), "train")
 
 
 def pictures(settings, count=2, **options):
@@ -102,7 +102,7 @@ def test_a_small_gpu_halves_the_batch_and_then_asks_for_offloading(full_sdxl):
     settings = full_sdxl | {"diffusion.steps": 2, "compute.batch_size": 16}
     job = job_of(settings)
     limit(14)
-    assert len(list(job.samples(range(16)))) == 16 and job.painting.batch_size < 16
+    assert len(list(job.samples(range(16)))) == 16 and job.batchers[0].batch_size < 16
     limit(9.6)
     with pytest.raises(RunwaySynthError, match=r"compute\.offload=true"):
         job.sample(0)

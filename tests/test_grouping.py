@@ -129,7 +129,7 @@ def test_one_picture_cant_enter_two_splits_and_verify_finds_it(size_wh, src, out
     imported("imagefolder", src / "one", out, split="train")
     with pytest.raises(RunwaySynthError, match="same picture as row 'a/x'"):
         imported("imagefolder", src / "two", out, split="test", name="more")
-    monkeypatch.setattr("runway_synth.importing.stored_copies", lambda *_: [])
+    monkeypatch.setattr("runway_synth.api.importing.stored_copies", lambda *_: [])
     with pytest.raises(RunwaySynthError, match="one picture is 'a/x' in split 'train' and 'c/z'"):
         imported("imagefolder", src / "two", out, split="test", name="more")
 

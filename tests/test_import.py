@@ -17,8 +17,8 @@ from pycocotools import mask as coco_mask
 from sources import CORNERS, coco, imported, lard_v2_rows, photo, read_splits, write
 
 from runway_synth import RunwaySynthError
-from runway_synth.corners import pilot_order
-from runway_synth.vocabulary import AIMING, CATEGORIES, RUNWAY, THRESHOLD
+from runway_synth.core.vocabulary import AIMING, CATEGORIES, RUNWAY, THRESHOLD
+from runway_synth.geometry.corners import pilot_order
 
 V1_HEADER = (
     "image;height;width;type;scenario;airport;runway;weather;night;along_track_distance;"

@@ -1,24 +1,20 @@
 """The filter on known cases, and the loop that retries and drops what it rejects."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 
 import cv2
 import datasets
 import numpy as np
 import pytest
-from helpers import bare, samples, stored_rows
-from label_filter import rendered, verdicts
+from helpers import BARE, bare, samples, stored_rows
+from label_filter import label_filter, rendered, verdicts
 
 import runway_synth
-from runway_synth.diffusion.templates import unfit
-from runway_synth.jobs import Job
-from runway_synth.recipe_stages import FilterSettings, TemplateSettings
-from runway_synth.runner import run
-from runway_synth.schema import Encoding
-from runway_synth.stages.label_filter import LabelFilter, condition_score
-from runway_synth.stages.painting import Brief, Painting
-from runway_synth.store.manifest import Origin
+from runway_synth.recipe.model_runs import TemplateSettings
+from runway_synth.recipe.parts import STAGES
+from runway_synth.stages.diffusion.templates import unfit
+from runway_synth.stages.label_filter import FilteredStage, condition_score
+from runway_synth.stages.stage import Rejected
 
 
 def test_restyled_pictures_are_kept_and_harmed_ones_rejected():
@@ -37,9 +33,9 @@ def test_drift_is_the_shift_in_runway_widths(shift):
     sample = bare()
     width_px = np.count_nonzero(sample.mask == 1, axis=1).max()
     shifted = replace(sample, picture=np.roll(sample.image, round(shift * width_px), axis=1))
-    scored, reason = LabelFilter(FilterSettings())(shifted, [sample.image])
-    assert scored.columns["drift"] == pytest.approx(shift, abs=0.03)
-    assert bool(reason) == bool(shift)
+    shifted = replace(shifted, templates=(sample.image,))
+    assert label_filter(enabled=False)(shifted).columns["drift"] == pytest.approx(shift, abs=0.03)
+    assert isinstance(label_filter()(shifted), Rejected) == bool(shift)
 
 
 @pytest.mark.parametrize("asked", [{"lighting": "night"}, {"weather": "fog"}], ids=["night", "fog"])
@@ -65,10 +61,9 @@ def test_a_detector_can_veto():
         "detector found another runway": [box, elsewhere],
     }
     for reason, boxes in cases.items():
-        judge = LabelFilter(
-            FilterSettings(), lambda _, b=boxes: (np.array(b, float), np.ones(len(b)))
-        )
-        assert judge(sample, [sample.image])[1] == reason
+        judge = label_filter()
+        judge.find_runways = lambda _, b=boxes: (np.array(b, float), np.ones(len(b)))
+        assert getattr(judge(replace(sample, templates=(sample.image,))), "reason", None) == reason
 
 
 def test_templates_are_chosen_by_size_light_contrast_and_sharpness():
@@ -85,36 +80,47 @@ def test_templates_are_chosen_by_size_light_contrast_and_sharpness():
     assert [unfit(case, TemplateSettings()) for case in cases.values()] == list(cases)
 
 
-@dataclass
-class Clumsy:
+painted = []
+
+
+def _erase(samples, attempts):
     """Erases the picture on as many attempts as the row's number, less fours."""
-
-    calls: int = 0
-
-    def __call__(self, briefs, attempts):
-        self.calls += len(briefs)
-        return [
-            replace(
-                brief.sample, picture=brief.sample.image * (attempt >= int(brief.sample.id) % 4)
-            )
-            for brief, attempt in zip(briefs, attempts, strict=True)
-        ]
+    painted.extend(samples)
+    return [
+        replace(sample, picture=sample.image * (attempt >= sample.provenance["index"] % 4))
+        for sample, attempt in zip(samples, attempts, strict=True)
+    ]
 
 
-def _brief(sample, index):
-    return Brief(replace(sample, id=str(index)), [sample.image])
+class Clumsy(FilteredStage):
+    uses, painter = ("filter", "compute"), staticmethod(_erase)
+
+    def __call__(self, sample, rng):
+        return replace(sample, templates=(sample.image,))
+
+
+@pytest.fixture
+def clumsy(monkeypatch):
+    monkeypatch.setitem(STAGES, "clumsy", Clumsy)
+    painted.clear()
+
+
+def test_a_picture_that_a_later_stage_copies_is_painted_once(out, clumsy):
+    stages = {"stages": ["clumsy", {"variants": {"count": 3}}], "filter": False}
+    report = runway_synth.build(out=out, splits={"train": 3}, size=(96, 64), overrides=stages)
+    assert report.rows == {"train": 3} and len(painted) == 1
+    assert [row["id"][-6:] for row in stored_rows(out)] == ["0-v0.0", "0-v0.1", "0-v0.2"]
 
 
 @pytest.mark.parametrize("batch_size", [1, 3])
-def test_retries_are_bounded_and_counted_and_a_build_with_gaps_resumes(out, batch_size):
-    painter = Clumsy()
-    painting = Painting(painter, LabelFilter(FilterSettings(retries=2)), batch_size)
-    source, origin = partial(_brief, bare(size=(320, 180))), Origin(recipe={}, generator="test")
-    job = Job("train", 8, source, Encoding(), origin, painting=painting)
+def test_retries_are_bounded_and_counted_and_a_build_with_gaps_resumes(out, clumsy, batch_size):
+    settings = BARE | {"stages": ["clumsy"], "compute.batch_size": batch_size, "shard_rows": 1}
     for _ in range(2):
-        report = run([job], out, "painted", 1, workers=1)
+        report = runway_synth.build(
+            out=out, splits={"train": 8}, size=(320, 180), overrides=settings
+        )
         assert (report.rows, report.rejections) == ({"train": 6}, {"runway lost": 12})
-        assert painter.calls == 18
-    assert [row["id"] for row in stored_rows(out)] == list("012456")
+        assert len(painted) == 18
+    assert [row["id"][-1] for row in stored_rows(out)] == list("012456")
     assert runway_synth.verify(out) == len(datasets.load_dataset(str(out), split="train")) == 6
     assert "| rejected: runway lost | 12 |" in (out / "README.md").read_text()

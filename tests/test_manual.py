@@ -10,9 +10,10 @@ from helpers import ROOT
 
 from runway_synth.cli.commands import app
 from runway_synth.cli.options import pairs
-from runway_synth.recipe import Recipe
-from runway_synth.recipe_files import load_recipe
-from runway_synth.settings import Section
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.recipe.parts import STAGES, VIEWS, class_of
+from runway_synth.recipe.recipe import Recipe
+from runway_synth.recipe.values import Section
 
 PAGES = [ROOT / "README.md", ROOT / "dataset_card.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -61,6 +62,8 @@ def test_every_link_leads_somewhere(page):
 
 def test_every_setting_is_in_the_manual():
     manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
-    names = {name for section in Section.__subclasses__() for name in section.model_fields}
-    assert Recipe in Section.__subclasses__()
+    sections = {class_of(entry).Settings for entry in (STAGES | VIEWS).values()}
+    sections |= {s for s in Section.__subclasses__() if s.__module__.startswith("runway_synth")}
+    names = {name for section in sections for name in section.known_keys()}
+    assert Recipe in sections
     assert [name for name in names if not re.search(rf"[`.]{name}\b|\b{name}:", manual)] == []

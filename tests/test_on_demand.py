@@ -18,8 +18,8 @@ from torch.utils.data import DataLoader
 
 import runway_synth
 from runway_synth import RunwaySynth, RunwaySynthError
-from runway_synth.api import GeneratorMismatchWarning
-from runway_synth.stages.rendered import RenderedSource
+from runway_synth.api.building import GeneratorMismatchWarning
+from runway_synth.sources.rendered import RenderedSource
 from runway_synth.store.manifest import Manifest
 
 TINY = {"size": (64, 48), "overrides": {"world.trees": False}}
@@ -55,7 +55,7 @@ def test_the_builder_caches_by_recipe_and_generator(tmp_path, monkeypatch):
 
     first = cache_of("seed: 1")
     assert first == cache_of("seed: 1  # a comment") != cache_of("seed: 2")
-    monkeypatch.setattr("runway_synth.jobs.generator_version", lambda: "newer")
+    monkeypatch.setattr("runway_synth.pipeline.pipeline.GENERATOR", "newer")
     assert cache_of("seed: 1") != first
     assert {"approach", "sequences"} <= set(RunwaySynth.builder_configs)
 
@@ -141,7 +141,7 @@ def test_from_says_when_the_generator_differs(dataset, tmp_path):
     manifest = Manifest.of(dataset)
     manifest.select()["train"].origin.generator = "0.0.1+abc"
     (dataset / "manifest.json").write_bytes(manifest.to_bytes())
-    with pytest.warns(GeneratorMismatchWarning, match=r"0\.0\.1\+abc.*different pixels"):
+    with pytest.warns(GeneratorMismatchWarning, match=r"0\.0\.1\+abc.*another airport, pose"):
         runway_synth.build(out=tmp_path / "new", from_dataset=dataset, splits={"more": 1})
 
 

@@ -14,7 +14,7 @@ from sources import CORNERS, coco, imported, lard_v2_rows, photo, read_splits, v
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.vocabulary import AIRCRAFT, RUNWAY
+from runway_synth.core.vocabulary import AIRCRAFT, RUNWAY
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 BOX = "0 .5 .5 .2 .2"

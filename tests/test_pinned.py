@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from pinned import CASES, PINS, rows_of
 
+from runway_synth._version import GENERATOR
+
 ADVICE = "rows changed: if that is meant, raise GENERATOR and run `python tests/pinned.py`"
 
 
@@ -29,3 +31,7 @@ def test_rows_are_as_pinned(case):
             for path, leaf in leaves(json.loads(str(labels))).items()
         }
         assert leaves(json.loads(row["labels"])) == expected, ADVICE
+
+
+def test_the_pins_are_of_this_generator():
+    assert str(np.load(PINS)["generator"]) == GENERATOR, "run `python tests/pinned.py`"

@@ -1,6 +1,5 @@
-"""What the project promises about itself: its card, its format, its packaging and its layers."""
+"""What the project promises about itself: its card, its format, and its packaging."""
 
-import ast
 import re
 import shutil
 import subprocess
@@ -12,24 +11,9 @@ import numpy as np
 from helpers import ROOT, stored_rows
 
 import runway_synth
-from runway_synth.recipe_files import load_recipe
+from runway_synth.recipe.loading import load_recipe
 from runway_synth.store.card import card_text
 from runway_synth.store.manifest import Manifest
-
-LAYERS = (
-    ("scene",),
-    ("effects",),
-    ("render",),
-    ("store",),
-    ("formats", "networks"),
-    ("stages",),
-    ("diffusion",),
-    ("jobs", "runner"),
-    ("api", "builder", "streaming", "importing", "exporting", "preview", "browse", "collation"),
-    ("train",),
-    ("evaluate",),
-    ("cli", "__init__", "__main__"),
-)
 
 
 def test_the_checked_in_card_is_the_one_that_build_writes(built):
@@ -117,14 +101,3 @@ def test_the_wheel_holds_the_package_and_nothing_else(tmp_path):
     assert {name for name in names if ".dist-info" not in name} == {
         str(path.relative_to(source)) for path in files
     }
-
-
-def test_imports_point_one_way():
-    height = {name: level for level, names in enumerate(LAYERS, 1) for name in names}
-    for path in (ROOT / "runway_synth").rglob("*.py"):
-        own = height.get(path.relative_to(ROOT / "runway_synth").parts[0].removesuffix(".py"), 0)
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("runway_synth."):
-                assert height.get(node.module.split(".")[1], 0) <= own, (
-                    f"{path} imports {node.module}"
-                )

@@ -7,8 +7,8 @@ from helpers import cli, samples
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.recipe_files import load_recipe, parse_assignments
-from runway_synth.scene.real_layouts import read_layouts
+from runway_synth.recipe.loading import load_recipe, parse_assignments
+from runway_synth.scenes.airport.real_layouts import read_layouts
 
 HEADER = (
     "airport_ident,length_ft,width_ft,surface,closed,le_ident,le_latitude_deg,le_longitude_deg,"
@@ -66,7 +66,7 @@ def runways_csv(tmp_path):
         ({"sweep": {"colour": [1]}}, "unknown key 'colour'"),
         (
             {"sequence.frames": 9, "pose.distance_m": 5},
-            "pose.distance_m can't be set in a sequence",
+            "pose.distance_m is set, but nothing would use it",
         ),
     ],
 )

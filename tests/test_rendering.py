@@ -1,7 +1,6 @@
 """Light, air and filtering against their laws."""
 
 import importlib
-import math
 import pkgutil
 from dataclasses import replace
 
@@ -11,13 +10,12 @@ import pytest
 from helpers import BARE, NO_EFFECTS, bare, recipe_of, samples, unproject
 
 import runway_synth
-from runway_synth.camera import Camera
-from runway_synth.jobs import job_for
-from runway_synth.recipe import Effects, World
+from runway_synth.core.vocabulary import BACKGROUNDS, LIGHTINGS, WEATHERS, Surface
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.recipe import Effects, World
 from runway_synth.render.renderer import render
-from runway_synth.scene.plan import Layer
-from runway_synth.scene.scene import sample_scene
-from runway_synth.vocabulary import BACKGROUNDS, LIGHTINGS, WEATHERS, Surface
+from runway_synth.scenes.plan import Layer
+from runway_synth.scenes.scene import sample_scene
 
 
 def scene_of(changes, size=(640, 360)):
@@ -30,10 +28,14 @@ def painted(scene, albedo):
     return replace(scene, patches=patches)
 
 
-def paint_contrast(scene):
+def rendering_of(scene, pose=None):
+    return render(scene, scene.placer.viewpoint(0, pose))
+
+
+def paint_contrast(scene, pose=None):
     """How much brighter each pixel is with white paint than with black."""
-    white = render(painted(scene, 0.8)).frame.radiance[1].copy()
-    return white - render(painted(scene, 0)).frame.radiance[1]
+    white = rendering_of(painted(scene, 0.8), pose).frame.radiance[1].copy()
+    return white - rendering_of(painted(scene, 0), pose).frame.radiance[1]
 
 
 @pytest.mark.parametrize("visibility_m", [400, 1500, 8000])
@@ -49,7 +51,7 @@ def test_contrast_follows_koschmieder(visibility_m):
         scene.sky, air=scene.sky.air._replace(extinction_per_m=(np.float32(1e-12),) * 3)
     )
     inherent, seen = paint_contrast(replace(scene, sky=vacuum)), paint_contrast(scene)
-    frame = render(scene).frame
+    frame = rendering_of(scene).frame
     range_m = frame.depth_m * np.linalg.norm(frame.rays, axis=0)
     paint = (inherent > 0.2 * inherent.max()) & (range_m < 1.2 * visibility_m)
     assert paint.sum() > 300
@@ -83,7 +85,7 @@ def test_lights_follow_allard():
     )
     lamps = scene.lamps[scene.lamps["kind"] == 0]
     lamps["aim"], lamps["intensity_cd"] = 0, 1000
-    spots = render(replace(scene, lamps=lamps)).spots
+    spots = rendering_of(replace(scene, lamps=lamps)).spots
     spots = spots[spots["range_m"] < 1200]
     candela = spots["lux"][:, 1] * spots["range_m"] ** 2 / 0.05 ** (spots["range_m"] / 900)
     assert np.ptp(spots["range_m"]) > 600
@@ -101,11 +103,9 @@ def test_night_is_lit_by_the_runways_own_lights():
 @pytest.mark.parametrize("distance_m", [1500, 6000])
 def test_paint_holds_steady_as_the_camera_drifts_by_fractions_of_a_pixel(distance_m):
     scene, totals = scene_of({"pose.distance_m": distance_m}), []
-    heading_deg = math.degrees(math.atan2(*scene.camera.rotation[2, :2]))
     for nudge_deg in np.linspace(0, 0.1, 6):
-        attitude = heading_deg + nudge_deg, nudge_deg - 2, 0
-        camera = Camera.looking(scene.camera.position_m, attitude, (640, 360), 60)
-        totals.append(paint_contrast(replace(scene, camera=camera)).sum())
+        pose = replace(scene.placer.own_pose(0), yaw_deg=nudge_deg, pitch_deg=nudge_deg - 2)
+        totals.append(paint_contrast(scene, pose).sum())
     assert min(totals) > 0 and np.ptp(totals) < 0.05 * np.mean(totals)
 
 
@@ -171,12 +171,12 @@ def test_radiance_is_finite_even_where_lamplight_meets_the_sky(lighting):
         {"conditions.lighting": lighting, "conditions.background": "urban"}, (640, 360)
     )
     for index in range(40):
-        radiance = render(sample_scene(recipe, "train", index)).frame.radiance
+        radiance = rendering_of(sample_scene(recipe, "train", index)).frame.radiance
         assert np.isfinite(radiance).all() and radiance.min() >= 0
 
 
 def test_a_row_does_not_depend_on_what_was_drawn_before():
-    job = job_for(recipe_of({"output.depth": True}), "train")
+    job = pipeline_for(recipe_of({"output.depth": True}), "train")
     assert [job.row(n) for n in range(40)] == [job.row(n) for n in reversed(range(40))][::-1]
 
 

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from helpers import recipe_of, samples
 
-from runway_synth.polygons import rasterise
-from runway_synth.recipe import AirportSettings, PoseSettings
-from runway_synth.scene import markings
-from runway_synth.scene.conditions import sample_conditions
-from runway_synth.scene.flight import sample_pose
-from runway_synth.scene.glyphs import lettering
-from runway_synth.scene.lights import approach_system, light_runway_end, seen_from
-from runway_synth.scene.markings import PaintScheme
-from runway_synth.scene.plan import LAMP, Axis, LampKind, Plan, join
-from runway_synth.scene.runways import Strip, sample_layout
-from runway_synth.scene.scene import sample_scene
-from runway_synth.seeding import Dice
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.geometry.polygons import rasterise
+from runway_synth.recipe.recipe import AirportSettings, PoseSettings
+from runway_synth.scenes.airport import markings
+from runway_synth.scenes.airport.glyphs import lettering
+from runway_synth.scenes.airport.lights import approach_system, light_runway_end, seen_from
+from runway_synth.scenes.airport.markings import PaintScheme
+from runway_synth.scenes.airport.runways import Strip, sample_layout
+from runway_synth.scenes.conditions import sample_conditions
+from runway_synth.scenes.plan import LAMP, Axis, LampKind, Plan, join
+from runway_synth.scenes.scene import sample_scene
+from runway_synth.scenes.views.approach import sample_pose
 
 FAA, ICAO = (PaintScheme(standard, "precision", True, True) for standard in ("faa", "icao"))
 
@@ -63,7 +63,7 @@ def test_designators_are_written_by_their_standard():
 
 
 def test_layouts_number_their_runways_by_heading():
-    layouts = [sample_layout(AirportSettings(), "X", Dice(n)) for n in range(1500)]
+    layouts = [sample_layout(AirportSettings(), "X", RandomStream(n)) for n in range(1500)]
     assert {len(layout.strips) for layout in layouts} == {1, 2, 3, 4}
     for layout in layouts:
         names = [name for runway in layout.strips for name in runway.designators]
@@ -129,7 +129,7 @@ def test_approach_light_systems(name, length_m, reds, flashers):
     ],
 )
 def test_presets_fill_their_cones(preset, limits):
-    poses = [sample_pose(PoseSettings(preset=preset), 1, Dice(n)) for n in range(1500)]
+    poses = [sample_pose(PoseSettings(preset=preset), 1, RandomStream(n)) for n in range(1500)]
     for name, (low, high) in limits.items():
         values = [getattr(pose, name) for pose in poses]
         assert low - 1e-9 <= min(values) < low + 0.1 * (high - low)
@@ -137,7 +137,9 @@ def test_presets_fill_their_cones(preset, limits):
 
 
 def test_the_default_mix_keeps_its_hard_conditions():
-    drawn = [sample_conditions(recipe_of().conditions, {}, 1000, Dice(n)) for n in range(4000)]
+    drawn = [
+        sample_conditions(recipe_of().conditions, {}, 1000, RandomStream(n)) for n in range(4000)
+    ]
     assert np.mean([c.lighting != "day" for c in drawn]) > 0.265
     assert np.mean([c.weather in ("fog", "rain", "snow") for c in drawn]) > 0.265
 
@@ -149,7 +151,7 @@ def test_a_few_frames_show_no_runway():
 
 def test_a_given_sun_picks_a_lighting_that_fits():
     settings = recipe_of({"conditions.sun_elevation_deg": [-20, 20]}).conditions
-    for conditions in (sample_conditions(settings, {}, 1000, Dice(n)) for n in range(200)):
+    for conditions in (sample_conditions(settings, {}, 1000, RandomStream(n)) for n in range(200)):
         sun_deg = conditions.sun_elevation_deg
         assert conditions.lighting in (
             ("day",) if sun_deg >= 6 else ("night",) if sun_deg < -6 else ("dawn", "dusk")
@@ -184,15 +186,20 @@ def test_a_sweep_pairs_rows_of_one_scene():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sequence_is_one_smooth_landing(seed):
     recipe = recipe_of({"sequence.frames": 120}, name="sequences", seed=seed)
-    frames = [sample_scene(recipe, "train", n) for n in range(120)]
-    assert [(scene.frame, scene.time_s) for scene in frames] == [(n, n / 2) for n in range(120)]
-    assert len({(scene.airport, scene.conditions, scene.sky) for scene in frames}) == 1
-    path_m = np.array([scene.camera.position_m for scene in frames])
+    scene, again = (sample_scene(recipe, "train", n) for n in (0, 119))
+    frames = [scene.placer.viewpoint(n) for n in range(120)]
+    assert [(at.frame, at.time_s) for at in frames] == [(n, n / 2) for n in range(120)]
+    assert (scene.airport, scene.conditions, scene.sky) == (
+        again.airport,
+        again.conditions,
+        again.sky,
+    )
+    path_m = np.array([at.camera.position_m for at in frames])
     # Under 1 g, at 2 frames a second.
     assert np.abs(np.diff(path_m, 2, axis=0)).max() < 0.25 * 9.81
-    assert 0.05 < np.abs(np.diff([scene.pose.roll_deg for scene in frames])).max() < 3
+    assert 0.05 < np.abs(np.diff([at.pose.roll_deg for at in frames])).max() < 3
     first, last = frames[0], frames[-1]
-    runway = last.runways[last.target[0]].strip
+    runway = scene.runways[scene.target[0]].strip
     assert first.pose.distance_m > 900 and 0 < -last.pose.distance_m < runway.landing_m
     assert last.pose.offset_m == 0 and path_m[-1, 2] < path_m[0, 2] - 40
-    assert sample_scene(recipe, "train", 120).airport != first.airport
+    assert sample_scene(recipe, "train", 120).airport != scene.airport

@@ -12,7 +12,7 @@ from sources import frame, imported, photo, read_splits, stems_by_split, voc, wr
 import runway_synth
 from runway_synth import RunwaySynthError
 from runway_synth.core.splits import role_of
-from runway_synth.vocabulary import CATEGORIES
+from runway_synth.core.vocabulary import CATEGORIES
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

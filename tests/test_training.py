@@ -7,19 +7,19 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from helpers import bare, launch_two_ranks, stored_rows
+from helpers import bare, launch_two_ranks, painter_of, prepared, stored_rows
 from PIL import Image
 from safetensors.torch import load_file
 
 import runway_synth
 from runway_synth import RunwaySynthError
-from runway_synth.formats.collection import open_samples
-from runway_synth.jobs import job_for
-from runway_synth.networks.trunk import as_tensor
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import Sample
-from runway_synth.train import loop
-from runway_synth.train.translating import TranslationCourse, structure_loss
+from runway_synth.formats.collection import open_image_set
+from runway_synth.labels.columns import from_row
+from runway_synth.models.backbone import as_tensor
+from runway_synth.models.training import loop
+from runway_synth.models.training.translating import TranslationTask, structure_loss
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.loading import load_recipe
 
 SMALL = {"size": 32, "width": 8}
 NEAR = {
@@ -35,7 +35,7 @@ NEAR = {
 def reddish(built, tmp_path_factory):
     """Pictures from a soft camera with a red cast."""
     folder = tmp_path_factory.mktemp("reddish")
-    for number, sample in enumerate(open_samples(f"{built}:train")):
+    for number, sample in enumerate(open_image_set(f"{built}:train")):
         image = cv2.GaussianBlur(sample.image, (0, 0), 1.2) * (1, 0.75, 0.6)
         Image.fromarray(image.astype(np.uint8)).save(folder / f"{number}.PNG")
     return folder
@@ -43,7 +43,9 @@ def reddish(built, tmp_path_factory):
 
 def rows_of(changes, count=4, size=(256, 144)):
     return list(
-        job_for(load_recipe("approach", NEAR | changes, size=size), "train").samples(range(count))
+        pipeline_for(load_recipe("approach", NEAR | changes, size=size), "train").samples(
+            range(count)
+        )
     )
 
 
@@ -108,7 +110,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(built, reddish, tmp_path
         )
         return load_file(tmp_path / name / "model.safetensors")
 
-    expected, losses, calls = train("whole"), TranslationCourse.losses, []
+    expected, losses, calls = train("whole"), TranslationTask.losses, []
 
     def interrupted(*arguments):
         calls.append(None)
@@ -118,7 +120,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(built, reddish, tmp_path
 
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
     monkeypatch.setattr(loop, "_draw_sheet", lambda *_: None)
-    monkeypatch.setattr(TranslationCourse, "losses", interrupted)
+    monkeypatch.setattr(TranslationTask, "losses", interrupted)
     with pytest.raises(KeyboardInterrupt):
         train("broken")
     with pytest.raises(RunwaySynthError, match="not a finished"):
@@ -150,7 +152,7 @@ def test_two_ranks_train_a_translator_from_masks(built, out):
     before, after = rows_of({}), rows_of({"model.path": out, "filter": False})
     assert all(map(same_labels, before, after))
     assert (after[0].columns["origin"], after[0].columns["weather"]) == ("generated", None)
-    with pytest.raises(RunwaySynthError, match="no image passed"):
+    with pytest.raises(RunwaySynthError, match="every row was rejected"):
         rows_of({"model.path": out})
 
 
@@ -164,7 +166,7 @@ def test_a_ddpm_gives_known_or_generated_labels_and_never_invents_any(built, tmp
     assert runway_synth.verify(tmp_path / "rows") == 3
     rows = stored_rows(tmp_path / "rows")
     sample, labels = (
-        Sample.from_row(rows[0]),
+        from_row(rows[0]),
         json.loads(rows[0]["provenance"])["stages"][-1]["labels"],
     )
     assert sample.size_wh == (32, 32) and rows[0]["image"] != rows[1]["image"]
@@ -181,15 +183,13 @@ def test_a_ddpm_gives_known_or_generated_labels_and_never_invents_any(built, tmp
 
 def test_masks_and_conditions_reach_the_ddpm(built, out):
     runway_synth.train_model("ddpm", built, out, steps=3, batch_size=2, **SMALL)
-    job = job_for(
+    job = pipeline_for(
         load_recipe("approach", NEAR | {"model.path": out, "model.steps": 2}, size=(256, 144)),
         "train",
     )
-    brief = job.source(0)
-    changes = ({}, {"mask": brief.sample.mask[::-1].copy()}, {"columns": {"lighting": "dusk"}})
-    first, *others = job.painting.painter(
-        [replace(brief, sample=replace(brief.sample, **c)) for c in changes], [0] * 3
-    )
+    given = prepared(job)
+    changes = ({}, {"mask": given.mask[::-1].copy()}, {"columns": {"lighting": "dusk"}})
+    first, *others = painter_of(job)([replace(given, **c) for c in changes], [0] * 3)
     assert all((first.image != other.image).mean() > 0.2 for other in others)
 
 
@@ -213,7 +213,7 @@ def test_the_diffusion_recipe_loads_a_trained_lora(built, tiny, out, family):
             tiny[family] | {"filter": False} | {f"diffusion.{k}": v for k, v in changes.items()}
         )
         return (
-            job_for(load_recipe("diffusion", settings, size=(96, 64)), "train")
+            pipeline_for(load_recipe("diffusion", settings, size=(96, 64)), "train")
             .sample(0)
             .image.astype(int)
         )
@@ -224,14 +224,14 @@ def test_the_diffusion_recipe_loads_a_trained_lora(built, tiny, out, family):
 
 
 def test_a_lora_trains_over_a_frozen_model_in_half_precision(built, tiny, out, monkeypatch):
-    monkeypatch.setattr("runway_synth.train.lora.half_precision", lambda _: torch.float16)
+    monkeypatch.setattr("runway_synth.models.training.lora.half_precision", lambda _: torch.float16)
     monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
     sheets, draw = [], loop._draw_sheet
     monkeypatch.setattr(loop, "_draw_sheet", lambda *given: (sheets.append(given[0]), draw(*given)))
     model = tiny["sdxl"]["diffusion.model"]
     runway_synth.train_model("lora", built, out, model=model, size=32, steps=4, learning_rate=0.05)
-    (course,) = sheets
-    kinds = {(weight.requires_grad, weight.dtype) for weight in course.network.parameters()}
+    (task,) = sheets
+    kinds = {(weight.requires_grad, weight.dtype) for weight in task.network.parameters()}
     assert kinds == {(False, torch.float16), (True, torch.float32)}
     layers = load_file(out / "pytorch_lora_weights.safetensors")
     assert any(layer.any() for name, layer in layers.items() if "lora.up" in name)

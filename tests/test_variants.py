@@ -16,14 +16,14 @@ from sources import coco, imported, photo, read_splits
 
 import runway_synth
 from runway_synth import Albumented, RunwaySynthError
-from runway_synth.checks import label_faults
 from runway_synth.effects.sensor import Sensor, develop, undevelop
-from runway_synth.recipe import VariantSettings
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
-from runway_synth.stages.ground_plane import ground_camera
-from runway_synth.stages.variants import VariantSource, variant_counts
-from runway_synth.stages.weather import depths_m
+from runway_synth.labels.checks import label_faults
+from runway_synth.labels.objects import ObjectLabel, RunwayLabel
+from runway_synth.labels.sample import Sample
+from runway_synth.recipe.loading import load_recipe
+from runway_synth.stages.variants.ground_plane import ground_camera
+from runway_synth.stages.variants.stage import Variants, VariantSettings, variant_counts
+from runway_synth.stages.variants.weather import depths_m
 
 UNCHANGED = NO_EFFECTS | {
     "conditions.weather": "clear",
@@ -35,7 +35,7 @@ UNCHANGED |= {"variants.roll_deg": 0, "variants.zoom": 1, "variants.shift": 0}
 
 def variant(parent, changes=None, index=0):
     recipe = load_recipe("variants", UNCHANGED | (changes or {}))
-    result = VariantSource(recipe, recipe.variants, lambda _: parent, [1])(index)
+    result = Variants("variants", recipe.settings_of("variants"), recipe).make(parent, index, index)
     assert label_faults(result) == []
     return result
 

@@ -15,14 +15,22 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import runway_synth
-from runway_synth.checks import label_faults
-from runway_synth.horizon import find_horizon
-from runway_synth.jobs import job_for
-from runway_synth.polygons import pieces_inside, rasterise
-from runway_synth.scene.debris import catalogue
-from runway_synth.schema import Sample
-from runway_synth.stages.line_labeller import MARKINGS, find_paint
-from runway_synth.vocabulary import AIRCRAFT, CATEGORIES, DEBRIS, DEBRIS_CLASSES, Marking, Surface
+from runway_synth.core.vocabulary import (
+    AIRCRAFT,
+    CATEGORIES,
+    DEBRIS,
+    DEBRIS_CLASSES,
+    Marking,
+    Surface,
+)
+from runway_synth.geometry.polygons import pieces_inside, rasterise
+from runway_synth.labels.checks import label_faults
+from runway_synth.labels.columns import from_row
+from runway_synth.models.horizon import find_horizon
+from runway_synth.models.training.paint import MARKINGS
+from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.scenes.assets.debris import catalogue
+from runway_synth.stages.line_labeller import find_paint
 
 DAY = {
     "conditions.weather": "clear",
@@ -57,7 +65,7 @@ def test_the_label_rules_hold_in_every_view_and_in_its_variants(name, tmp_path):
         80,
         30,
     )
-    rows = [Sample.from_row(row) for row in stored_rows(tmp_path / "a")]
+    rows = [from_row(row) for row in stored_rows(tmp_path / "a")]
     for sample in rows:
         polygons = [points for label in debris_in(sample) for points in label.polygons]
         assert np.array_equal(rasterise(polygons, sample.size_wh), sample.mask == Surface.DEBRIS)
@@ -182,7 +190,7 @@ def test_cutouts_become_classes_and_voc_keeps_the_conditions(src, out, tmp_path)
         overrides=settings | NO_EFFECTS,
     )
     assert runway_synth.verify(out) == 10
-    rows = [Sample.from_row(row) for split in ("train", "test") for row in stored_rows(out, split)]
+    rows = [from_row(row) for split in ("train", "test") for row in stored_rows(out, split)]
     gloves = [(s, label) for s in rows for label in debris_in(s) if label.kind == "Glove"]
     for sample, label in gloves:
         red, green, _ = np.median(sample.image[rasterise(label.polygons, sample.size_wh)], axis=0)
@@ -231,8 +239,9 @@ def test_aircraft_types_are_as_frequent_as_asked():
 def test_chips_are_windows_of_one_scene():
     settings = PLAIN | {"overhead": {"chips": 2, "overlap": 0.25, "gsd_m": 1, "off_nadir_deg": 20}}
     chips = list(samples(settings, 5, (160, 120), "overhead"))
-    whole = job_for(
-        recipe_of(settings | {"overhead.chips": 1}, (280, 210), "overhead"), "train"
+    whole = pipeline_for(
+        recipe_of(PLAIN | {"overhead": {"gsd_m": 1, "off_nadir_deg": 20}}, (280, 210), "overhead"),
+        "train",
     ).sample(0)
     for chip, (left, top) in zip(chips, [(0, 0), (120, 0), (0, 90), (120, 90)], strict=False):
         assert (chip.mask == whole.mask[top : top + 120, left : left + 160]).mean() > 0.999
@@ -284,7 +293,7 @@ def test_the_labeller_marks_its_labels_as_automatic_and_takes_its_colour_from_th
             "automatic",
             {"runway": "white", "taxiway": "yellow"}[row["view"]],
         )
-        assert set(np.unique(Sample.from_row(row).marking_mask)) <= {
+        assert set(np.unique(from_row(row).marking_mask)) <= {
             0,
             Marking.YELLOW_PAINT,
             Marking.WHITE_PAINT,

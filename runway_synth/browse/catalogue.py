@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from runway_synth.jit import Array
-from runway_synth.schema import PICTURE_COLUMNS
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import CATEGORIES
+from runway_synth.labels.columns import PICTURE_COLUMNS
 from runway_synth.store.manifest import Manifest
 from runway_synth.store.review import DECISIONS, Review
 from runway_synth.store.shards import StoredRows
-from runway_synth.vocabulary import CATEGORIES
 
 FACETS = (
     "weather",

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageOps
 
-from runway_synth.formats.collection import Samples
-from runway_synth.schema import Encoding, Sample
-from runway_synth.seeding import Dice
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.formats.collection import ImageSet
+from runway_synth.labels.encoding import Encoding
+from runway_synth.labels.sample import Sample
 from runway_synth.store.review import Review, picture_key
 
 PICTURES_PER_SOURCE = 200
@@ -18,7 +19,7 @@ SHOWN_PX = 384
 @dataclass(frozen=True)
 class _Item:
     source: str
-    samples: Samples
+    samples: ImageSet
     number: int
 
     @property
@@ -31,14 +32,14 @@ class _Item:
 
 
 class Trial:
-    def __init__(self, sources: dict[str, Samples], review: Review) -> None:
+    def __init__(self, sources: dict[str, ImageSet], review: Review) -> None:
         each = min(PICTURES_PER_SOURCE, *map(len, sources.values()))
         items = [
             _Item(source, samples, number)
             for source, samples in sources.items()
             for number in samples.spread(each)
         ]
-        self._items = [items[place] for place in Dice("trial").rng.permutation(len(items))]
+        self._items = [items[place] for place in RandomStream("trial").permutation(len(items))]
         self._review = review
         self._done = 0
 

@@ -13,11 +13,12 @@ from urllib.parse import parse_qs, urlsplit
 from runway_synth.browse.catalogue import Catalogue
 from runway_synth.browse.rating import Trial
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.collection import Samples, open_samples
-from runway_synth.schema import Encoding, Sample
+from runway_synth.formats.collection import ImageSet, open_image_set
+from runway_synth.labels.columns import from_row
+from runway_synth.labels.drawing import annotated
+from runway_synth.labels.encoding import Encoding
 from runway_synth.store.manifest import Manifest
 from runway_synth.store.review import Review
-from runway_synth.store.sheet import annotated
 
 THUMBNAIL_PX = 400
 MAX_POST_BYTES = 200
@@ -41,9 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _picture(self, number: int, query: dict[str, list[str]]) -> bytes:
         overlays, row = query.get("overlay", []), self._catalogue.rows[number]
-        sample = Sample.from_row(
-            row, [column for column, need in _NEEDS.items() if need in overlays]
-        )
+        sample = from_row(row, [column for column, need in _NEEDS.items() if need in overlays])
         width_px = max(sample.size_wh[0], 960) if "full" in query else THUMBNAIL_PX
         return Encoding().image(annotated(sample, width_px, overlays))
 
@@ -123,10 +122,10 @@ def make_server(folder: Path, port: int = 0, reference: str | None = None) -> Th
     review = Review(folder)
     catalogue = Catalogue(folder, review)
     sources = {
-        name: Samples(folder, name, splits) for name, splits in Manifest.of(folder).configs.items()
+        name: ImageSet(folder, name, splits) for name, splits in Manifest.of(folder).configs.items()
     }
     if reference:
-        sources["(reference)"] = open_samples(reference)
+        sources["(reference)"] = open_image_set(reference)
     return ThreadingHTTPServer(
         ("127.0.0.1", port), partial(_Handler, catalogue, Trial(sources, review))
     )

@@ -24,7 +24,7 @@ from runway_synth.cli.options import (
 from runway_synth.errors import RunwaySynthError, tallied
 
 if TYPE_CHECKING:
-    from runway_synth.runner import BuildReport
+    from runway_synth.pipeline.runner import BuildReport
 
 app = command_group("Exactly labelled runway images for vision-based landing.")
 app.add_typer(evaluating.app, name="evaluate")
@@ -113,7 +113,7 @@ def preview(
     settings: Settings = None,
 ) -> None:
     """Draw rows with their labels and conditions."""
-    from runway_synth.preview import write_preview
+    from runway_synth.api.preview import write_preview
 
     chosen = {word.strip().lower() for word in overlays.split(",")} - {"none", ""}
     write_preview(source, out, rows, name, split, chosen, pairs(settings), size=size, seed=seed)
@@ -238,7 +238,7 @@ def remake(
     settings: Settings = None,
 ) -> None:
     """Make one row again, at another size or under other conditions."""
-    from runway_synth.preview import write_row
+    from runway_synth.api.preview import write_row
 
     row = runway_synth.remake(source, row_id, config=name, size=size, overrides=pairs(settings))
     typer.echo("Wrote " + ", ".join(map(str, write_row(row, out))))

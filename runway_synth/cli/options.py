@@ -29,7 +29,7 @@ def command_group(help: str) -> typer.Typer:
 
 
 def pairs(texts: list[str] | None, option: str = "--set") -> dict[str, Any]:
-    from runway_synth.recipe_files import parse_assignments
+    from runway_synth.recipe.loading import parse_assignments
 
     return parse_assignments(texts or (), option)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array
+from runway_synth.core.types import Array
 
 SIDE_PX = 24
 # Correlations of fine detail. Of 600,000 pairs from different real videos, none passed 0.61.

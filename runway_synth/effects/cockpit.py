@@ -5,10 +5,10 @@ import math
 import cv2
 import numpy as np
 
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array
 from runway_synth.effects.instruments import fill_panel
 from runway_synth.effects.sketch import Sketch
-from runway_synth.jit import Array
-from runway_synth.seeding import Dice
 
 DEPTH_M = 0.8
 TRIMS = ((1, 1, 1.04), (0.85, 1, 1.2), (1.15, 1, 0.82), (1, 1, 1))
@@ -45,17 +45,17 @@ def _rounded_lip(sketch: Sketch, edge: Array, depth: float, bright: Array, dark:
         sketch.polygon(np.concatenate([upper, lower[::-1]]), tone, smooth=step == 0)
 
 
-def _seal(sketch: Sketch, edge: Array, trim: Array, dice: Dice) -> None:
+def _seal(sketch: Sketch, edge: Array, trim: Array, rng: RandomStream) -> None:
     """A window's edge: strips of bright metal and black rubber, with a row of screws."""
     drop = 0.0
-    for strip in range(dice.count(2, 6)):
-        width = dice.log_between(0.002, 0.014)
+    for strip in range(rng.integer(2, 6)):
+        width = rng.log_between(0.002, 0.014)
         tone = (
-            np.full(3, dice.between(110, 235) * sketch.daylight)
-            if strip % 2 == dice.happens(0.8)
+            np.full(3, rng.between(110, 235) * sketch.daylight)
+            if strip % 2 == rng.happens(0.8)
             else trim * 0.3
         )
-        taper = np.linspace(dice.between(0.5, 1.5), dice.between(0.5, 1.5), len(edge))[:, None] * (
+        taper = np.linspace(rng.between(0.5, 1.5), rng.between(0.5, 1.5), len(edge))[:, None] * (
             0,
             1,
         )
@@ -63,61 +63,61 @@ def _seal(sketch: Sketch, edge: Array, trim: Array, dice: Dice) -> None:
             np.concatenate([edge + (0, drop), (edge + (0, drop) + 1.6 * width * taper)[::-1]]), tone
         )
         drop += width
-    if dice.happens(0.5):
-        for x in np.arange(0, 1, dice.log_between(0.008, 0.04)):
+    if rng.happens(0.5):
+        for x in np.arange(0, 1, rng.log_between(0.008, 0.04)):
             sketch.disc((x, np.interp(x, *edge.T) + drop / 2), 0.0016, trim * 0.5)
-    if dice.happens(0.3):  # The slots of a demister, which look much like threshold stripes.
+    if rng.happens(0.3):  # The slots of a demister, which look much like threshold stripes.
         start, pitch, lean = (
-            dice.between(0, 0.7),
-            dice.log_between(0.004, 0.012),
-            dice.around(0.008),
+            rng.between(0, 0.7),
+            rng.log_between(0.004, 0.012),
+            rng.jitter(0.008),
         )
-        tone = dice.one_of((trim * 0.2, np.full(3, 190 * sketch.daylight)))
-        for x in np.arange(start, start + dice.between(0.1, 0.5), pitch):
+        tone = rng.one_of((trim * 0.2, np.full(3, 190 * sketch.daylight)))
+        for x in np.arange(start, start + rng.between(0.1, 0.5), pitch):
             y = np.interp(x, *edge.T) + drop
             sketch.line([(x, y), (x + lean, y + 1.5 * pitch)], 0.35 * pitch, tone)
 
 
-def _pillar(sketch: Sketch, x: float, trim: Array, dice: Dice) -> None:
-    lean, half = dice.around(0.2), dice.between(0.012, 0.05)
+def _pillar(sketch: Sketch, x: float, trim: Array, rng: RandomStream) -> None:
+    lean, half = rng.jitter(0.2), rng.between(0.012, 0.05)
     heights = np.linspace(-0.1, sketch.aspect + 0.1, 14)
     place = heights / sketch.aspect - 0.5
-    spine = x + lean * place + dice.around(0.05) * place**2
-    widths = half * (1 + dice.between(0, 5) * place**4 + dice.between(-0.4, 0.4) * place)
+    spine = x + lean * place + rng.jitter(0.05) * place**2
+    widths = half * (1 + rng.between(0, 5) * place**4 + rng.between(-0.4, 0.4) * place)
     cuts = (-1, -0.85, -0.4, 0.55, 0.85, 1)
-    tones = (0.3, dice.between(1, 2.6), 1, dice.between(0.5, 1.6), 0.3)
+    tones = (0.3, rng.between(1, 2.6), 1, rng.between(0.5, 1.6), 0.3)
     for left, tone in zip(cuts, tones, strict=False):
         sides = [np.stack([spine + cut * widths, heights], axis=1) for cut in (left, 1)]
         sketch.polygon(np.concatenate([sides[0], sides[1][::-1]]), trim * tone)
-    if dice.happens(0.5):
-        shine = np.full(3, dice.between(90, 230) * sketch.daylight)
+    if rng.happens(0.5):
+        shine = np.full(3, rng.between(90, 230) * sketch.daylight)
         sketch.line(
-            np.stack([spine + dice.sign() * 0.8 * widths, heights], axis=1),
-            dice.between(0.002, 0.007),
+            np.stack([spine + rng.sign() * 0.8 * widths, heights], axis=1),
+            rng.between(0.002, 0.007),
             shine,
         )
     for height, middle in zip(heights, spine, strict=True):
         sketch.disc((middle, height), 0.0022, trim * 0.45)
-    if dice.happens(0.4):
-        compass = np.array([np.interp(0.2, heights, spine), dice.between(0.08, 0.3)])
+    if rng.happens(0.4):
+        compass = np.array([np.interp(0.2, heights, spine), rng.between(0.08, 0.3)])
         sketch.box(compass - (0.035, 0.028), (0.07, 0.056), trim * 0.4)
         sketch.box(compass - (0.02, 0.01), (0.04, 0.018), trim * 1.5)
 
 
-def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
-    foot = edge[dice.count(5, 34)] + (0, 0.01)
+def _wiper(sketch: Sketch, edge: Array, rng: RandomStream, raised: bool) -> None:
+    foot = edge[rng.integer(5, 34)] + (0, 0.01)
     angle = (
-        dice.between(0.5, 2.6)
+        rng.between(0.5, 2.6)
         if raised
-        else dice.between(0.04, 0.3)
-        if dice.happens(0.5)
-        else dice.between(2.85, 3.1)
+        else rng.between(0.04, 0.3)
+        if rng.happens(0.5)
+        else rng.between(2.85, 3.1)
     )
     way = np.array([math.cos(angle), -math.sin(angle)])
-    tip = foot + way * dice.between(0.14, 0.3)
-    grey = np.full(3, dice.between(8, 45) * sketch.daylight)
-    blade = way + way[::-1] * (1, -1) * dice.around(0.12)
-    sketch.line([foot, tip], dice.between(0.004, 0.009), grey)
+    tip = foot + way * rng.between(0.14, 0.3)
+    grey = np.full(3, rng.between(8, 45) * sketch.daylight)
+    blade = way + way[::-1] * (1, -1) * rng.jitter(0.12)
+    sketch.line([foot, tip], rng.between(0.004, 0.009), grey)
     sketch.line([foot + (0, -0.002), tip + (0, -0.002)], 0.0012, grey * 2.5)
     sketch.line(
         [tip - blade * 0.09 + (0, 0.006), tip + blade * 0.09 + (0, 0.006)], 0.004, grey * 0.6
@@ -125,35 +125,35 @@ def _wiper(sketch: Sketch, edge: Array, dice: Dice, raised: bool) -> None:
     sketch.disc(foot, 0.011, grey)
 
 
-def _blade(sketch: Sketch, hub: Array, dice: Dice) -> None:
+def _blade(sketch: Sketch, hub: Array, rng: RandomStream) -> None:
     """A propeller blade at idle, frozen by a short exposure and bent by the rolling shutter."""
     shares = np.linspace(0, 1, 14)
-    angles = dice.between(-1, 1) + dice.around(0.3) * shares
+    angles = rng.between(-1, 1) + rng.jitter(0.3) * shares
     outward = np.stack([np.sin(angles), -np.cos(angles)], axis=1)
-    spine = hub + (dice.around(0.05), 0) + outward * shares[:, None] * dice.between(0.22, 0.36)
+    spine = hub + (rng.jitter(0.05), 0) + outward * shares[:, None] * rng.between(0.22, 0.36)
     widths = (
         outward[:, ::-1]
         * (1, -1)
         * np.interp(shares, (0, 0.45, 0.9, 1), (0.6, 1, 0.7, 0.35))[:, None]
     )
-    widths *= dice.between(0.016, 0.028)
+    widths *= rng.between(0.016, 0.028)
     sketch.polygon(
         np.concatenate([spine - widths, (spine + widths)[::-1]]),
-        np.full(3, dice.between(25, 70) * sketch.daylight),
+        np.full(3, rng.between(25, 70) * sketch.daylight),
     )
 
 
 def draw_undercarriage(
-    size_wh: tuple[int, int], aim_px: Array, daylight: float, dice: Dice
+    size_wh: tuple[int, int], aim_px: Array, daylight: float, rng: RandomStream
 ) -> Array:
     """What a camera under the fuselage has in view: the belly, an engine or two, and a leg."""
     sketch = Sketch(size_wh, daylight)
     aim = np.nan_to_num(aim_px / size_wh[0], nan=0.3).clip(0, (1, sketch.aspect))
-    paint = np.array(dice.one_of(PAINTS)) * daylight * dice.between(0.4, 0.9)
+    paint = np.array(rng.one_of(PAINTS)) * daylight * rng.between(0.4, 0.9)
     steel, rubber = np.full(3, 130 * daylight), np.full(3, 22 * daylight)
-    top = max(aim[1] - dice.between(0.12, 0.3), 0.0)
-    x = aim[0] + dice.sign() * dice.between(0.07, 0.3)
-    length, tyre = dice.between(0.08, 0.2), dice.between(0.012, 0.024)
+    top = max(aim[1] - rng.between(0.12, 0.3), 0.0)
+    x = aim[0] + rng.sign() * rng.between(0.07, 0.3)
+    length, tyre = rng.between(0.08, 0.2), rng.between(0.012, 0.024)
     sketch.line([(x, -0.1), (x, top + length)], 0.6 * tyre, steel * 0.6)
     sketch.line([(x + 0.15 * tyre, top), (x + 0.15 * tyre, top + length)], 0.15 * tyre, steel * 1.6)
     for side in (-1, 1):
@@ -162,19 +162,19 @@ def draw_undercarriage(
         )
         hub = np.array([x + side * 0.9 * tyre, top + length])
         sketch.line([hub - (0, 0.7 * tyre), hub + (0, 0.7 * tyre)], tyre, rubber)
-        engine, radius = np.array([x + side * dice.between(0.3, 0.55), top - 0.03]), 5 * tyre
+        engine, radius = np.array([x + side * rng.between(0.3, 0.55), top - 0.03]), 5 * tyre
         for share, tone in ((1, 0.7), (0.92, 1.1), (0.7, 0.5), (0.45, 0.15)):
             sketch.disc(engine, share * radius, paint * tone)
-    belly = _arc(np.array([x, top]), 0, -dice.between(0.6, 2.5), 0, x)
+    belly = _arc(np.array([x, top]), 0, -rng.between(0.6, 2.5), 0, x)
     _fill_beyond(sketch, belly, -1, paint * 0.6)
     _rounded_lip(sketch, belly, -0.08, paint, paint * 0.6)
     return cv2.blur(sketch.pixels, (3, 3))
 
 
-def draw_wiper(size_wh: tuple[int, int], daylight: float, dice: Dice) -> Array:
+def draw_wiper(size_wh: tuple[int, int], daylight: float, rng: RandomStream) -> Array:
     """An overlay of just a wiper, reaching in from below."""
     sketch = Sketch(size_wh, daylight)
-    _wiper(sketch, _arc(np.array([0.5, sketch.aspect]), 0, 0, 0, 0.5), dice, raised=True)
+    _wiper(sketch, _arc(np.array([0.5, sketch.aspect]), 0, 0, 0, 0.5), rng, raised=True)
     return cv2.blur(sketch.pixels, (3, 3))
 
 
@@ -186,85 +186,81 @@ def draw_cockpit(
     wipers: bool,
     raining: bool,
     blade: bool,
-    dice: Dice,
+    rng: RandomStream,
 ) -> Array:
     """A premultiplied RGBA overlay that leaves the view around `aim_px` mostly open."""
     sketch = Sketch(size_wh, daylight)
     aim = np.nan_to_num(aim_px / size_wh[0], nan=0.3).clip(
         (0, 0.1 * sketch.aspect), (1, 0.8 * sketch.aspect)
     )
-    trim = np.array(dice.one_of(TRIMS)) * dice.log_between(18, 115) * daylight
+    trim = np.array(rng.one_of(TRIMS)) * rng.log_between(18, 115) * daylight
     room = sketch.aspect - aim[1]
-    gap = 0.025 + room * dice.between(0.22, 0.95) ** 2
+    gap = 0.025 + room * rng.between(0.22, 0.95) ** 2
     edge = _arc(
         aim,
         gap,
-        dice.between(0, 0.25 if airliner else 0.6),
-        dice.around(0.16),
-        dice.between(0.2, 0.8),
+        rng.between(0, 0.25 if airliner else 0.6),
+        rng.jitter(0.16),
+        rng.between(0.2, 0.8),
     )
 
     if blade:
-        _blade(sketch, aim + (0, gap + 0.03), dice.fork("blade"))
-    if dice.happens(0.3 if airliner else 0.7) or blade:
-        paint = np.array(dice.one_of(PAINTS)) * daylight * dice.between(0.7, 1.05)
+        _blade(sketch, aim + (0, gap + 0.03), rng.fork("blade"))
+    if rng.happens(0.3 if airliner else 0.7) or blade:
+        paint = np.array(rng.one_of(PAINTS)) * daylight * rng.between(0.7, 1.05)
         nose = _arc(
             aim,
-            gap * dice.between(0.6, 0.9),
-            dice.between(0.3, 1.2),
-            dice.around(0.05),
-            dice.between(0.3, 0.7),
+            gap * rng.between(0.6, 0.9),
+            rng.between(0.3, 1.2),
+            rng.jitter(0.05),
+            rng.between(0.3, 0.7),
         )
         _fill_beyond(sketch, nose, 1, paint * 0.6)
         _rounded_lip(sketch, nose, 0.12, paint * 0.8 + 45 * daylight, paint * 0.6)
         for rivet in nose[::2] + (0, 0.03):
             sketch.disc(rivet, 0.0012, paint * 0.45)
     if wipers and airliner:
-        for wiper in range(dice.count(1, 2)):
-            _wiper(sketch, edge, dice.fork("wiper", wiper), raining)
+        for wiper in range(rng.integer(1, 2)):
+            _wiper(sketch, edge, rng.fork("wiper", wiper), raining)
 
-    if dice.happens(0.12):  # A strut, a cable or the edge of a sun visor.
-        bar = _arc(
-            aim, dice.sign() * dice.between(0.05, 0.16), dice.around(0.1), dice.around(0.3), 0.5
-        )
-        sketch.line(bar, dice.between(0.006, 0.022), trim * 0.8)
-        _seal(sketch, bar, trim, dice.fork("bar"))
-    if dice.happens(0.45):
+    if rng.happens(0.12):  # A strut, a cable or the edge of a sun visor.
+        bar = _arc(aim, rng.sign() * rng.between(0.05, 0.16), rng.jitter(0.1), rng.jitter(0.3), 0.5)
+        sketch.line(bar, rng.between(0.006, 0.022), trim * 0.8)
+        _seal(sketch, bar, trim, rng.fork("bar"))
+    if rng.happens(0.45):
         brow = _arc(
             aim,
-            -0.04 - aim[1] * dice.between(0.3, 0.9),
-            -dice.between(-0.2, 0.2),
-            dice.around(0.1),
+            -0.04 - aim[1] * rng.between(0.3, 0.9),
+            -rng.between(-0.2, 0.2),
+            rng.jitter(0.1),
             0.5,
         )
-        _fill_beyond(sketch, brow, -1, trim * dice.between(0.5, 1.1))
+        _fill_beyond(sketch, brow, -1, trim * rng.between(0.5, 1.1))
         sketch.line(brow - (0, 0.012), 0.008, trim * 1.6)
         sketch.line(brow, 0.006, trim * 0.3)
-        if dice.happens(0.4):
-            _seal(sketch, brow, trim, dice.fork("lintel"))
+        if rng.happens(0.4):
+            _seal(sketch, brow, trim, rng.fork("lintel"))
         if airliner:
-            fill_panel(sketch, brow - (0, 0.2), 0.16, trim, False, dice.fork("overhead"))
-    for pillar in range(
-        dice.weighted({0: 0.35, 1: 0.45, 2: 0.2} if airliner else {0: 0.6, 1: 0.4})
-    ):
-        x = aim[0] + (-1) ** (pillar + (aim[0] > 0.5)) * dice.between(0.07, 0.55)
-        _pillar(sketch, x, trim * dice.between(0.7, 2), dice)
+            fill_panel(sketch, brow - (0, 0.2), 0.16, trim, False, rng.fork("overhead"))
+    for pillar in range(rng.weighted({0: 0.35, 1: 0.45, 2: 0.2} if airliner else {0: 0.6, 1: 0.4})):
+        x = aim[0] + (-1) ** (pillar + (aim[0] > 0.5)) * rng.between(0.07, 0.55)
+        _pillar(sketch, x, trim * rng.between(0.7, 2), rng)
 
-    shield = dice.between(0.04, 0.16)
+    shield = rng.between(0.04, 0.16)
     _fill_beyond(sketch, edge, 1, trim * 0.55)
-    _rounded_lip(sketch, edge, shield, trim * dice.between(0.8, 1.9), trim * 0.5)
-    sketch.line(edge, 0.004, trim * dice.one_of((0.25, 2.2)))
-    if dice.happens(0.6):
-        _seal(sketch, edge, trim, dice.fork("sill"))
+    _rounded_lip(sketch, edge, shield, trim * rng.between(0.8, 1.9), trim * 0.5)
+    sketch.line(edge, 0.004, trim * rng.one_of((0.25, 2.2)))
+    if rng.happens(0.6):
+        _seal(sketch, edge, trim, rng.fork("sill"))
     sketch.line(edge + (0, shield), 0.012, trim * 0.2)
-    if dice.happens(0.4):
-        for vent in _arc(aim, gap + 0.4 * shield, 0, 0, 0.5)[:, 0][dice.count(2, 20) :][
+    if rng.happens(0.4):
+        for vent in _arc(aim, gap + 0.4 * shield, 0, 0, 0.5)[:, 0][rng.integer(2, 20) :][
             :12
-        ] * 0.4 + dice.between(0, 0.5):
+        ] * 0.4 + rng.between(0, 0.5):
             sketch.box(
                 (vent, np.interp(vent, *edge.T) + 0.35 * shield), (0.006, 0.25 * shield), trim * 0.2
             )
-    fill_panel(sketch, edge + (0, shield + 0.012), sketch.aspect, trim, True, dice.fork("panel"))
-    softness_px = dice.log_between(0.5, 3) * size_wh[0] / 1280
+    fill_panel(sketch, edge + (0, shield + 0.012), sketch.aspect, trim, True, rng.fork("panel"))
+    softness_px = rng.log_between(0.5, 3) * size_wh[0] / 1280
     side = 2 * round(softness_px) + 1
     return cv2.blur(sketch.pixels, (side, side)) if side > 1 else sketch.pixels

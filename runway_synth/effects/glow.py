@@ -5,7 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array, Record, decay, f32, inline, kernel
+from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.scalars import decay, f32
+from runway_synth.core.types import Array, Record
 
 SPOT = np.dtype([("pixel", "f4", 2), ("lux", "f4", 3), ("range_m", "f4"), ("mirrored", "f4")])
 LAMP_RADIUS_M = 0.09

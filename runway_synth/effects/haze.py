@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from runway_synth.jit import Array, Rgb, add_rgb, decay, f32, inline, kernel, scale_rgb
-from runway_synth.noise import value_noise
-from runway_synth.scene.sky import Air, Light
+from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.noise import value_noise
+from runway_synth.core.scalars import add_rgb, decay, f32, scale_rgb
+from runway_synth.core.types import Array, Rgb
+from runway_synth.scenes.sky import Air, Light
 
 FOG_BANK_M = 450.0
 CLOUD_EXTINCTION_PER_M = 0.004

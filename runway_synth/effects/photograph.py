@@ -1,33 +1,36 @@
 """Takes the picture: lights, exposure, glass, cockpit and sensor, in the order light meets them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from runway_synth.camera import Camera
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array, Size
 from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_wiper
 from runway_synth.effects.glow import add_spots
 from runway_synth.effects.sensor import develop, meter, record, sample_sensor
 from runway_synth.effects.sketch import lay_over
 from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation, add_smears
-from runway_synth.jit import Array
-from runway_synth.scene.conditions import Conditions
-from runway_synth.scene.sky import Sky
-from runway_synth.seeding import Dice
+from runway_synth.geometry.camera import Camera
+from runway_synth.labels.visibility import Seeing
+from runway_synth.scenes.conditions import Conditions
+from runway_synth.scenes.sky import Sky
 
 
 @dataclass(frozen=True)
 class Shot:
-    camera: Camera
+    """What stays the same through all the pictures that one camera takes of a scene."""
+
+    size_wh: Size
     conditions: Conditions
     sky: Sky
     aim_px: Array
     airliner: bool
     switches: frozenset[str]
-    dice: Dice  # For what stays the same through a sequence.
-    frame: int
+    rng: RandomStream
     behind_glass: bool = False  # Even if no cockpit is drawn.
     idling: bool = False  # The propeller turns slowly enough to show as a solid blade.
 
@@ -41,23 +44,21 @@ class Shot:
         wipers, raining = "wipers" in self.switches, self.conditions.weather == "rain"
         if "cockpit" not in self.switches:
             if "undercarriage" in self.switches and not self.behind_glass:
-                dice = self.dice.fork("undercarriage")
-                return draw_undercarriage(self.camera.size_wh, self.aim_px, self.daylight, dice)
+                rng = self.rng.fork("undercarriage")
+                return draw_undercarriage(self.size_wh, self.aim_px, self.daylight, rng)
             alone = wipers and self.behind_glass
             return (
-                draw_wiper(self.camera.size_wh, self.daylight, self.dice.fork("wiper"))
-                if alone
-                else None
+                draw_wiper(self.size_wh, self.daylight, self.rng.fork("wiper")) if alone else None
             )
         return draw_cockpit(
-            self.camera.size_wh,
+            self.size_wh,
             self.aim_px,
             self.daylight,
             self.airliner,
             wipers,
             raining,
             self.idling and not self.airliner and "propeller" in self.switches,
-            self.dice.fork("cockpit"),
+            self.rng.fork("cockpit"),
         )
 
     @cached_property
@@ -74,8 +75,10 @@ class Photograph:
     clean: Array  # The green channel before anything on the glass or in the sensor.
 
 
-def _veil(shot: Shot, radiance: Array, white: float, inside: bool) -> Veil:
-    camera, light, switches, dice = shot.camera, shot.sky.light, shot.switches, shot.dice
+def _veil(
+    shot: Shot, camera: Camera, frame: int, radiance: Array, white: float, inside: bool
+) -> Veil:
+    light, switches, rng = shot.sky.light, shot.switches, shot.rng
     veil = Veil(camera.size_wh)
     sun_px = camera.project(camera.position_m + 1e5 * np.array([light.sun_direction]))[0]
     if (
@@ -88,24 +91,31 @@ def _veil(shot: Shot, radiance: Array, white: float, inside: bool) -> Veil:
             # In the frame, the picture itself shows whether a hill or cloud covers the sun.
             strength = min(1.0, float(radiance[0, int(sun_px[1]), int(sun_px[0])]) / (12 * white))
         veil.add_glare(
-            sun_px, strength * (np.array(light.sun) / light.sun[0]) ** 0.5, dice.fork("glare")
+            sun_px, strength * (np.array(light.sun) / light.sun[0]) ** 0.5, rng.fork("glare")
         )
     if inside and "reflections" in switches:
-        veil.add_reflections(shot.daylight, dice.fork("reflections"))
+        veil.add_reflections(shot.daylight, rng.fork("reflections"))
     if "dirt" in switches:
-        veil.add_dirt(shot.daylight, dice.fork("dirt"))
+        veil.add_dirt(shot.daylight, rng.fork("dirt"))
     if inside and not (shot.airliner or shot.idling) and "propeller" in switches:
         veil.add_propeller(
-            (dice.fork("hub").between(0.35, 0.65), 1.15), dice.fork("propeller", shot.frame)
+            (rng.fork("hub").between(0.35, 0.65), 1.15), rng.fork("propeller", frame)
         )
     return veil
 
 
-def photograph(radiance: Array, spots: Array, shot: Shot, white: float | None = None) -> Photograph:
+def photograph(
+    radiance: Array,
+    spots: Array,
+    shot: Shot,
+    camera: Camera,
+    frame: int = 0,
+    white: float | None = None,
+) -> Photograph:
     """Adds the spots to `radiance` on the way. Without `white`, the camera meters the scene."""
-    switches, dice, weather = shot.switches, shot.dice, shot.conditions.weather
+    switches, rng, weather = shot.switches, shot.rng, shot.conditions.weather
     inside = "cockpit" in switches or shot.behind_glass
-    sensor = sample_sensor(switches, "cockpit" in switches, dice.fork("sensor"))
+    sensor = sample_sensor(switches, "cockpit" in switches, rng.fork("sensor"))
     readings = radiance[:, 4::12, 4::12].reshape(3, -1)
     if shot.masked is not None and not (covered := shot.masked[4::12, 4::12].ravel()).all():
         readings = readings[:, ~covered]
@@ -117,22 +127,41 @@ def photograph(radiance: Array, spots: Array, shot: Shot, white: float | None = 
     halo = min(0.6, 700 / shot.conditions.visibility_m) * (shot.conditions.visibility_m < 12_000)
     bloom = "bloom" in switches
     add_spots(
-        radiance, spots, shot.camera.view.focal_px, white, bloom, halo * (bloom and white < 6000)
+        radiance, spots, camera.packed.focal_px, white, bloom, halo * (bloom and white < 6000)
     )
     image = develop(radiance, white, sensor, darkest=float(np.percentile(readings.min(0), 2)))
 
     clean = cv2.extractChannel(image, 1)
     if weather in ("rain", "snow") and "precipitation" in switches:
-        add_precipitation(image, weather == "snow", shot.aim_px, dice.fork("falling", shot.frame))
+        add_precipitation(image, weather == "snow", shot.aim_px, rng.fork("falling", frame))
     if weather == "rain" and "drops" in switches:
-        add_drops(image, dice.fork("drops"))
+        add_drops(image, rng.fork("drops"))
     if "dirt" in switches:
-        add_smears(image, dice.fork("smears"))
-    _veil(shot, radiance, white, inside).apply(image)
+        add_smears(image, rng.fork("smears"))
+    _veil(shot, camera, frame, radiance, white, inside).apply(image)
     blocked = None
     if shot.cockpit is not None:
-        lay_over(image, shot.cockpit, dice.fork("cabin light").rng)
+        lay_over(image, shot.cockpit, rng.fork("cabin light"))
         blocked = cv2.extractChannel(shot.cockpit, 3) >= 128
-    return Photograph(
-        record(image, sensor, white, dice.fork("noise", shot.frame)), blocked, white, clean
+    return Photograph(record(image, sensor, white, rng.fork("noise", frame)), blocked, white, clean)
+
+
+def seeing(
+    shot: Shot,
+    camera: Camera,
+    photo: Photograph,
+    depth_m: Array,
+    rays: Array,
+    runway_spots: Mapping[int, Array],
+) -> Seeing:
+    return Seeing(
+        depth_m,
+        rays,
+        shot.sky.air.extinction_per_m[1],
+        shot.conditions.visibility_m,
+        shot.sky.ground_luminance / photo.white,
+        photo.white,
+        photo.clean,
+        camera.packed.focal_px,
+        runway_spots,
     )

@@ -7,8 +7,11 @@ from functools import cache
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array, Rgb, f32, i32, inline, kernel, mix, rgb, u32
-from runway_synth.seeding import Dice
+from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.noise import scrambled
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.scalars import f32, i32, mix, rgb, u32
+from runway_synth.core.types import Array, Rgb
 
 # At full gain a camera shows this luminance, in cd/m2, as white; darker scenes come out dark.
 DARKEST_WHITE = 1.1
@@ -32,30 +35,30 @@ class Sensor:
     jpeg_quality: int | None = None
 
 
-def sample_sensor(switches: frozenset[str], behind_glass: bool, dice: Dice) -> Sensor:
+def sample_sensor(switches: frozenset[str], behind_glass: bool, rng: RandomStream) -> Sensor:
     # Metering on a dark cockpit washes out the view.
     stops = (
-        dice.between(0.8, 2)
-        if dice.happens(0.18 if behind_glass else 0.04)
-        else dice.around(0.6) - 0.25
+        rng.between(0.8, 2)
+        if rng.happens(0.18 if behind_glass else 0.04)
+        else rng.jitter(0.6) - 0.25
     )
     balance = np.exp(
-        dice.around(0.075) * np.array([1, 0, -1]) + dice.around(0.035) * np.array([0, 1, 0])
+        rng.jitter(0.075) * np.array([1, 0, -1]) + rng.jitter(0.035) * np.array([0, 1, 0])
     )
     cast = {
         "balance": rgb(balance),
-        "saturation": dice.between(0.75, 1.4),
-        "contrast": dice.between(0.1, 0.8),
+        "saturation": rng.between(0.75, 1.4),
+        "contrast": rng.between(0.1, 0.8),
     }
     drawn: dict[str, dict[str, object]] = {
         "exposure_error": {"exposure_stops": stops},
         "colour_cast": cast
-        | {"black_level": 0.09 * dice.between(0, 1) ** 3, "clarity": dice.between(0.25, 0.95)},
-        "vignette": {"vignette": dice.between(0.05, 0.45)},
-        "blur": {"blur_px": dice.log_between(0.45, 1.3)},
-        "sharpening": {"sharpening": dice.between(0.4, 1.8)},
-        "noise": {"noise": dice.log_between(0.2, 1.6)},
-        "compression": {"jpeg_quality": dice.count(30, 80)},
+        | {"black_level": 0.09 * rng.between(0, 1) ** 3, "clarity": rng.between(0.25, 0.95)},
+        "vignette": {"vignette": rng.between(0.05, 0.45)},
+        "blur": {"blur_px": rng.log_between(0.45, 1.3)},
+        "sharpening": {"sharpening": rng.between(0.4, 1.8)},
+        "noise": {"noise": rng.log_between(0.2, 1.6)},
+        "compression": {"jpeg_quality": rng.integer(30, 80)},
     }
     chosen = {key: value for name in drawn.keys() & switches for key, value in drawn[name].items()}
     return Sensor(**chosen)  # type: ignore[arg-type]
@@ -131,8 +134,7 @@ def undevelop(image: Array, white: float) -> Array:
 @inline
 def _hashed(place: int, seed: int) -> int:
     bits = u32(u32(u32(place) + u32(seed)) * u32(0x9E3779B1))
-    bits = u32(u32(bits ^ u32(bits >> u32(15))) * u32(0x2C1B3C6D))
-    return u32(u32(bits ^ u32(bits >> u32(13))) * u32(0x297A2D39))
+    return scrambled(bits ^ u32(bits >> u32(15)), 13)
 
 
 @inline
@@ -159,12 +161,12 @@ def add_noise(image: Array, deviation: float, seed: int) -> None:
     _add_noise(image.reshape(-1), float(deviation), seed * 0x9E3779B1 & 0xFFFFFFFF)
 
 
-def record(image: Array, sensor: Sensor, white: float, dice: Dice) -> Array:
+def record(image: Array, sensor: Sensor, white: float, rng: RandomStream) -> Array:
     """Blur, noise, sharpening and compression, in the order a camera applies them."""
     if sensor.blur_px:
         image = cv2.GaussianBlur(image, (3, 3) if sensor.blur_px < 0.6 else (5, 5), sensor.blur_px)
     if sensor.noise:
-        add_noise(image, sensor.noise * (1 + 2.2 / (1 + white / 30)), dice.seed())
+        add_noise(image, sensor.noise * (1 + 2.2 / (1 + white / 30)), rng.seed())
     if sensor.sharpening:
         soft = cv2.GaussianBlur(image, (5, 5), 0)
         image = cv2.addWeighted(image, 1 + sensor.sharpening, soft, -sensor.sharpening, 0)

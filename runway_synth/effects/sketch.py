@@ -5,7 +5,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array, f32, i32, kernel
+from runway_synth.core.kernels import kernel
+from runway_synth.core.scalars import f32, i32
+from runway_synth.core.types import Array
 
 _SHIFT = 4  # OpenCV takes coordinates in sixteenths of a pixel.
 

@@ -5,8 +5,10 @@ import math
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array, f32, i32, kernel, mix, saturate
-from runway_synth.seeding import Dice
+from runway_synth.core.kernels import kernel
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.scalars import f32, i32, mix, rows_around, saturate
+from runway_synth.core.types import Array
 
 VEIL_WIDTH_PX = 160
 
@@ -28,52 +30,46 @@ class Veil:
     def _squared(self, x: float, y: float, stretch: float = 1.0) -> Array:
         return (self._xs - f32(x)) ** 2 + ((self._ys - f32(y)) / f32(stretch)) ** 2
 
-    def add_glare(self, sun_px: Array, colour: Array, dice: Dice) -> None:
+    def add_glare(self, sun_px: Array, colour: Array, rng: RandomStream) -> None:
         """A wash around the sun, and ghosts on the line from it through the frame's centre."""
         sun, centre = sun_px / self._size_wh[0], np.array([0.5, self._aspect / 2])
         squared = self._squared(*sun)
-        self._add(0.5 / (1 + squared * 500) + dice.between(0.08, 0.3) / (1 + squared * 9), colour)
-        for _ in range(dice.count(0, 4)):
-            squared = self._squared(*(centre + (sun - centre) * dice.between(-1.3, 0.6)))
-            ghost = np.clip(2 - 2 * squared / dice.log_between(0.008, 0.05) ** 2, 0, 1)
-            self._add(ghost, colour * dice.rng.uniform(0.02, 0.16, 3))
+        self._add(0.5 / (1 + squared * 500) + rng.between(0.08, 0.3) / (1 + squared * 9), colour)
+        for _ in range(rng.integer(0, 4)):
+            squared = self._squared(*(centre + (sun - centre) * rng.between(-1.3, 0.6)))
+            ghost = np.clip(2 - 2 * squared / rng.log_between(0.008, 0.05) ** 2, 0, 1)
+            self._add(ghost, colour * rng.uniform(0.02, 0.16, 3))
 
-    def add_reflections(self, strength: float, dice: Dice) -> None:
+    def add_reflections(self, strength: float, rng: RandomStream) -> None:
         """Pale shapes of the cabin, mirrored in the glass."""
-        for _ in range(dice.count(1, 3)):
-            slant = self._ys + f32(dice.around(0.5)) * self._xs - f32(dice.between(0, self._aspect))
-            band = np.clip(
-                (dice.between(0.02, 0.14) - np.abs(slant)) * dice.log_between(8, 70), 0, 1
-            )
+        for _ in range(rng.integer(1, 3)):
+            slant = self._ys + f32(rng.jitter(0.5)) * self._xs - f32(rng.between(0, self._aspect))
+            band = np.clip((rng.between(0.02, 0.14) - np.abs(slant)) * rng.log_between(8, 70), 0, 1)
             fade = np.exp(
-                -(((self._xs - f32(dice.between(0, 1))) / f32(dice.between(0.1, 0.6))) ** 2)
+                -(((self._xs - f32(rng.between(0, 1))) / f32(rng.between(0.1, 0.6))) ** 2)
             )
-            self._add(
-                band * fade, strength * dice.between(0.04, 0.16) * dice.rng.uniform(0.85, 1.1, 3)
-            )
+            self._add(band * fade, strength * rng.between(0.04, 0.16) * rng.uniform(0.85, 1.1, 3))
 
-    def add_dirt(self, strength: float, dice: Dice) -> None:
-        for _ in range(dice.count(3, 12)):
+    def add_dirt(self, strength: float, rng: RandomStream) -> None:
+        for _ in range(rng.integer(3, 12)):
             squared = self._squared(
-                dice.between(0, 1), dice.between(0, self._aspect), dice.log_between(0.8, 3)
+                rng.between(0, 1), rng.between(0, self._aspect), rng.log_between(0.8, 3)
             )
             tone = (
-                dice.between(-0.2, -0.05)
-                if dice.happens(0.55)
-                else strength * dice.between(0.05, 0.2)
+                rng.between(-0.2, -0.05) if rng.happens(0.55) else strength * rng.between(0.05, 0.2)
             )
-            self._add(1 / (1 + (squared / dice.log_between(0.003, 0.009) ** 2) ** 2), (tone,) * 3)
+            self._add(1 / (1 + (squared / rng.log_between(0.003, 0.009) ** 2) ** 2), (tone,) * 3)
 
-    def add_propeller(self, hub: tuple[float, float], dice: Dice) -> None:
+    def add_propeller(self, hub: tuple[float, float], rng: RandomStream) -> None:
         """Blades smeared by their motion, or cut into bars by a rolling shutter."""
         east, south = self._xs - f32(hub[0]), self._ys - f32(hub[1] * self._aspect)
-        shutter = f32(dice.between(0, 22) * dice.happens(0.5))
+        shutter = f32(rng.between(0, 22) * rng.happens(0.5))
         wave = np.cos(
-            2 * (np.arctan2(east, -south) + shutter * south) + f32(dice.between(0, math.tau))
+            2 * (np.arctan2(east, -south) + shutter * south) + f32(rng.between(0, math.tau))
         )
-        disc = np.clip((dice.between(0.45, 0.7) - np.hypot(east, south)) * 25, 0, 1)
-        blade = np.clip((wave - dice.between(0.75, 0.95)) * 9, 0, 1)
-        self._add(disc * (0.1 + blade), (-dice.between(0.15, 0.42),) * 3)
+        disc = np.clip((rng.between(0.45, 0.7) - np.hypot(east, south)) * 25, 0, 1)
+        blade = np.clip((wave - rng.between(0.75, 0.95)) * 9, 0, 1)
+        self._add(disc * (0.1 + blade), (-rng.between(0.15, 0.42),) * 3)
 
     def apply(self, image: Array) -> None:
         if self._light.any():
@@ -85,11 +81,8 @@ class Veil:
 @kernel
 def _apply_veil(image: Array, veil: Array) -> None:
     for row in range(len(image)):
-        place = min(max((row + 0.5) * len(veil) / len(image) - 0.5, 0.0), len(veil) - 1.001)
-        above = veil[int(place)]
-        below = veil[int(place) + 1]
-        target = image[row]
-        down = f32(place % 1)
+        upper, lower, down = rows_around(row, len(veil) / len(image), len(veil))
+        above, below, target = veil[upper], veil[lower], image[row]
         for x in range(len(target)):
             light, level = mix(above[x], below[x], down), f32(target[x])
             target[x] = i32(level + light * (f32(255) - level if light > 0 else level) + f32(0.5))
@@ -118,13 +111,11 @@ def _refract(image: Array, blurred: Array, drops: Array) -> None:
                     )
 
 
-def add_drops(image: Array, dice: Dice) -> None:
+def add_drops(image: Array, rng: RandomStream) -> None:
     height, width, _ = image.shape
-    rng, count = dice.rng, int(dice.log_between(15, 220))
-    wide_px = np.maximum(
-        width * dice.between(0.002, 0.005) * np.exp(rng.normal(0, 0.4, count)), 0.7
-    )
-    tall_px = wide_px * (1 + dice.between(0, 2) * rng.uniform(0, 1, count) ** 2)
+    count = int(rng.log_between(15, 220))
+    wide_px = np.maximum(width * rng.between(0.002, 0.005) * np.exp(rng.normal(0, 0.4, count)), 0.7)
+    tall_px = wide_px * (1 + rng.between(0, 2) * rng.uniform(0, 1, count) ** 2)
     drops = np.stack(
         [rng.uniform(0, width, count), rng.uniform(0, height, count), wide_px, tall_px], axis=1
     )
@@ -163,11 +154,11 @@ def _streak(image: Array, streaks: Array, colour: tuple[float, float, float]) ->
                     )
 
 
-def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) -> None:
+def add_precipitation(image: Array, snow: bool, source_px: Array, rng: RandomStream) -> None:
     """Rain or snow that streams out from the point the aircraft is flying at, and falls."""
     height, width, _ = image.shape
-    rng, scale = dice.rng, width / 1280
-    count = int(dice.log_between(200, 1400) * height / width * 16 / 9)
+    scale = width / 1280
+    count = int(rng.log_between(200, 1400) * height / width * 16 / 9)
     places_px = rng.uniform(0, (width, height), (count, 2))
     nearness = rng.uniform(0, 1, (count, 1)) ** 3
     outward = (places_px - np.nan_to_num(source_px).clip(0, (width, height))) / width + (0, 0.12)
@@ -175,7 +166,7 @@ def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) ->
         outward
         * (0.25 + nearness)
         * width
-        * (dice.log_between(0.008, 0.07) if snow else dice.between(0.06, 0.16))
+        * (rng.log_between(0.008, 0.07) if snow else rng.between(0.06, 0.16))
     )
     radii_px = scale * ((0.5 + 2.2 * nearness) if snow else (0.35 + 0.6 * nearness))
     opacity = rng.uniform(0.3, 1, (count, 1)) * (0.5 if snow else 0.22) * min(1, scale**0.3)
@@ -184,17 +175,18 @@ def add_precipitation(image: Array, snow: bool, source_px: Array, dice: Dice) ->
     _streak(image, np.hstack([places_px, runs_px, radii_px, opacity]), colour)
 
 
-def add_smears(image: Array, dice: Dice) -> None:
+def add_smears(image: Array, rng: RandomStream) -> None:
     """Insects and dried drops: faint upright marks, much the size and shape of a far runway."""
     height, width, _ = image.shape
-    for _ in range(dice.count(8, 45)):
-        half_px = max(round(dice.log_between(0.004, 0.014) * width), 2)
-        left, top = dice.count(0, width - 2 * half_px), dice.count(0, max(height - 2 * half_px, 0))
+    for _ in range(rng.integer(8, 45)):
+        half_px = max(round(rng.log_between(0.004, 0.014) * width), 2)
+        left, top = (
+            rng.integer(0, width - 2 * half_px),
+            rng.integer(0, max(height - 2 * half_px, 0)),
+        )
         window = image[top : top + 2 * half_px, left : left + 2 * half_px]
         down, across = np.indices(window.shape[:2], np.float32) / half_px - 1
-        squared = ((across + dice.around(0.3) * down) / dice.between(0.15, 0.7)) ** 2 + down**2
-        ragged = cv2.resize(
-            dice.rng.uniform(-0.2, 1.3, (5, 5)).astype(np.float32), window.shape[1::-1]
-        )
-        change = (1 - squared).clip(min=0) * ragged * dice.sign() * dice.log_between(10, 70)
+        squared = ((across + rng.jitter(0.3) * down) / rng.between(0.15, 0.7)) ** 2 + down**2
+        ragged = cv2.resize(rng.uniform(-0.2, 1.3, (5, 5)).astype(np.float32), window.shape[1::-1])
+        change = (1 - squared).clip(min=0) * ragged * rng.sign() * rng.log_between(10, 70)
         window[:] = (window + change[..., None] * (min(window.mean() / 100, 1))).clip(0, 255)

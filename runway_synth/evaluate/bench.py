@@ -12,32 +12,38 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
+from runway_synth.core.files import write_file
 from runway_synth.core.splits import Role
+from runway_synth.core.types import Array, Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate import yolo
 from runway_synth.evaluate.intervals import Bootstrap, estimate
 from runway_synth.evaluate.leaks import lineage, refuse_leaks
 from runway_synth.evaluate.page import Page
 from runway_synth.evaluate.scoring import CONFIDENT, ClassScores, DetectionScores, Scores
-from runway_synth.formats.collection import Samples, open_samples, refuse_test_split
-from runway_synth.jit import Array
-from runway_synth.networks.classifier import INPUT_SIZES, Classifier
-from runway_synth.networks.detector import Detection, Detector
-from runway_synth.networks.locating import Located, locate
-from runway_synth.networks.saving import describe, read_description
-from runway_synth.networks.trunk import Trunk, pretrained
-from runway_synth.schema import TEXT_COLUMNS, Row, Sample
+from runway_synth.formats.collection import ImageSet, open_image_set, refuse_test_split
+from runway_synth.labels.columns import TEXT_COLUMNS
+from runway_synth.labels.drawing import annotated
+from runway_synth.labels.sample import Sample
+from runway_synth.models.backbone import Backbone, pretrained
+from runway_synth.models.classifier import INPUT_SIZES, Classifier
+from runway_synth.models.detector import Detection, Detector
+from runway_synth.models.locating import Located, locate
+from runway_synth.models.saving import describe, read_description
+from runway_synth.models.training.crops import MOST_ROWS, in_memory, labels_of
+from runway_synth.models.training.loop import fit, is_trained
+from runway_synth.models.training.recognising import (
+    BATCH,
+    ClassifierTask,
+    DetectorTask,
+    is_imported,
+)
 from runway_synth.store.classes import classes_in, classes_named
-from runway_synth.store.files import write_file
-from runway_synth.store.sheet import annotated
-from runway_synth.train.crops import MOST_ROWS, in_memory, labels_of
-from runway_synth.train.loop import fit, is_trained
-from runway_synth.train.recognising import BATCH, ClassifierCourse, DetectorCourse, is_imported
 
 WORST_CASES = 12
 LINEAGE = "trained-on.json"
 # A source is some sets that are drawn from as one, each with a limit on its rows.
-Sources = Sequence[Sequence[tuple[Samples, int]]]
+Sources = Sequence[Sequence[tuple[ImageSet, int]]]
 
 
 @dataclass(frozen=True)
@@ -84,8 +90,8 @@ class Result:
         }
 
 
-def open_dataset(name: str | Path, usual_role: Role) -> Samples:
-    samples = open_samples(name, usual_role)
+def open_dataset(name: str | Path, usual_role: Role) -> ImageSet:
+    samples = open_image_set(name, usual_role)
     if samples.files:
         raise RunwaySynthError(
             f"{name} holds images but no dataset; `runway-synth import` makes one"
@@ -99,7 +105,7 @@ def _padded(found: Detection, margin_px: float) -> Detection:
 
 class Bench:
     def __init__(
-        self, test: Samples, training: Training, box_margin_px: float = 0, overwrite: bool = False
+        self, test: ImageSet, training: Training, box_margin_px: float = 0, overwrite: bool = False
     ) -> None:
         self.test, self.training = test, training
         self._box_margin_px, self._overwrite = box_margin_px, overwrite
@@ -112,7 +118,7 @@ class Bench:
         self.samples = self._labelled(test, MOST_ROWS)
         self.bootstrap = Bootstrap(self.samples)
 
-    def _labelled(self, samples: Samples, limit: int) -> list[Sample]:
+    def _labelled(self, samples: ImageSet, limit: int) -> list[Sample]:
         column = self.training.column
         rows = [
             s
@@ -132,7 +138,7 @@ class Bench:
             is_imported(s) and not label.polygons for s in self.samples for label in s.objects or ()
         )
 
-    def admit(self, sets: Sequence[Samples]) -> set[str]:
+    def admit(self, sets: Sequence[ImageSet]) -> set[str]:
         """The lineage of some training data, which must be no test split, nor akin to this one."""
         marks = set().union(*map(lineage, sets))
         refuse_leaks(marks, self.test)
@@ -169,10 +175,10 @@ class Bench:
             for source in sources
         ]
         torch.manual_seed(training.seed)
-        trunk = Trunk(pretrained(backbone))
+        resnet = Backbone(pretrained(backbone))
         if training.column:
-            return fit(ClassifierCourse(trunk, rows, training.column, training.crop), out, settings)
-        return fit(DetectorCourse(trunk, rows, self.classes), out, settings)
+            return fit(ClassifierTask(resnet, rows, training.column, training.crop), out, settings)
+        return fit(DetectorTask(resnet, rows, self.classes), out, settings)
 
     def predict(self, model: Path) -> list[Any]:
         if (model / LINEAGE).exists():

@@ -7,7 +7,7 @@ import torch
 from torchmetrics.image.fid import FrechetInceptionDistance
 from torchmetrics.image.kid import KernelInceptionDistance
 
-from runway_synth.jit import Array
+from runway_synth.core.types import Array
 
 KID_SUBSETS, KID_SUBSET_SIZE = 50, 1000
 

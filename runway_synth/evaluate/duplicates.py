@@ -4,13 +4,13 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from runway_synth.core.thumbnails import SAME_PICTURE, Thumbnails
+from runway_synth.core.types import Array
 from runway_synth.evaluate.embeddings import cached
-from runway_synth.formats.collection import Samples
+from runway_synth.formats.collection import ImageSet
 from runway_synth.formats.pictures import Picture
-from runway_synth.jit import Array
 
 
-def thumbnails_of(samples: Samples) -> Array:
+def thumbnails_of(samples: ImageSet) -> Array:
     def make() -> Array:
         rows = tqdm(samples, f"thumbnails of {samples.name}", unit="row", leave=False)
         return np.array([Picture(bytes(row.picture), row.id).thumbnail() for row in rows])

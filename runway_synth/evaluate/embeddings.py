@@ -13,17 +13,17 @@ from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from tqdm.auto import tqdm
 
+from runway_synth.core.files import replacing
+from runway_synth.core.random_streams import RandomStream, digest
+from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.collection import Samples
-from runway_synth.jit import Array
-from runway_synth.networks.devices import device_for
-from runway_synth.networks.inception import Inception
-from runway_synth.networks.locating import locate
-from runway_synth.networks.trunk import as_tensor, pretrained, standardised
-from runway_synth.schema import Sample
-from runway_synth.seeding import Dice, digest
-from runway_synth.store.files import replacing
-from runway_synth.train.crops import cut, labels_of, window_around
+from runway_synth.formats.collection import ImageSet
+from runway_synth.labels.sample import Sample
+from runway_synth.models.backbone import as_tensor, pretrained, standardised
+from runway_synth.models.devices import device_for
+from runway_synth.models.inception import Inception
+from runway_synth.models.locating import locate
+from runway_synth.models.training.crops import cut, labels_of, window_around
 
 BATCH = 16
 CLIP_MEAN, CLIP_DEVIATION = (
@@ -49,7 +49,7 @@ def _framed(sample: Sample, window_px: int | None, side_px: int) -> Array:
     if not window_px:
         return cv2.resize(image, (side_px, side_px), interpolation=cv2.INTER_AREA)
     boxes = [label.bbox for label in labels_of(sample, ["runway"])]
-    side, rng = min(window_px, *image.shape[:2]), Dice(sample.group, sample.size_wh).rng
+    side, rng = min(window_px, *image.shape[:2]), RandomStream(sample.group, sample.size_wh)
     return cut(
         image, window_around(boxes[0] if boxes else None, side, sample.size_wh, rng), side_px
     )
@@ -84,7 +84,7 @@ class Embedder:
         return lambda batch: network(standardised(batch)).pooler_output.flatten(1)
 
     @torch.no_grad()
-    def _embed(self, samples: Samples, numbers: list[int], window_px: int | None) -> Array:
+    def _embed(self, samples: ImageSet, numbers: list[int], window_px: int | None) -> Array:
         side_px, parts = 299 if self._inception else 224, []
         label = f"{self.model.name} on {samples.name}"
         for start in tqdm(range(0, len(numbers), BATCH), label, unit="batch", leave=False):
@@ -95,7 +95,7 @@ class Embedder:
             parts.append(self._network(as_tensor(np.stack(images), self._device)).cpu().numpy())
         return np.concatenate(parts)
 
-    def __call__(self, samples: Samples, limit: int, window_px: int | None) -> Array:
+    def __call__(self, samples: ImageSet, limit: int, window_px: int | None) -> Array:
         numbers = samples.spread(limit)
         identity = samples.fingerprint, numbers, window_px, self.model.revision
         return cached(lambda: self._embed(samples, numbers, window_px), *identity)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.evaluate.scoring import Scores
-from runway_synth.jit import Array
-from runway_synth.schema import Row, Sample
-from runway_synth.vocabulary import RUNWAY
+from runway_synth.labels.sample import Sample
 
 DRAWS = 500
 CONDITIONS = ("weather", "lighting", "background", "occlusion", "surface_state", "view")

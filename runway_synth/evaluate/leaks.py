@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterable
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.collection import Samples
+from runway_synth.formats.collection import ImageSet
 
 
-def lineage(samples: Samples) -> set[str]:
+def lineage(samples: ImageSet) -> set[str]:
     """The groups of a set's rows, and the templates and photos that they were made from."""
     marks = {
         f"group '{group}'"
@@ -23,7 +23,7 @@ def lineage(samples: Samples) -> set[str]:
     return marks
 
 
-def refuse_leaks(trained_on: Iterable[str], test: Samples) -> None:
+def refuse_leaks(trained_on: Iterable[str], test: ImageSet) -> None:
     if shared := sorted(lineage(test).intersection(trained_on)):
         raise RunwaySynthError(
             f"the training data and {test.name} share {shared[0]}"

@@ -8,13 +8,15 @@ import numpy as np
 from skimage.metrics import structural_similarity
 from tqdm.auto import tqdm
 
-from runway_synth.formats.collection import Samples
-from runway_synth.jit import Array
-from runway_synth.recipe_files import load_recipe
-from runway_synth.schema import Sample
-from runway_synth.seeding import generator_version
-from runway_synth.stages.geometry import warp_image
-from runway_synth.stages.rendered import RenderedSource, template_recipe
+from runway_synth._version import GENERATOR
+from runway_synth.core.types import Array
+from runway_synth.effects.framing import warp_image
+from runway_synth.formats.collection import ImageSet
+from runway_synth.labels.sample import Sample
+from runway_synth.recipe.loading import revised
+from runway_synth.recipe.recipe import Effects
+from runway_synth.sources.rendered import RenderedSource
+from runway_synth.stages.diffusion.templates import CAMERA_FAULTS
 
 
 def ssim(first: Array, second: Array) -> float:
@@ -29,25 +31,29 @@ def ssim(first: Array, second: Array) -> float:
     )
 
 
-def _rendered_again(sample: Sample, samples: Samples) -> Sample | None:
+def _rendered_again(sample: Sample, samples: ImageSet) -> Sample | None:
     split = samples.splits.get(sample.provenance.get("split", ""))
-    if not split or split.origin.generator != generator_version():
+    if not split or split.origin.generator != GENERATOR:
         return None
-    recipe = load_recipe(split.origin.recipe)
+    recipe = revised(split.origin.recipe)
     if recipe.source.path or recipe.airport.file:
         return None
-    return RenderedSource(template_recipe(recipe), sample.provenance["split"])(
-        sample.provenance["index"]
+    source, names = (
+        RenderedSource(recipe, sample.provenance["split"]),
+        [s.name for s in recipe.stages],
     )
+    if "variants" in names or "diffusion" in names:
+        source = source.by_clear_day(Effects.model_fields if "variants" in names else CAMERA_FAULTS)
+    return source(sample.provenance["index"])
 
 
 def template_likeness(
-    samples: Samples, others: Sequence[Samples], limit: int
+    samples: ImageSet, others: Sequence[ImageSet], limit: int
 ) -> Iterator[tuple[int, float | None]]:
     """For rows that have a template: their number and SSIM, or None if the template is missing."""
 
     @cache
-    def places() -> dict[str, tuple[Samples, int]]:
+    def places() -> dict[str, tuple[ImageSet, int]]:
         datasets = (other for other in others if not other.files)
         return {
             name: (s, n)

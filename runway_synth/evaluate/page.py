@@ -12,9 +12,9 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from runway_synth.jit import Array
-from runway_synth.schema import Encoding, Row
-from runway_synth.store.files import write_file
+from runway_synth.core.files import write_file
+from runway_synth.core.types import Array, Row
+from runway_synth.labels.encoding import Encoding
 
 BLUE = "#2f6fb2"
 

@@ -10,17 +10,18 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
+from runway_synth.api.exporting import file_stem
+from runway_synth.core.tables import json_id, read_json
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError, tallied
-from runway_synth.exporting import file_stem
 from runway_synth.formats.classes import ClassNames
 from runway_synth.formats.coco import first_image_id
-from runway_synth.formats.collection import Samples
+from runway_synth.formats.collection import ImageSet
 from runway_synth.formats.folders import IMAGE_SUFFIXES
-from runway_synth.networks.detector import Detection
-from runway_synth.schema import Row, Sample
+from runway_synth.labels.sample import Sample
+from runway_synth.models.detector import Detection
 from runway_synth.store.classes import classes_in
 from runway_synth.store.manifest import Manifest
-from runway_synth.tables import json_id, read_json
 
 _ASK_FOR_IDS = "give the COCO file that the model's ids come from as --annotations"
 
@@ -71,7 +72,7 @@ def _ids_of_file(coco: Any, path: Path, samples: Sequence[Sample], find: _RowNam
         raise RunwaySynthError(f"{path}: {error}") from None
 
 
-def _ids_of_export(test: Samples, count: int, classes: list[str]) -> _Ids:
+def _ids_of_export(test: ImageSet, count: int, classes: list[str]) -> _Ids:
     (split,) = test.splits.values()
     first = first_image_id(split, classes)
     return _Ids(
@@ -110,7 +111,7 @@ def _detection(note: Row, class_name: str, sample: Sample) -> Detection:
 
 
 def read_predictions(
-    path: Path, annotations: Path | None, test: Samples, samples: Sequence[Sample]
+    path: Path, annotations: Path | None, test: ImageSet, samples: Sequence[Sample]
 ) -> list[list[Detection]]:
     """The detections of each row. An id counts only where it can be checked what it stands for."""
     present = classes_in(test.folder, Manifest.of(test.folder).select(test.config).values())

@@ -7,19 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.distances import frechet_distance, kernel_distance, mean_similarity, unit
 from runway_synth.evaluate.duplicates import near_duplicates, thumbnails_of
 from runway_synth.evaluate.embeddings import Embedder
 from runway_synth.evaluate.likeness import template_likeness
 from runway_synth.evaluate.page import Page
-from runway_synth.formats.collection import Samples, open_samples
-from runway_synth.jit import Array
-from runway_synth.schema import Row
+from runway_synth.formats.collection import ImageSet, open_image_set
+from runway_synth.labels.drawing import annotated
 from runway_synth.store.manifest import COUNTED, Manifest
 from runway_synth.store.review import Review
-from runway_synth.store.sheet import annotated
-from runway_synth.vocabulary import RUNWAY
 
 FID_WIDTH = 2048  # With fewer pictures than features, their covariance isn't determined.
 PICTURED, LISTED = 8, 100
@@ -32,14 +31,14 @@ def _summary(values: list[float]) -> Row:
     )
 
 
-def _pictured(samples: Samples, number: int, note: str = "") -> tuple[Array, str]:
+def _pictured(samples: ImageSet, number: int, note: str = "") -> tuple[Array, str]:
     sample = samples.sample(number)
     return annotated(sample, 420, ()), f"{sample.id} {note}".strip()
 
 
 def _realism(
-    ours: Samples,
-    theirs: Samples | None,
+    ours: ImageSet,
+    theirs: ImageSet | None,
     inception: str | None,
     embedding: str,
     limit: int,
@@ -93,7 +92,7 @@ def _realism(
     return report
 
 
-def _contents(samples: Samples, limit: int, page: Page) -> Row:
+def _contents(samples: ImageSet, limit: int, page: Page) -> Row:
     counts = {
         column: dict(
             sum(
@@ -134,13 +133,13 @@ def _contents(samples: Samples, limit: int, page: Page) -> Row:
     }
 
 
-def _twins(samples: Samples, page: Page) -> Row:
+def _twins(samples: ImageSet, page: Page) -> Row:
     """Over every row of every split of the config, since one twin across splits is a leak."""
     parts = {"images": samples}
     if samples.splits:
         stored = Manifest.of(samples.folder).select(samples.config)
         parts = {
-            name: Samples(samples.folder, samples.config, {name: stored[name]}) for name in stored
+            name: ImageSet(samples.folder, samples.config, {name: stored[name]}) for name in stored
         }
     marks = {name: thumbnails_of(part) for name, part in parts.items()}
     report: Row = {"within": {}, "across": {}}
@@ -165,11 +164,11 @@ def _twins(samples: Samples, page: Page) -> Row:
 
 
 def _templates(
-    samples: Samples, others: list[Samples], limit: int, page: Page
+    samples: ImageSet, others: list[ImageSet], limit: int, page: Page
 ) -> tuple[Row | None, list[str]]:
     if samples.splits:
         others = others + [
-            Samples(samples.folder, *config)
+            ImageSet(samples.folder, *config)
             for config in Manifest.of(samples.folder).configs.items()
         ]
     found = dict(template_likeness(samples, others, limit))
@@ -202,12 +201,26 @@ def evaluate_quality(
     limit: int = 2500,
     window_px: int | None = None,
 ) -> Row:
-    """Write report.json and report.html. Networks see up to `limit` rows of each set."""
-    ours, theirs = open_samples(dataset), open_samples(reference) if reference else None
+    """Measure how realistic and varied a dataset is, into report.json and report.html.
+
+    Args:
+        dataset: The dataset's folder.
+        out: The folder to write.
+        reference: Real pictures to compare with.
+        templates: The dataset that derived rows were made from.
+        embedding: The model for similarities.
+        inception: The model for FID and KID; None skips them.
+        limit: The most rows of each set that networks see.
+        window_px: Compare windows of this side around the runway, and not whole frames.
+
+    Example:
+        runway_synth.evaluate_quality("my-set", "reports/quality", reference="real")
+    """
+    ours, theirs = open_image_set(dataset), open_image_set(reference) if reference else None
     if min(limit, len(ours), len(theirs or ours)) < 2:
         raise RunwaySynthError("each set needs at least two pictures")
     others = [
-        samples for samples in (theirs, open_samples(templates) if templates else None) if samples
+        samples for samples in (theirs, open_image_set(templates) if templates else None) if samples
     ]
     page = Page(f"Quality of {ours.name}" + (f" beside {theirs.name}" if theirs else ""))
     report: Row = {"dataset": ours.name, "reference": theirs.name if theirs else None} | _realism(

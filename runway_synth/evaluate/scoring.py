@@ -11,13 +11,13 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from runway_synth.jit import Array
-from runway_synth.networks.detector import Detection
-from runway_synth.polygons import box_overlaps
-from runway_synth.schema import ObjectLabel, Row, Sample
-from runway_synth.stages.relabelling import pixels_of
-from runway_synth.train.crops import labels_of
-from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES, RUNWAY
+from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import AIRCRAFT_KINDS, CATEGORIES, RUNWAY
+from runway_synth.geometry.polygons import box_overlaps
+from runway_synth.labels.objects import ObjectLabel, pixels_of
+from runway_synth.labels.sample import Sample
+from runway_synth.models.detector import Detection
+from runway_synth.models.training.crops import labels_of
 
 CONFIDENT = 0.4  # Detections from here up count for F1, IoU and corners.
 MOST_CELLS = 2_000_000  # Draws times detections at once, which bounds the memory.

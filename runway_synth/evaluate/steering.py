@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import yaml
 
-from runway_synth.api import build
+from runway_synth.api.building import build
+from runway_synth.core.files import write_file
+from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.splits import Role
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.bench import Bench, Training, open_dataset
 from runway_synth.evaluate.intervals import band_of
 from runway_synth.evaluate.leaks import lineage, refuse_leaks
 from runway_synth.evaluate.page import Page
-from runway_synth.formats.collection import Samples, refuse_test_split
-from runway_synth.recipe import Recipe
-from runway_synth.recipe_files import RecipeLike, load_recipe
-from runway_synth.scene.flight import sample_pose
-from runway_synth.schema import Row
-from runway_synth.seeding import Dice
-from runway_synth.settings import as_weights
-from runway_synth.store.files import write_file
+from runway_synth.formats.collection import ImageSet, refuse_test_split
+from runway_synth.recipe.loading import RecipeLike, load_recipe, revised
+from runway_synth.recipe.recipe import Recipe
+from runway_synth.recipe.values import as_weights
+from runway_synth.scenes.views.approach import sample_pose
 
 STEERED = ("weather", "lighting", "background")
 # A score from few rows is drawn toward the overall one, as if this many rows had shown that.
@@ -51,9 +51,11 @@ def _distance_weights(report: Row, recipe: Recipe) -> dict[float, float] | None:
     """Photos seldom come with a range, and then the runway's size stands in for it."""
     column = "distance_m" if "distance_m" in report["breakdown"] else "runway_px"
     boosts = _boosts(report, column)
-    if not boosts or recipe.sequence or recipe.ground or recipe.debris or recipe.overhead:
+    if not boosts or recipe.views:
         return None
-    usual_m = [sample_pose(recipe.pose, 16 / 9, Dice("usual", n)).distance_m for n in range(1000)]
+    usual_m = [
+        sample_pose(recipe.pose, 16 / 9, RandomStream("usual", n)).distance_m for n in range(1000)
+    ]
     weights: dict[float, float] = {}
     for distance_m in (
         np.quantile(usual_m, (np.arange(DISTANCES) + 0.5) / DISTANCES).round().tolist()
@@ -87,11 +89,11 @@ def steered(report: Row, recipe: Recipe) -> Recipe:
             "the validation rows differ in no known condition or range, so there is nothing to "
             "steer by"
         )
-    return load_recipe(recipe, changes | {"quotas": []})
+    return revised(recipe, changes | {"quotas": []})
 
 
 def _write_recipe(recipe: Recipe, path: Path) -> None:
-    settings = recipe.model_dump(mode="json", serialize_as_any=True, exclude_defaults=True)
+    settings = recipe.to_dict(defaults=False)
     write_file(path, yaml.safe_dump(settings, sort_keys=False).encode())
 
 
@@ -101,7 +103,17 @@ def steer(
     recipe: RecipeLike = "approach",
     overrides: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write a recipe weighted toward the failures in a report of `evaluate transfer`."""
+    """Write a recipe weighted toward a model's failures.
+
+    Args:
+        report: The folder or report.json of `evaluate transfer`, on validation data.
+        out: The new YAML file.
+        recipe: A built-in name, a YAML file or a mapping.
+        overrides: Settings by dotted key, such as {"conditions.weather": "fog"}.
+
+    Example:
+        runway_synth.steer("reports/validation", "next.yaml")
+    """
     path = Path(report, "report.json") if Path(report).is_dir() else Path(report)
     base = load_recipe(recipe, overrides)
     if Path(out).exists():
@@ -125,7 +137,23 @@ def evaluate_loop(
     overwrite: bool = False,
     **training: Any,
 ) -> Row:
-    """Build and train, then add `rows` steered rows in each round. Test once, beside a control."""
+    """Build and train, then add steered rows in each round. Test once, beside a control.
+
+    Args:
+        validation: The set whose failures steer each round.
+        test: The set to score on, as DIR, DIR:SPLIT or DIR:CONFIG/SPLIT.
+        out: The folder to write.
+        recipe: A built-in name, a YAML file or a mapping.
+        overrides: Settings by dotted key, such as {"conditions.weather": "fog"}.
+        rounds: How many times to steer.
+        rows: How many rows each round adds.
+        box_margin_px: Added to each side of predicted boxes, for loosely labelled tests.
+        overwrite: Replace what is there, if it was made otherwise.
+        training: `column`, `crop`, `classes`, `steps`, `seed`, `backbone` or `yolo`.
+
+    Example:
+        runway_synth.evaluate_loop("real:validation", "real:test", "reports/loop")
+    """
     if rounds < 1:
         raise RunwaySynthError("rounds must be 1 or more")
     out, how = Path(out).expanduser(), Training(**training)
@@ -137,7 +165,7 @@ def evaluate_loop(
     refuse_test_split(guide.test.name, guide.test.splits, _SPOILT)
     refuse_leaks(lineage(guide.test), judge.test)
 
-    def made(name: str, settings: Recipe) -> tuple[Samples, int]:
+    def made(name: str, settings: Recipe) -> tuple[ImageSet, int]:
         build(settings, out / "data", name=name, overwrite=overwrite)
         return open_dataset(f"{out / 'data'}:{name}/train", Role.TRAIN), rows
 

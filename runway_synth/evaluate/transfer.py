@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from runway_synth.api import build
+from runway_synth.api.building import build
 from runway_synth.core.splits import Role
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.bench import Bench, Training, open_dataset
 from runway_synth.evaluate.intervals import estimate
 from runway_synth.evaluate.page import Page
 from runway_synth.evaluate.predictions import read_predictions
-from runway_synth.formats.collection import Samples
-from runway_synth.networks.saving import read_description
-from runway_synth.schema import Row
-from runway_synth.train.crops import MOST_ROWS
+from runway_synth.formats.collection import ImageSet
+from runway_synth.models.saving import read_description
+from runway_synth.models.training.crops import MOST_ROWS
 
 CONTROL = "real+augmented"
 # The sets that each arm adds to the real one.
@@ -42,9 +42,21 @@ def evaluate_transfer(
     overwrite: bool = False,
     **training: Any,
 ) -> Row:
-    """Train on `train`, or take a checkpoint or predictions, and score on `test`.
+    """Train a model, or take one or its predictions, and score it.
 
-    `training` takes `column`, `crop`, `classes`, `steps`, `seed`, `backbone` and `yolo`.
+    Args:
+        train: The sets to train on.
+        test: The set to score on, as DIR, DIR:SPLIT or DIR:CONFIG/SPLIT.
+        out: The folder to write.
+        checkpoint: A saved model, in place of `train`.
+        predictions: A COCO results file, in place of `train`.
+        annotations: The COCO file whose ids those predictions use.
+        box_margin_px: Added to each side of predicted boxes, for loosely labelled tests.
+        overwrite: Replace what is there, if it was made otherwise.
+        training: `column`, `crop`, `classes`, `steps`, `seed`, `backbone` or `yolo`.
+
+    Example:
+        runway_synth.evaluate_transfer(["my-set"], "real:test", "reports/transfer")
     """
     if sum(map(bool, (train, checkpoint, predictions))) != 1:
         raise RunwaySynthError("give just one of: training data, a checkpoint, or predictions")
@@ -80,8 +92,8 @@ def evaluate_transfer(
 
 
 def _derived(
-    recipe: str, source: Samples, out: Path, rows: int, overwrite: bool, settings: Row
-) -> Samples:
+    recipe: str, source: ImageSet, out: Path, rows: int, overwrite: bool, settings: Row
+) -> ImageSet:
     if len(source.splits) > 1:
         raise RunwaySynthError(f"name one split of {source.name}")
     origin = {"source.path": source.folder, "source.config": source.config}
@@ -108,7 +120,23 @@ def evaluate_experiment(
     overwrite: bool = False,
     **training: Any,
 ) -> Row:
-    """Train each arm for the same steps. Every arm that adds to the real rows adds as many."""
+    """Train on real rows with and without ours, for the same steps, and compare.
+
+    Args:
+        real: The real training set.
+        synthetic: The rendered set.
+        test: The set to score on, as DIR, DIR:SPLIT or DIR:CONFIG/SPLIT.
+        out: The folder to write.
+        adapted: Rendered rows that are adapted already.
+        arms: Which mixtures to train; docs/evaluation.md lists them.
+        rows: How many rows an arm adds to the real ones.
+        box_margin_px: Added to each side of predicted boxes, for loosely labelled tests.
+        overwrite: Replace what is there, if it was made otherwise.
+        training: `column`, `crop`, `classes`, `steps`, `seed`, `backbone` or `yolo`.
+
+    Example:
+        runway_synth.evaluate_experiment("real", "my-set", "real", "reports/arms")
+    """
     if unknown := set(arms or ()) - set(ARMS):
         raise RunwaySynthError(f"arm '{min(unknown)}' is not one of {', '.join(ARMS)}")
     if rows < len(ARMS["all"]):

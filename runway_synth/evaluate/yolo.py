@@ -11,13 +11,12 @@ import numpy as np
 import yaml
 from pycocotools import mask as coco_mask
 
+from runway_synth.api.exporting import export_dataset
+from runway_synth.core.files import write_file
+from runway_synth.core.types import Array, Row
 from runway_synth.errors import require
-from runway_synth.exporting import export_dataset
-from runway_synth.formats.collection import Samples
-from runway_synth.jit import Array
-from runway_synth.networks.detector import LEAST_CONFIDENCE, Detection
-from runway_synth.schema import Row
-from runway_synth.store.files import write_file
+from runway_synth.formats.collection import ImageSet
+from runway_synth.models.detector import LEAST_CONFIDENCE, Detection
 
 WEIGHTS, BATCH, SIDE_PX = "yolo.pt", 16, 640
 
@@ -30,7 +29,7 @@ def _open(weights: str | Path) -> Any:
 
 
 def train_yolo(
-    name: str, sets: Sequence[Samples], classes: Sequence[str], out: Path, settings: Row
+    name: str, sets: Sequence[ImageSet], classes: Sequence[str], out: Path, settings: Row
 ) -> None:
     """For the whole number of epochs that comes nearest to the steps asked for."""
     model = _open(name)

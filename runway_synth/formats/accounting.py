@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from runway_synth.core.tables import path_text
 from runway_synth.formats.checking import Checked
 from runway_synth.formats.folders import IMAGE_SUFFIXES
 from runway_synth.formats.source import READ, Source
-from runway_synth.tables import path_text
 
 LABELLED, UNLABELLED, FAULTY = "imported with labels", "imported without labels", "left out: faulty"
 NAMES_SHOWN = 5

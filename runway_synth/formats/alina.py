@@ -6,13 +6,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from runway_synth.core.tables import read_bytes, read_text
+from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.entries import Entry
 from runway_synth.formats.folders import IMAGE_SUFFIXES
 from runway_synth.formats.pictures import open_image
 from runway_synth.formats.source import Source
-from runway_synth.jit import Array
-from runway_synth.tables import read_bytes, read_text
 
 LABEL_FRAME_WH = (1920, 1080)
 

@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 from tqdm.auto import tqdm
 
+from runway_synth.core.random_streams import digest
+from runway_synth.core.tables import read_bytes
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import Surface
+from runway_synth.core.workers import mapped
 from runway_synth.formats.entries import TAXIWAY, Entry
 from runway_synth.formats.loading import load
 from runway_synth.formats.pictures import Picture
 from runway_synth.formats.source import LABEL_ERRORS, Source, fault_text
 from runway_synth.formats.spool import Spool, Spooled
-from runway_synth.jit import Array
-from runway_synth.schema import PICTURE_COLUMNS, Encoding
-from runway_synth.seeding import digest
-from runway_synth.tables import read_bytes
-from runway_synth.vocabulary import Surface
-from runway_synth.workers import mapped
+from runway_synth.labels.columns import PICTURE_COLUMNS, to_row
+from runway_synth.labels.encoding import Encoding
 
 FEWEST_ROWS_FOR_WORKERS = 300
 
@@ -69,7 +70,7 @@ def _check(
         data = data or read_bytes(entry.image)
         picture = Picture(data, entry.image)
         sample = load(entry, picture, kinds)
-        thumbnail, row = picture.thumbnail(entry.band_px), sample.to_row(Encoding())
+        thumbnail, row = picture.thumbnail(entry.band_px), to_row(sample, Encoding())
     except LABEL_ERRORS as error:
         return fault_text(entry.place, error)
     # Pixels stand for the masks, whose compressed bytes vary with the version of zlib.

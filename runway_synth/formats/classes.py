@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from runway_synth.core.vocabulary import AIRCRAFT, AIRCRAFT_KINDS, CATEGORIES
 from runway_synth.formats.entries import IGNORED, TAXIWAY
-from runway_synth.vocabulary import AIRCRAFT, AIRCRAFT_KINDS, CATEGORIES
 
 
 def _bare(name: str) -> str:

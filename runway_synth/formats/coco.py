@@ -10,18 +10,19 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as coco_mask
 
+from runway_synth.core.random_streams import digest
 from runway_synth.core.splits import ROLES
+from runway_synth.core.tables import json_id
+from runway_synth.core.types import Row
+from runway_synth.core.vocabulary import CORNERS
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.declared_splits import split_of_label_file
 from runway_synth.formats.entries import GROUP_KEYS, Entry, Shape, points_of, turned_box
 from runway_synth.formats.outgoing import Export, Item, Items
 from runway_synth.formats.source import Source
-from runway_synth.polygons import rasterise
-from runway_synth.schema import ObjectLabel, Row, RunwayLabel
-from runway_synth.seeding import digest
+from runway_synth.geometry.polygons import rasterise
+from runway_synth.labels.objects import ObjectLabel, RunwayLabel
 from runway_synth.store.manifest import Split
-from runway_synth.tables import json_id
-from runway_synth.vocabulary import CORNERS
 
 
 def first_image_id(split: Split, classes: Sequence[str]) -> int:

@@ -6,20 +6,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from runway_synth.core.files import checksum
+from runway_synth.core.random_streams import digest
 from runway_synth.core.splits import Role, with_role
+from runway_synth.core.tables import path_text, read_bytes
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.folders import IMAGE_SUFFIXES, is_generic, picture_of_mask, split_named_by
 from runway_synth.formats.pictures import Picture
-from runway_synth.schema import Sample
-from runway_synth.seeding import digest
-from runway_synth.store.files import checksum
+from runway_synth.labels.columns import from_row
+from runway_synth.labels.sample import Sample
 from runway_synth.store.manifest import MANIFEST, Manifest, Split
 from runway_synth.store.shards import StoredRows
-from runway_synth.tables import path_text, read_bytes
 
 
 @dataclass(frozen=True)
-class Samples:
+class ImageSet:
     folder: Path
     config: str | None
     splits: dict[str, Split]  # Empty for a folder of images.
@@ -46,7 +47,7 @@ class Samples:
 
     def sample(self, number: int, planes: Collection[str] = ()) -> Sample:
         if not self.files:
-            return Sample.from_row(self.rows[number], planes)
+            return from_row(self.rows[number], planes)
         path = self.files[number]
         picture = Picture(read_bytes(path), path)
         picture.thumbnail()  # Finds any damage.
@@ -70,7 +71,7 @@ def _with_role(splits: dict[str, Split], role: Role | None, folder: Path) -> dic
     return {names[0]: splits[names[0]]}
 
 
-def open_samples(name: str | Path, usual_role: Role | None = None) -> Samples:
+def open_image_set(name: str | Path, usual_role: Role | None = None) -> ImageSet:
     """Open DIR, DIR:SPLIT or DIR:CONFIG/SPLIT.
 
     A bare DIR stands for its split of `usual_role`, or for its only split if it has just one.
@@ -84,7 +85,7 @@ def open_samples(name: str | Path, usual_role: Role | None = None) -> Samples:
     if part or (folder / MANIFEST).exists():
         manifest, (config, _, split) = Manifest.of(folder), part.rpartition("/")
         config = config or next(iter(manifest.configs))
-        return Samples(
+        return ImageSet(
             folder, config, _with_role(manifest.select(config, split or None), usual_role, folder)
         )
     files = tuple(
@@ -96,7 +97,7 @@ def open_samples(name: str | Path, usual_role: Role | None = None) -> Samples:
     )
     if not files:
         raise RunwaySynthError(f"{folder} is no runway-synth dataset, and holds no images")
-    return Samples(folder, None, {}, files)
+    return ImageSet(folder, None, {}, files)
 
 
 def refuse_test_split(name: str, splits: Iterable[str], harm: str) -> None:
@@ -104,9 +105,9 @@ def refuse_test_split(name: str, splits: Iterable[str], harm: str) -> None:
         raise RunwaySynthError(f"{name} is a test split, and {harm}; name another split")
 
 
-def open_to_learn_from(name: str | Path) -> Samples:
+def open_to_learn_from(name: str | Path) -> ImageSet:
     """Never a test split. Of a folder of images, not those in a folder that is named as one."""
-    samples = open_samples(name, Role.TRAIN)
+    samples = open_image_set(name, Role.TRAIN)
     folder, harm = samples.folder.resolve(), "what is learnt from it would leak into training data"
     refuse_test_split(samples.name, samples.splits, harm)
     if not samples.files:

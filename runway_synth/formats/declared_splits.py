@@ -11,13 +11,13 @@ from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from runway_synth.core.splits import ROLES, Role, most_held_out, role_of, words_of
+from runway_synth.core.tables import read_text
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.entries import Entry
 from runway_synth.formats.folders import is_generic, split_ending, split_named_by
 from runway_synth.formats.source import READ, NotFoundError, Source
-from runway_synth.recipe_files import parse_yaml
-from runway_synth.schema import Row
-from runway_synth.tables import read_text
+from runway_synth.recipe.loading import parse_yaml
 
 
 @cache

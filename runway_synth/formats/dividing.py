@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from runway_synth.core.random_streams import digest
 from runway_synth.core.splits import Role, role_of, with_role
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.grouping import HOW_TO_NAME, Grouping
-from runway_synth.seeding import digest
 
 LEAST_OF_A_SHARE = 0.25
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runway_synth.core.thumbnails import Thumbnails, find_copies
+from runway_synth.core.types import Array
 from runway_synth.formats.checking import Checked
 from runway_synth.formats.grouping import LEEWAY
 from runway_synth.formats.pictures import Picture
-from runway_synth.jit import Array
 from runway_synth.store.manifest import Manifest, Shard
 from runway_synth.store.shards import StoredRows
 

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from runway_synth.core.types import Array, Row
 from runway_synth.formats.spool import Spooled
-from runway_synth.jit import Array
-from runway_synth.polygons import bounding_box, box_corners
-from runway_synth.schema import Row
+from runway_synth.geometry.polygons import bounding_box, box_corners
 
 # Pavements that the mask holds but that aren't objects, and classes to leave out.
 TAXIWAY, IGNORED = "taxiway", "ignore"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from runway_synth.core.thumbnails import Thumbnails
-from runway_synth.jit import Array
+from runway_synth.core.types import Array
 
 # Beside strangers, neighbouring frames of real videos differ a third as much in tone, or less.
 FOOTAGE_RATIO, FOOTAGE_LIKENESS, FEWEST_PAIRS = 0.6, 0.35, 4

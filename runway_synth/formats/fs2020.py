@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from runway_synth.core.splits import Role
+from runway_synth.core.types import Row
 from runway_synth.formats.entries import Entry, Shape, points_of
 from runway_synth.formats.folders import IMAGE_SUFFIXES, split_mentioned
 from runway_synth.formats.source import Source
-from runway_synth.schema import Row
 
 LINE_FRAME_WH = (640, 360)
 _LINES = {

@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from runway_synth.core.splits import words_of
+from runway_synth.core.tables import path_text
 from runway_synth.core.thumbnails import SAME_SCENE, Partition, Thumbnails, find_copies, rows_by
+from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.folders import is_generic, split_named_by
 from runway_synth.formats.footage import FOOTAGE_RATIO, OTHER_TONES, Footage
 from runway_synth.formats.frame_names import read_name
-from runway_synth.jit import Array
-from runway_synth.tables import path_text
 
 SESSION_GAP_S = 120
 # Import links a little more than `verify` objects to, as it measures on quicker, rougher copies.

@@ -8,7 +8,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array
+from runway_synth.core.types import Array
 
 PQ, HLG = 16, 18  # FFmpeg's numbers for the transfer functions.
 BT2020 = 9  # And for the primaries.

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from runway_synth.core.outcomes import Outcome
+from runway_synth.core.random_streams import digest
+from runway_synth.core.tables import path_text, read_bytes
+from runway_synth.core.types import Row
 from runway_synth.formats.checking import Checked
 from runway_synth.formats.earlier_imports import EarlierRow
 from runway_synth.formats.pictures import Picture
 from runway_synth.formats.spool import Spool
-from runway_synth.outcomes import Outcome
-from runway_synth.schema import Encoding, Row, Sample
-from runway_synth.seeding import digest
+from runway_synth.labels.columns import to_row
+from runway_synth.labels.encoding import Encoding
+from runway_synth.labels.sample import Sample
 from runway_synth.store.manifest import Origin, Shard, Split
 from runway_synth.store.shards import StoredRows
-from runway_synth.tables import path_text, read_bytes
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class ImportJob:
             "split": entry.split,
         } | ({"labels_taxiways": self.shared.labels_taxiways} if labels["mask"] else {})
         provenance = {"parent": None, "stages": [stage | entry.notes]}
-        rest = Sample(row.id, row.group, picture or b"", provenance=provenance).to_row(Encoding())
+        rest = to_row(Sample(row.id, row.group, picture or b"", provenance=provenance), Encoding())
         return labels | {name: rest[name] for name in ("id", "group", "image", "provenance")}
 
 

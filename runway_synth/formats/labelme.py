@@ -9,15 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import CORNERS, LINES
 from runway_synth.formats.entries import IGNORED, Entry, Shape, points_of
 from runway_synth.formats.outgoing import Export, Items
 from runway_synth.formats.pictures import open_image
 from runway_synth.formats.source import NotFoundError, Source
 from runway_synth.formats.spool import Spooled
-from runway_synth.jit import Array
-from runway_synth.polygons import bounding_box, box_corners, outline
-from runway_synth.schema import Row
-from runway_synth.vocabulary import CORNERS, LINES
+from runway_synth.geometry.polygons import bounding_box, box_corners, outline
 
 # X-AnyLabeling and LabelMe each have a name for a turned box.
 _POLYGON_KINDS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")

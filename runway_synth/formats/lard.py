@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from runway_synth.core.tables import MissingColumnError, Record, column_name
+from runway_synth.core.types import Array, Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.entries import Entry, Shape
 from runway_synth.formats.folders import split_mentioned
@@ -18,9 +20,8 @@ from runway_synth.formats.outgoing import Export, Items
 from runway_synth.formats.sidecar import table_writer, text_of
 from runway_synth.formats.source import READ, Source
 from runway_synth.formats.spool import Spooled
-from runway_synth.jit import Array
-from runway_synth.schema import Row, RunwayLabel, Sample
-from runway_synth.tables import MissingColumnError, Record, column_name
+from runway_synth.labels.objects import RunwayLabel
+from runway_synth.labels.sample import Sample
 
 MILE_M, FOOT_M = 1852.0, 0.3048
 V1_VERTEX_M = 3050.0  # v1 measures the lateral angle from this far past the threshold.

@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from runway_synth.camera import Camera
-from runway_synth.jit import Array
-from runway_synth.schema import Row
+from runway_synth.core.types import Array, Row
+from runway_synth.geometry.camera import Camera
 
 AIMING_M = 305.0
 POSE_COLUMNS = (

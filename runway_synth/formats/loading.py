@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from runway_synth.corners import pilot_order
+from runway_synth.core.types import Array, Size
+from runway_synth.core.vocabulary import CATEGORIES, DEBRIS, RUNWAY, Marking, Surface
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.alina import line_pixels
 from runway_synth.formats.entries import IGNORED, TAXIWAY, Entry, Shape
 from runway_synth.formats.masks import read_marking_mask, read_mask
 from runway_synth.formats.pictures import Picture
-from runway_synth.jit import Array
-from runway_synth.polygons import (
+from runway_synth.geometry.corners import pilot_order
+from runway_synth.geometry.polygons import (
     bounding_box,
     box_corners,
     clipped,
@@ -22,10 +23,8 @@ from runway_synth.polygons import (
     rasterise,
     transformed,
 )
-from runway_synth.schema import ObjectLabel, RunwayLabel, Sample
-from runway_synth.vocabulary import CATEGORIES, DEBRIS, RUNWAY, Marking, Surface
-
-Size = tuple[int, int]
+from runway_synth.labels.objects import ObjectLabel, RunwayLabel
+from runway_synth.labels.sample import Sample
 
 
 def _label_frame(entry: Entry, picture: Picture) -> Array:

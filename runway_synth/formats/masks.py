@@ -6,16 +6,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from runway_synth.core.tables import read_bytes
+from runway_synth.core.types import Array, Size
+from runway_synth.core.vocabulary import CATEGORIES, DEBRIS, Marking, Surface
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.entries import IGNORED, TAXIWAY, Entry, Shape
 from runway_synth.formats.pictures import open_image
 from runway_synth.formats.source import Source
-from runway_synth.jit import Array
-from runway_synth.polygons import outline
-from runway_synth.tables import read_bytes
-from runway_synth.vocabulary import CATEGORIES, DEBRIS, Marking, Surface
+from runway_synth.geometry.polygons import outline
 
-Size = tuple[int, int]
 Legend = dict[tuple[int, ...], str]
 _VOC_BORDER = {(255,): IGNORED, (224, 224, 192): IGNORED}
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from runway_synth.schema import ObjectLabel, Row, RunwayLabel, Sample
+from runway_synth.core.types import Row
+from runway_synth.labels.objects import ObjectLabel, RunwayLabel
+from runway_synth.labels.sample import Sample
 from runway_synth.store.manifest import Split
 
 

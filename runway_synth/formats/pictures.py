@@ -8,10 +8,10 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from runway_synth.core.thumbnails import SIDE_PX, thumbnail
+from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.frame_names import time_in
-from runway_synth.jit import Array
-from runway_synth.schema import Encoding
+from runway_synth.labels.encoding import Encoding
 
 MAX_IMPORT_PIXELS = 64_000_000
 REENCODING_QUALITY = 95

@@ -9,12 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.core.splits import ROLES
-from runway_synth.errors import tallied
-from runway_synth.formats.entries import GROUP_KEYS, Entry
-from runway_synth.formats.source import Source
-from runway_synth.schema import COUNT_COLUMNS, FLAT_COLUMNS, NUMBER_COLUMNS, TEXT_COLUMNS, Row
-from runway_synth.tables import Record
-from runway_synth.vocabulary import (
+from runway_synth.core.tables import Record
+from runway_synth.core.types import Row
+from runway_synth.core.vocabulary import (
     BACKGROUNDS,
     CATEGORIES,
     LIGHTINGS,
@@ -23,6 +20,10 @@ from runway_synth.vocabulary import (
     SURFACE_STATES,
     WEATHERS,
 )
+from runway_synth.errors import tallied
+from runway_synth.formats.entries import GROUP_KEYS, Entry
+from runway_synth.formats.source import Source
+from runway_synth.labels.columns import COUNT_COLUMNS, FLAT_COLUMNS, NUMBER_COLUMNS, TEXT_COLUMNS
 
 SIDECAR, KINDS_FILE = "rows.csv", "kinds.csv"
 SIDECAR_COLUMNS = ("file_name", "id", "group", "split", *FLAT_COLUMNS)

@@ -11,12 +11,19 @@ from operator import eq
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from runway_synth.core.tables import (
+    MAX_LABEL_BYTES,
+    Record,
+    path_text,
+    read_json,
+    read_table,
+    read_text,
+)
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.classes import ClassNames, UnknownClassError
 from runway_synth.formats.folders import IMAGE_SUFFIXES, is_generic, picture_of_mask, split_named_by
 from runway_synth.formats.spool import Spool
-from runway_synth.schema import Row
-from runway_synth.tables import MAX_LABEL_BYTES, Record, path_text, read_json, read_table, read_text
 
 READ = "read"
 LABEL_ERRORS = (

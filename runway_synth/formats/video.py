@@ -8,15 +8,15 @@ import cv2
 import numpy as np
 from tqdm.auto import tqdm
 
+from runway_synth.core.files import checksum
+from runway_synth.core.tables import path_text
+from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats import hdr
 from runway_synth.formats.entries import Entry
 from runway_synth.formats.pictures import MAX_IMPORT_PIXELS, REENCODING_QUALITY
 from runway_synth.formats.source import READ, Source
-from runway_synth.jit import Array
-from runway_synth.schema import Encoding
-from runway_synth.store.files import checksum
-from runway_synth.tables import path_text
+from runway_synth.labels.encoding import Encoding
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".mpg", ".gif")
 # Playlists are left out: they can name other files and addresses.

@@ -8,13 +8,13 @@ from xml.etree import ElementTree
 from defusedxml.ElementTree import fromstring
 
 from runway_synth.core.splits import Role, role_of, with_role
+from runway_synth.core.types import Row
+from runway_synth.core.vocabulary import AIRCRAFT_KINDS, CATEGORIES, DEBRIS
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.declared_splits import split_of_path
 from runway_synth.formats.entries import Entry, Shape, points_of, turned_box
 from runway_synth.formats.outgoing import Export, Items
 from runway_synth.formats.source import Source
-from runway_synth.schema import Row
-from runway_synth.vocabulary import AIRCRAFT_KINDS, CATEGORIES, DEBRIS
 
 MAX_XML_BYTES = 16 << 20
 CONDITIONS_FILE = "ImageSets/Main/CategorizationData/FOD_categorization_annotations.csv"

@@ -8,15 +8,15 @@ import numpy as np
 import yaml
 
 from runway_synth.core.splits import Role, with_role
+from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.declared_splits import read_settings
 from runway_synth.formats.entries import Entry, Shape, points_of
 from runway_synth.formats.folders import IMAGE_SUFFIXES, is_generic, split_named_by
 from runway_synth.formats.outgoing import Export, Item, Items
 from runway_synth.formats.source import Source
-from runway_synth.jit import Array
-from runway_synth.polygons import bridge
-from runway_synth.schema import ObjectLabel, RunwayLabel
+from runway_synth.geometry.polygons import bridge
+from runway_synth.labels.objects import ObjectLabel, RunwayLabel
 
 FLIP_INDEX = [1, 0, 3, 2]
 _NAME_FILES = (

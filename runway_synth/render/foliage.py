@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array
-from runway_synth.scene.furniture import SHAPES_PER_FAMILY
+from runway_synth.core.types import Array
+from runway_synth.render.scenery.tables import SHAPES_PER_FAMILY
 
 SIDES_PX = (128, 90, 64, 45, 32, 22, 16, 11, 8, 6, 4, 3, 2)
 STARTS = np.cumsum([0, *(side * side for side in SIDES_PX)])

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runway_synth.jit import Array
+from runway_synth.core.types import Array
 
 SKY_M = 1e7  # The depth of sky; kernels are compiled on the promise of finite numbers.
 SUNLIT, SHORE, ROCK, WOOD = range(4)
+RED, GREEN, BLUE, COVERAGE = range(4)
+PAVED = DEPTH = 4  # The last plane of Frame.cover, and of Canvas.layer.
 
 
 class Frame(NamedTuple):

@@ -4,17 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runway_synth.camera import View
-from runway_synth.effects.haze import airlight
-from runway_synth.jit import (
-    Array,
-    Rgb,
+from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.noise import value_noise
+from runway_synth.core.scalars import (
     add_rgb,
     decay,
     f32,
-    helper,
-    inline,
-    kernel,
     mix,
     mix_rgb,
     saturate,
@@ -22,10 +17,23 @@ from runway_synth.jit import (
     smooth,
     tint_rgb,
 )
-from runway_synth.noise import value_noise
-from runway_synth.render.frame import ROCK, SHORE, SUNLIT, WOOD, Frame
-from runway_synth.scene.landscape import Palette
-from runway_synth.scene.sky import Light
+from runway_synth.core.types import Array, Rgb
+from runway_synth.effects.haze import airlight
+from runway_synth.geometry.camera import PackedCamera
+from runway_synth.render.frame import (
+    BLUE,
+    COVERAGE,
+    GREEN,
+    PAVED,
+    RED,
+    ROCK,
+    SHORE,
+    SUNLIT,
+    WOOD,
+    Frame,
+)
+from runway_synth.scenes.land.landscape import Palette
+from runway_synth.scenes.sky import Light
 
 # Wavelength in metres, then its weight in ground tone, in vegetation patches, and on pavement.
 OCTAVES = np.array(
@@ -48,7 +56,8 @@ OCTAVES = np.array(
     ],
     np.float32,
 )
-EAST, NORTH, ACROSS, ALONG, TONE, PATCH, GRAIN, RED, GREEN, BLUE = range(10)
+# A scratch row holds the albedo's channels, and then these.
+EAST, NORTH, ACROSS, ALONG, TONE, PATCH, GRAIN = range(3, 10)
 
 
 class Surfaces(NamedTuple):
@@ -113,10 +122,10 @@ def _albedo(
     rock = frame.land[ROCK, y, first:stop]
     wood = frame.land[WOOD, y, first:stop]
     shore_m = frame.land[SHORE, y, first:stop]
-    red = frame.cover[0, y, first:stop]
-    green = frame.cover[1, y, first:stop]
-    blue = frame.cover[2, y, first:stop]
-    covered, paved = frame.cover[3, y, first:stop], frame.cover[4, y, first:stop]
+    red = frame.cover[RED, y, first:stop]
+    green = frame.cover[GREEN, y, first:stop]
+    blue = frame.cover[BLUE, y, first:stop]
+    covered, paved = frame.cover[COVERAGE, y, first:stop], frame.cover[PAVED, y, first:stop]
     tones = row[TONE]
     patches = row[PATCH]
     grains = row[GRAIN]
@@ -183,7 +192,7 @@ def _illuminate(
     north = frame.rays[1, y, first:stop]
     up = frame.rays[2, y, first:stop]
     sunlit, shore_m = frame.land[SUNLIT, y, first:stop], frame.land[SHORE, y, first:stop]
-    paved, opacity = frame.cover[4, y, first:stop], frame.opacity[y, first:stop]
+    paved, opacity = frame.cover[PAVED, y, first:stop], frame.opacity[y, first:stop]
     red = frame.radiance[0, y, first:stop]
     green = frame.radiance[1, y, first:stop]
     blue = frame.radiance[2, y, first:stop]
@@ -232,7 +241,13 @@ def _illuminate(
 
 @helper
 def _add_lamplight(
-    frame: Frame, view: View, y: int, first: int, stop: int, row: Array, surfaces: Surfaces
+    frame: Frame,
+    camera: PackedCamera,
+    y: int,
+    first: int,
+    stop: int,
+    row: Array,
+    surfaces: Surfaces,
 ) -> None:
     depth_m, opacity, beam = frame.depth_m[y, first:stop], frame.opacity[y, first:stop], row[TONE]
     east = frame.rays[0, y, first:stop]
@@ -240,7 +255,7 @@ def _add_lamplight(
     up = frame.rays[2, y, first:stop]
     for x in range(stop - first):
         squared = east[x] * east[x] + north[x] * north[x] + up[x] * up[x]
-        aside = east[x] * f32(view.right[0]) + north[x] * f32(view.right[1])
+        aside = east[x] * f32(camera.right[0]) + north[x] * f32(camera.right[1])
         cone = decay(f32(22) * (aside * aside + (up[x] + f32(0.07)) ** 2))
         # Rough ground throws light back at its source even at a grazing angle.
         beam[x] = (
@@ -259,10 +274,19 @@ def _add_lamplight(
 
 @kernel
 def _shade(
-    frame: Frame, view: View, palette: Palette, light: Light, surfaces: Surfaces, row: Array
+    frame: Frame,
+    camera: PackedCamera,
+    palette: Palette,
+    light: Light,
+    surfaces: Surfaces,
+    row: Array,
 ) -> None:
-    width, height = view.size_wh
-    eye_x, eye_y, per_px = f32(view.position_m[0]), f32(view.position_m[1]), f32(1 / view.focal_px)
+    width, height = camera.size_wh
+    eye_x, eye_y, per_px = (
+        f32(camera.position_m[0]),
+        f32(camera.position_m[1]),
+        f32(1 / camera.focal_px),
+    )
     for y in range(height):
         first, stop = frame.ground_span[y, 0], frame.ground_span[y, 1]
         for channel in range(3):
@@ -286,10 +310,10 @@ def _shade(
         _albedo(frame, y, first, stop, row, palette, surfaces)
         _illuminate(frame, y, first, stop, row, palette, light, surfaces)
         if surfaces.lamplit:
-            _add_lamplight(frame, view, y, first, stop, row, surfaces)
+            _add_lamplight(frame, camera, y, first, stop, row, surfaces)
 
 
 def shade_ground(
-    frame: Frame, view: View, palette: Palette, light: Light, surfaces: Surfaces
+    frame: Frame, camera: PackedCamera, palette: Palette, light: Light, surfaces: Surfaces
 ) -> None:
-    _shade(frame, view, palette, light, surfaces, np.empty((10, view.size_wh[0]), np.float32))
+    _shade(frame, camera, palette, light, surfaces, np.empty((10, camera.size_wh[0]), np.float32))

@@ -1,36 +1,31 @@
 """Reads a scene's labels off its geometry and off the id planes that were drawn with its pixels."""
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from runway_synth.camera import Camera, View, to_camera
+from runway_synth.core.kernels import kernel
+from runway_synth.core.scalars import put
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import DEBRIS, RUNWAY, Surface
 from runway_synth.effects.cockpit import DEPTH_M as COCKPIT_DEPTH_M
 from runway_synth.effects.photograph import Photograph
-from runway_synth.effects.visibility import Window, lights_show, surface_shows
-from runway_synth.jit import Array, kernel, put
-from runway_synth.polygons import pixel_count, simplified
+from runway_synth.geometry.camera import Camera, PackedCamera, to_camera
+from runway_synth.geometry.polygons import pixel_count, simplified
+from runway_synth.labels.hiding import Hiding, hidden_runways
+from runway_synth.labels.objects import ObjectLabel, RunwayLabel, occlusion_of
+from runway_synth.labels.sample import Sample
 from runway_synth.render.frame import SKY_M, Frame
 from runway_synth.render.lamps import sight
 from runway_synth.render.patches import AIRFIELD_PIECE_M
 from runway_synth.render.raster import project_polygon
 from runway_synth.render.renderer import Rendering
-from runway_synth.scene.plan import boxes, grid
-from runway_synth.scene.scene import Scene
-from runway_synth.scene.terrain import on_airfield
-from runway_synth.schema import ObjectLabel, RunwayLabel
-from runway_synth.vocabulary import AIRCRAFT, DEBRIS, RUNWAY, Surface
+from runway_synth.scenes.land.terrain import Terrain, on_airfield
+from runway_synth.scenes.plan import boxes, grid
+from runway_synth.scenes.scene import Scene
 
 NEAREST_LINE_M = 1.0
-
-
-@dataclass(frozen=True)
-class Labels:
-    mask: Array
-    marking_mask: Array
-    objects: list[ObjectLabel]
-    runways: list[RunwayLabel]
 
 
 @kernel
@@ -48,13 +43,13 @@ def _extents(ids: Array, out: Array) -> None:
 
 
 @kernel
-def _project_outline(view: View, world_m: Array, points: Array) -> int:
+def _project_outline(camera: PackedCamera, world_m: Array, points: Array) -> int:
     for point in range(len(world_m)):
         put(
             points[0, point],
-            to_camera(view, world_m[point, 0], world_m[point, 1], world_m[point, 2]),
+            to_camera(camera, world_m[point, 0], world_m[point, 1], world_m[point, 2]),
         )
-    return project_polygon(view, points, len(world_m))
+    return project_polygon(camera, points, len(world_m))
 
 
 def _outline(camera: Camera, edges_m: Array) -> Array | None:
@@ -65,13 +60,12 @@ def _outline(camera: Camera, edges_m: Array) -> Array | None:
         return None
     seen_m = edges_m[facing[0] : facing[-1] + 2]
     points = np.empty((3, 2048, 3))
-    count = _project_outline(camera.view, np.concatenate([seen_m[:, 1], seen_m[::-1, 0]]), points)
+    count = _project_outline(camera.packed, np.concatenate([seen_m[:, 1], seen_m[::-1, 0]]), points)
     return simplified(points[2, :count, :2], closed=True) if count else None
 
 
-def _line(scene: Scene, ends_m: Array) -> Array | None:
+def _line(camera: Camera, terrain: Terrain, ends_m: Array) -> Array | None:
     """A line on the ground as a polyline in pixels, cut short where it passes behind the camera."""
-    camera, terrain = scene.camera, scene.landscape.terrain
     depths_m = camera.depth_m(on_airfield(terrain, ends_m))
     if depths_m.max() <= 2 * NEAREST_LINE_M:
         return None
@@ -91,136 +85,99 @@ def _line(scene: Scene, ends_m: Array) -> Array | None:
     return simplified(pixels, closed=False) if len(pixels) > 1 else None
 
 
-class _Reader:
-    def __init__(self, scene: Scene, rendering: Rendering, photo: Photograph) -> None:
-        self.scene = scene
-        self.rendering = rendering
-        self.photo = photo
-        self.frame = rendering.frame
+def _runway(scene: Scene, camera: Camera, rendering: Rendering, number: int) -> RunwayLabel | None:
+    """The geometry of a runway in the frame."""
+    runway, terrain, is_target = (
+        scene.runways[number],
+        scene.landscape.terrain,
+        number == scene.target[0],
+    )
+    strip = runway.strip
+    past_middle = strip.threshold(0).to_local(camera.position_m[:2])[0] > strip.landing_m / 2
+    end = scene.target[1] if is_target else int(past_middle)
+    axis, half_m = strip.threshold(end), strip.width_m / 2
+    stations_m = np.linspace(0, strip.landing_m, int(strip.landing_m / AIRFIELD_PIECE_M) + 2)
+    edges_m = on_airfield(terrain, axis.to_world(grid(stations_m, (-half_m, half_m))))
+    outline = _outline(camera, edges_m.reshape(-1, 2, 3))
+    if outline is None:
+        return None
+    corners_m = on_airfield(terrain, axis.to_world(boxes(0, strip.landing_m, -half_m, half_m)[0]))
+    _, seen = sight(rendering.frame, camera.packed, rendering.survey, scene.sky.air, corners_m)
+    lines = {
+        name: _line(camera, terrain, axis.to_world(ends_m))
+        for name, ends_m in runway.lines_m().items()
+    }
+    return RunwayLabel(
+        runway.scheme.written(strip.designators[end]),
+        is_target,
+        camera.project(corners_m),
+        seen.tolist(),
+        corners_m,
+        outline=outline,
+        lines={name: line for name, line in lines.items() if line is not None},
+    )
 
-    def _unblocked(self, pixels: Array) -> Array:
-        if self.photo.blocked is None:
-            return np.ones(len(pixels), bool)
-        columns, rows = np.minimum(pixels.astype(int), np.array(self.scene.camera.size_wh) - 1).T
-        return ~self.photo.blocked[rows, columns]
 
-    def shows(self, window: Window, mask: Array, depth_m: Array) -> bool:
-        """Whether the nearest of these pixels comes through the haze and the dark."""
-        nearest_m = float(depth_m[window].min(where=mask, initial=SKY_M))
-        middle = (window[0].start + window[0].stop) // 2, (window[1].start + window[1].stop) // 2
-        range_m = nearest_m * math.hypot(*self.frame.rays[:, *middle])
-        sky, photo = self.scene.sky, self.photo
-        transmittance = math.exp(-sky.air.extinction_per_m[1] * range_m)
-        return surface_shows(
-            transmittance, sky.ground_luminance / photo.white, photo.clean, window, mask
+def _other_objects(scene: Scene, frame: Frame, entries: dict[int, int]) -> Iterator[ObjectLabel]:
+    extents = np.tile([2**20, 2**20, 0, 0], (len(scene.instances) + 1, 1))
+    _extents(frame.instance, extents)
+    for number in np.flatnonzero(extents[:, 2]):
+        category, runway, kind = scene.instances[number - 1]
+        top, left, bottom, right = extents[number].tolist()
+        window = np.s_[top:bottom, left:right]
+        mask, entry = (
+            frame.instance[window] == number,
+            entries.get(-1 if runway is None else runway),
         )
-
-    def runway(self, number: int) -> tuple[RunwayLabel, Window] | None:
-        """The label of a runway in the frame, as if nothing hid it, and the pixels around it."""
-        scene, camera, runway = self.scene, self.scene.camera, self.scene.runways[number]
-        strip, terrain = runway.strip, scene.landscape.terrain
-        is_target = number == scene.target[0]
-        past_middle = strip.threshold(0).to_local(camera.position_m[:2])[0] > strip.landing_m / 2
-        end = scene.target[1] if is_target else int(past_middle)
-        axis, half_m = strip.threshold(end), strip.width_m / 2
-        stations_m = np.linspace(0, strip.landing_m, int(strip.landing_m / AIRFIELD_PIECE_M) + 2)
-        edges_m = on_airfield(terrain, axis.to_world(grid(stations_m, (-half_m, half_m))))
-        outline = _outline(camera, edges_m.reshape(-1, 2, 3))
-        if outline is None:
-            return None
-        left, top = np.maximum(outline.min(0) - 1, 0).astype(int)
-        right, bottom = np.minimum(outline.max(0) + 2, camera.size_wh).astype(int)
-        if left >= right or top >= bottom:
-            return None
-        corners_m = on_airfield(
-            terrain, axis.to_world(boxes(0, strip.landing_m, -half_m, half_m)[0])
-        )
-        corners = camera.project(corners_m)
-        _, seen = sight(self.frame, camera.view, self.rendering.survey, scene.sky.air, corners_m)
-        seen[seen] = self._unblocked(corners[seen])
-        lines = {
-            name: _line(scene, axis.to_world(ends_m)) for name, ends_m in runway.lines_m().items()
-        }
-        label = RunwayLabel(
-            runway.scheme.written(strip.designators[end]),
-            is_target,
-            corners,
-            seen.tolist(),
-            corners_m,
-            outline=outline,
-            lines={name: line for name, line in lines.items() if line is not None},
-        )
-        return label, np.s_[top:bottom, left:right]
-
-    def lit(self, number: int) -> bool:
-        spots = self.rendering.spots[self.rendering.spot_runways == number]
-        spots = spots[self._unblocked(spots["pixel"])]
-        return lights_show(
-            spots, self.scene.camera.view.focal_px, self.photo.white, self.photo.clean
-        )
-
-    def other_objects(self, entries: dict[int, int]) -> list[ObjectLabel]:
-        frame, instances = self.frame, self.scene.instances
-        extents = np.tile([2**20, 2**20, 0, 0], (len(instances) + 1, 1))
-        _extents(frame.instance, extents)
-        objects = []
-        for number in np.flatnonzero(extents[:, 2]):
-            category, runway, kind = instances[number - 1]
-            (top, left, bottom, right) = extents[number].tolist()
-            window = np.s_[top:bottom, left:right]
-            mask = frame.instance[window] == number
-            depth_m = frame.solid_depth_m if category == AIRCRAFT else frame.depth_m
-            if (runway is None or runway in entries) and self.shows(window, mask, depth_m):
-                entry = None if runway is None else entries[runway]
-                label = ObjectLabel.from_mask(category, mask, entry, (left, top))
-                objects.append(label and replace(label, kind=kind))
-                if category >= DEBRIS:
-                    frame.surface[window][mask] = Surface.DEBRIS
-        return [label for label in objects if label]
+        label = ObjectLabel.from_mask(category, mask, entry, (left, top))
+        if label and (runway is None or entry is not None):
+            yield replace(label, kind=kind)
+        if category >= DEBRIS:
+            frame.surface[window][mask] = Surface.DEBRIS
 
 
-def _erase(frame: Frame, where: Array, window: Window = np.s_[:, :]) -> None:
-    kept = ~where
-    for plane in (frame.surface, frame.marking, frame.instance, frame.runway_bits):
-        plane[window] *= kept
-
-
-def read_labels(scene: Scene, rendering: Rendering, photo: Photograph) -> Labels:
-    reader, frame = _Reader(scene, rendering, photo), rendering.frame
-    if photo.blocked is not None:
-        _erase(frame, photo.blocked)
+def read_labels(
+    sample: Sample, scene: Scene, camera: Camera, rendering: Rendering, blocked: Array | None
+) -> tuple[Sample, dict[int, int]]:
+    """The sample as labelled in clear air and good light, and each runway's entry in its list."""
+    frame, size_wh = rendering.frame, camera.size_wh
+    if blocked is not None:
+        open_view = ~blocked
+        for plane in (frame.surface, frame.marking, frame.instance, frame.runway_bits):
+            plane *= open_view
     if any(instance.category >= DEBRIS for instance in scene.instances):
         # Cut-outs are flat, but hide what they lie on as solids do.
         is_debris = np.array([False, *(i.category >= DEBRIS for i in scene.instances)])
         covered = is_debris[frame.instance]
         frame.surface[covered] = frame.marking[covered] = frame.runway_bits[covered] = 0
     runways: list[RunwayLabel] = []
-    objects, entries, lost = [], {}, []
+    objects, entries = [], {}
     for number in sorted(range(len(scene.runways)), key=lambda n: n != scene.target[0]):
-        if not (found := reader.runway(number)):
+        if not (label := _runway(scene, camera, rendering, number)):
             continue
-        label, window = found
-        mask = frame.runway_bits[window] & (1 << number) != 0
-        seen = ObjectLabel.from_mask(RUNWAY, mask, len(runways), (window[1].start, window[0].start))
-        whole = pixel_count(np.asarray(label.outline), scene.camera.size_wh)
-        if seen and (reader.shows(window, mask, frame.depth_m) or reader.lit(number)):
+        outline = np.asarray(label.outline)
+        left, top = (outline.min(0) - 1).clip(0, size_wh).astype(int)
+        right, bottom = (outline.max(0) + 2).clip(0, size_wh).astype(int)
+        mask = frame.runway_bits[top:bottom, left:right] & (1 << number) != 0
+        seen = ObjectLabel.from_mask(RUNWAY, mask, len(runways), (left, top)) if mask.size else None
+        whole = pixel_count(outline, size_wh)
+        if seen:
             entries[number] = len(runways)
             objects.append(seen)
             runways.append(replace(label, visible_fraction=seen.area / max(whole, seen.area)))
-        elif seen or whole:
-            lost.append(window)
+        elif whole:
             runways.append(replace(label, visible_fraction=0.0, corners_visible=[False] * 4))
-    showing = sum(1 << number for number in entries)
-    for window in lost:
-        bits = frame.runway_bits[window]
-        _erase(frame, (bits != 0) & (bits & showing == 0), window)
-    if not entries:
-        # With no runway to anchor them, pavements that the air hides aren't labelled either.
-        _erase(
-            frame, np.minimum(frame.depth_m, frame.solid_depth_m) > scene.conditions.visibility_m
-        )
-    objects += reader.other_objects(entries)
-    return Labels(frame.surface.copy(), frame.marking.copy(), objects, runways)
+    objects += _other_objects(scene, frame, entries)
+    if blocked is not None:
+        runways = hidden_runways(runways, Hiding(sample, blocked))
+    return replace(
+        sample,
+        mask=frame.surface.copy(),
+        marking_mask=frame.marking.copy(),
+        objects=objects,
+        runways=runways,
+        columns=sample.columns | {"occlusion": occlusion_of(runways)},
+    ), entries
 
 
 def read_depth_m(frame: Frame, photo: Photograph) -> Array:

@@ -4,52 +4,62 @@ import math
 
 import numpy as np
 
-from runway_synth.camera import View, sphere_in_view, to_camera, to_pixel
+from runway_synth.core.kernels import kernel
+from runway_synth.core.scalars import f32, index
+from runway_synth.core.types import Array
 from runway_synth.effects.glow import SPOT
 from runway_synth.effects.haze import clear_air_path, transmittance
-from runway_synth.jit import Array, f32, kernel
+from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
+from runway_synth.geometry.lenses import to_pixel
 from runway_synth.render.frame import Frame
-from runway_synth.render.raster import index
 from runway_synth.render.relief import Survey, above_skyline
-from runway_synth.scene.sky import Air
+from runway_synth.scenes.sky import Air
 
 POOL_REACH = 3.2  # In lamp heights.
 
 
 @kernel
 def _sight(
-    frame: Frame, view: View, grid: Survey, air: Air, points_m: Array, spots: Array, seen: Array
+    frame: Frame,
+    camera: PackedCamera,
+    grid: Survey,
+    air: Air,
+    points_m: Array,
+    spots: Array,
+    seen: Array,
 ) -> None:
-    width, height = view.size_wh
+    width, height = camera.size_wh
     for point in range(len(points_m)):
         x, y, z = points_m[point, 0], points_m[point, 1], points_m[point, 2]
-        right, down, depth_m = to_camera(view, x, y, z)
-        if abs(right) >= view.reach[0] * depth_m or abs(down) >= view.reach[1] * depth_m:
+        right, down, depth_m = to_camera(camera, x, y, z)
+        if abs(right) >= camera.reach[0] * depth_m or abs(down) >= camera.reach[1] * depth_m:
             continue
-        column, row = to_pixel(view, right / depth_m, down / depth_m)
+        column, row = to_pixel(camera.lens, right, down, depth_m)
         if not (0 <= column < width and 0 <= row < height and above_skyline(grid, x, y, z)):
             continue
         if frame.solid_depth_m[int(row), int(column)] < depth_m - 2:
             continue
         range_m = math.sqrt(right * right + down * down + depth_m * depth_m)
-        kept = transmittance(air, clear_air_path(air, view.position_m[2], x, y, z, range_m))
+        kept = transmittance(air, clear_air_path(air, camera.position_m[2], x, y, z, range_m))
         spot, seen[point] = spots[point], True
         spot.pixel[0], spot.pixel[1], spot.range_m = column, row, range_m
         for channel in range(3):
             spot.lux[channel] = kept[channel] / (range_m * range_m)
 
 
-def sight(frame: Frame, view: View, grid: Survey, air: Air, points_m: Array) -> tuple[Array, Array]:
+def sight(
+    frame: Frame, camera: PackedCamera, grid: Survey, air: Air, points_m: Array
+) -> tuple[Array, Array]:
     """Spots for lamps of one candela, by Allard's law, and which are in plain view."""
     spots, seen = np.zeros(len(points_m), SPOT), np.zeros(len(points_m), bool)
-    _sight(frame, view, grid, air, np.ascontiguousarray(points_m), spots, seen)
+    _sight(frame, camera, grid, air, np.ascontiguousarray(points_m), spots, seen)
     return spots, seen
 
 
 @kernel
-def pool_light(frame: Frame, view: View, lamps: Array) -> None:
+def pool_light(frame: Frame, camera: PackedCamera, lamps: Array) -> None:
     """Light the ground under street lamps and floodlights."""
-    width, height = view.size_wh
+    width, height = camera.size_wh
     for plane in range(3):
         for row in range(height):
             target = frame.lamplight[
@@ -60,22 +70,22 @@ def pool_light(frame: Frame, view: View, lamps: Array) -> None:
     for lamp in lamps:
         x, y, z, mast_m = lamp.position_m[0], lamp.position_m[1], lamp.position_m[2], lamp.setting
         reach_m = POOL_REACH * mast_m
-        if not sphere_in_view(view, x, y, z - mast_m, reach_m):
+        if not sphere_in_view(camera, x, y, z - mast_m, reach_m):
             continue
         left, right, top, bottom = 1e9, -1e9, 1e9, -1e9
         for corner in range(4):
             across, down, depth_m = to_camera(
-                view,
+                camera,
                 x + reach_m * (corner % 2 * 2 - 1),
                 y + reach_m * (corner // 2 * 2 - 1),
                 z - mast_m,
             )
-            column_px, row_px = to_pixel(view, across / max(depth_m, 1.0), down / max(depth_m, 1.0))
+            column_px, row_px = to_pixel(camera.lens, across, down, max(depth_m, 1.0))
             left = min(left, column_px)
             right = max(right, column_px)
             top = min(top, row_px)
             bottom = max(bottom, row_px)
-        east, north = f32(view.position_m[0] - x), f32(view.position_m[1] - y)
+        east, north = f32(camera.position_m[0] - x), f32(camera.position_m[1] - y)
         first, stop = index(min(max(left, 0.0), width)), index(min(max(right + 1, 0.0), width))
         for row in range(int(min(max(top, 0.0), height)), int(min(max(bottom + 1, 0.0), height))):
             for column in range(first, stop):

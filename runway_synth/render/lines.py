@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from runway_synth.camera import Camera
-from runway_synth.jit import Array
-from runway_synth.polygons import pieces_inside, simplified
-from runway_synth.scene.scene import Scene
-from runway_synth.scene.terrain import on_airfield
-from runway_synth.schema import PaintedLine
-from runway_synth.vocabulary import Marking
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import Marking
+from runway_synth.geometry.camera import Camera
+from runway_synth.geometry.polygons import pieces_inside, simplified
+from runway_synth.labels.hiding import lines_that_show
+from runway_synth.labels.objects import PaintedLine
+from runway_synth.scenes.land.terrain import on_airfield
+from runway_synth.scenes.scene import Scene
 
 TRACED = (
     Marking.CENTRELINE,
@@ -41,9 +42,8 @@ def _refined(points_m: Array, eye_m: Array) -> Array:
         points_m = np.insert(points_m, long + 1, middles_m[long], axis=0)
 
 
-def painted_lines(scene: Scene, marking_mask: Array) -> list[PaintedLine]:
-    """A line runs on behind what hides part of it, but one that is hidden whole is left out."""
-    camera, lines = scene.camera, []
+def painted_lines(scene: Scene, camera: Camera, marking_mask: Array) -> list[PaintedLine]:
+    lines = []
     for marking in TRACED:
         corners_m = scene.patches["corners_m"][scene.patches["marking"] == marking]
         if not len(corners_m):
@@ -52,13 +52,14 @@ def painted_lines(scene: Scene, marking_mask: Array) -> list[PaintedLine]:
         world_m = on_airfield(scene.landscape.terrain, np.nan_to_num(points_m))
         ahead = np.isfinite(points_m[:, 0]) & (camera.depth_m(world_m) > NEAREST_M)
         pixels = np.where(ahead[:, None], camera.project(world_m), np.nan)
-        for piece in pieces_inside(pixels, camera.size_wh):
-            if np.ptp(piece, axis=0).max() >= SHORTEST_PX:
-                probes = np.concatenate([piece, (piece[1:] + piece[:-1]) / 2])
-                columns, rows = np.minimum(probes, np.subtract(camera.size_wh, 1)).astype(int).T
-                if (marking_mask[rows, columns] == marking).any():
-                    lines.append(PaintedLine(marking.name.lower(), simplified(piece, False, 0.1)))
-    return lines
+        pieces = pieces_inside(pixels, camera.size_wh)
+        lines += [
+            PaintedLine(marking.name.lower(), p)
+            for p in pieces
+            if np.ptp(p, axis=0).max() >= SHORTEST_PX
+        ]
+    shown = lines_that_show(lines, marking_mask)
+    return [PaintedLine(marking, simplified(points, False, 0.1)) for marking, points in shown]
 
 
 def horizon(camera: Camera) -> Array | None:

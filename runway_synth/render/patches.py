@@ -4,21 +4,15 @@ import math
 
 import numpy as np
 
-from runway_synth.camera import View, sphere_in_view, to_camera
-from runway_synth.jit import Array, Record, Vector, f32, helper, inline, kernel, mix, put
-from runway_synth.render.frame import Canvas, Frame
-from runway_synth.render.raster import (
-    NO_MORE,
-    centre_span,
-    index,
-    project_polygon,
-    sum_row,
-    take,
-    trace,
-)
-from runway_synth.scene.plan import Layer
-from runway_synth.scene.terrain import Terrain, airfield_height, survey
-from runway_synth.vocabulary import Surface
+from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.scalars import f32, index, mix, put
+from runway_synth.core.types import Array, Record, Vector
+from runway_synth.core.vocabulary import Surface
+from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
+from runway_synth.render.frame import BLUE, COVERAGE, GREEN, PAVED, RED, Canvas, Frame
+from runway_synth.render.raster import NO_MORE, centre_span, project_polygon, sum_row, take, trace
+from runway_synth.scenes.land.terrain import Terrain, airfield_height, survey
+from runway_synth.scenes.plan import Layer
 
 # Patches are cut into pieces no longer than this, so that they follow the ground.
 AIRFIELD_PIECE_M, COUNTRY_PIECE_M = 70.0, 160.0
@@ -38,10 +32,10 @@ def _add_colour(
         y = index(row)
         for x in range(index(first), index(stop)):
             share = canvas.shares[x] * opacity if frame.depth_m[y, x] >= limit_m else f32(0)
-            canvas.layer[0, y, x] += share * red
-            canvas.layer[1, y, x] += share * green
-            canvas.layer[2, y, x] += share * blue
-            canvas.layer[3, y, x] += share
+            canvas.layer[RED, y, x] += share * red
+            canvas.layer[GREEN, y, x] += share * green
+            canvas.layer[BLUE, y, x] += share * blue
+            canvas.layer[COVERAGE, y, x] += share
 
 
 @inline
@@ -79,11 +73,11 @@ def _add_labels(
 
 
 @helper
-def _plane(view: View, terrain: Terrain, x: float, y: float) -> Vector:
+def _plane(camera: PackedCamera, terrain: Terrain, x: float, y: float) -> Vector:
     """The airfield's plane at a place, as the vector whose product with a ray is 1 / depth."""
     rise_x = (airfield_height(terrain, x + 1, y) - airfield_height(terrain, x - 1, y)) / 2
     rise_y = (airfield_height(terrain, x, y + 1) - airfield_height(terrain, x, y - 1)) / 2
-    eye_x, eye_y, eye_z = view.position_m
+    eye_x, eye_y, eye_z = camera.position_m
     above_m = max(
         eye_z - airfield_height(terrain, x, y) - rise_x * (eye_x - x) - rise_y * (eye_y - y), 1e-3
     )
@@ -98,10 +92,14 @@ def _side_m(corners: Array, start: int, end: int) -> float:
 
 
 @inline
-def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patch: Record) -> None:
+def _draw_patch(
+    frame: Frame, canvas: Canvas, camera: PackedCamera, terrain: Terrain, patch: Record
+) -> None:
     corners, local = patch.corners_m, canvas.points[0]
     level = patch.layer >= _PAVED_FROM
-    away_m = max(abs(corners[0, 0] - view.position_m[0]), abs(corners[0, 1] - view.position_m[1]))
+    away_m = max(
+        abs(corners[0, 0] - camera.position_m[0]), abs(corners[0, 1] - camera.position_m[1])
+    )
     piece_m = (
         AIRFIELD_PIECE_M
         if level
@@ -112,7 +110,7 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
     if level:
         x, y = corners[0, 0], corners[0, 1]
         if not sphere_in_view(
-            view, x, y, airfield_height(terrain, x, y), 1.05 * (width_m + length_m)
+            camera, x, y, airfield_height(terrain, x, y), 1.05 * (width_m + length_m)
         ):
             return
     columns, rows = int(width_m / piece_m) + 1, int(length_m / piece_m) + 1
@@ -127,10 +125,10 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
             x = mix(mix(corners[0, 0], corners[1, 0], u), mix(corners[3, 0], corners[2, 0], u), v)
             y = mix(mix(corners[0, 1], corners[1, 1], u), mix(corners[3, 1], corners[2, 1], u), v)
             z = airfield_height(terrain, x, y) if level else survey(terrain, x, y)[0]
-            put(local[corner], to_camera(view, x, y, z))
+            put(local[corner], to_camera(camera, x, y, z))
             nearest_m = min(nearest_m, local[corner, 2])
             middle_x, middle_y = middle_x + x / 4, middle_y + y / 4
-        count, pixels, area = project_polygon(view, canvas.points, 4), canvas.points[2], 0.0
+        count, pixels, area = project_polygon(camera, canvas.points, 4), canvas.points[2], 0.0
         for point in range(1, count - 1):
             area += (pixels[point, 0] - pixels[0, 0]) * (pixels[point + 1, 1] - pixels[0, 1])
             area -= (pixels[point, 1] - pixels[0, 1]) * (pixels[point + 1, 0] - pixels[0, 0])
@@ -139,7 +137,7 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
         # Ground well short of the piece is a hill in front. An edge pixel's centre may fall
         # short by its own footprint, so colour allows for that; labels need not.
         hidden_below_m = 0.95 * max(nearest_m, 1e-3)
-        footprint = 1.5 / (view.focal_px * max(abs(view.position_m[2] - z), 1.0))
+        footprint = 1.5 / (camera.focal_px * max(abs(camera.position_m[2] - z), 1.0))
         touched = trace(canvas, count)
         _add_colour(frame, canvas, patch, touched, 1 / (1 / hidden_below_m + footprint))
         if patch.surface or patch.marking or patch.instance:
@@ -150,7 +148,7 @@ def _draw_patch(frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patc
                 patch,
                 touched,
                 hidden_below_m,
-                _plane(view, terrain, middle_x, middle_y),
+                _plane(camera, terrain, middle_x, middle_y),
             )
 
 
@@ -161,7 +159,7 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
     for row in range(height):
         first, stop = take(canvas.layer_span, row, width)
         first, stop = max(first, frame.ground_span[row, 0]), min(stop, frame.ground_span[row, 1])
-        shares = canvas.layer[3, row, first:stop]
+        shares = canvas.layer[COVERAGE, row, first:stop]
         for plane in range(3):
             sums, target = canvas.layer[plane, row, first:stop], frame.cover[plane, row, first:stop]
             for x in range(len(shares)):
@@ -169,7 +167,7 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
                     shares[x], f32(1)
                 )
                 sums[x] = 0
-        for plane in range(3, 4 + paved):
+        for plane in range(COVERAGE, PAVED + paved):
             target = frame.cover[plane, row, first:stop]
             for x in range(len(shares)):
                 target[x] = mix(target[x], f32(1), min(shares[x], f32(1)))
@@ -179,7 +177,12 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
 
 @kernel
 def _draw(
-    frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array, order: Array
+    frame: Frame,
+    canvas: Canvas,
+    camera: PackedCamera,
+    terrain: Terrain,
+    patches: Array,
+    order: Array,
 ) -> None:
     for row in range(len(frame.ground_span)):
         for plane in range(5):
@@ -188,12 +191,12 @@ def _draw(
                 target[x] = 0
     for place in range(len(order)):
         patch = patches[order[place]]
-        _draw_patch(frame, canvas, view, terrain, patch)
+        _draw_patch(frame, canvas, camera, terrain, patch)
         if place == len(order) - 1 or patches[order[place + 1]].layer != patch.layer:
             _flatten(frame, canvas, _PAVED_FROM <= patch.layer <= _SURFACE_UNTIL)
 
 
 def draw_patches(
-    frame: Frame, canvas: Canvas, view: View, terrain: Terrain, patches: Array
+    frame: Frame, canvas: Canvas, camera: PackedCamera, terrain: Terrain, patches: Array
 ) -> None:
-    _draw(frame, canvas, view, terrain, patches, np.argsort(patches["layer"], kind="stable"))
+    _draw(frame, canvas, camera, terrain, patches, np.argsort(patches["layer"], kind="stable"))

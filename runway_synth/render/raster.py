@@ -2,11 +2,12 @@
 
 import math
 
-import numpy as np
-
-from runway_synth.camera import NEAR_M, View, to_pixel
-from runway_synth.jit import Array, f32, helper, inline
-from runway_synth.polygons import clip_to_plane
+from runway_synth.core.kernels import helper, inline
+from runway_synth.core.scalars import f32, index
+from runway_synth.core.types import Array
+from runway_synth.geometry.camera import NEAR_M, PackedCamera
+from runway_synth.geometry.lenses import to_pixel
+from runway_synth.geometry.polygons import clip_to_plane
 from runway_synth.render.frame import Canvas
 
 # Under distortion, straight edges are drawn as chords no longer than this share of the frame.
@@ -15,10 +16,10 @@ NO_MORE = 1e9
 
 
 @helper
-def project_polygon(view: View, points: Array, count: int) -> int:
+def project_polygon(camera: PackedCamera, points: Array, count: int) -> int:
     """Turn `count` points in camera axes, in points[0], into pixels in points[2]; count those."""
     local, spare, pixels = points[0], points[1], points[2]
-    wide, tall = view.reach
+    wide, tall = camera.reach
     any_outside, all_outside = 0, 31
     for point in range(count):
         x, y, z = local[point, 0], local[point, 1], local[point, 2]
@@ -47,7 +48,7 @@ def project_polygon(view: View, points: Array, count: int) -> int:
             local, spare = spare, local
     made = 0
     # Just under a whole number of chords spans the frame, so rounding can't change their count.
-    chords_per_unit = (view.radial[0] != 0) * (1 - 1e-9) / (2 * CHORD * max(wide, tall))
+    chords_per_unit = camera.lens.distorts * (1 - 1e-9) / (2 * CHORD * max(wide, tall))
     from_x = local[count - 1, 0] / local[count - 1, 2]
     from_y = local[count - 1, 1] / local[count - 1, 2]
     for point in range(count):
@@ -55,7 +56,9 @@ def project_polygon(view: View, points: Array, count: int) -> int:
         chords = int(max(abs(to_x - from_x), abs(to_y - from_y)) * chords_per_unit) + 1
         for chord in range(chords - 1, -1, -1):
             back = chord / chords
-            pixel = to_pixel(view, to_x + back * (from_x - to_x), to_y + back * (from_y - to_y))
+            pixel = to_pixel(
+                camera.lens, to_x + back * (from_x - to_x), to_y + back * (from_y - to_y), 1.0
+            )
             pixels[made, 0], pixels[made, 1] = pixel
             made += 1
         from_x, from_y = to_x, to_y
@@ -171,9 +174,3 @@ def centre_span(
     if right == NO_MORE:
         return 0, 0, NO_MORE
     return max(math.ceil(left - 0.5), 0), min(math.ceil(right - 0.5), width), right
-
-
-@inline
-def index(value: float) -> int:
-    """Spares the check for negative indices, which stops loops from vectorising."""
-    return np.uint64(value)  # type: ignore[return-value]

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from runway_synth.camera import View
-from runway_synth.jit import Array, f32, helper, inline, kernel, mix, saturate
+from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.scalars import f32, index, mix, saturate
+from runway_synth.core.types import Array
+from runway_synth.geometry.camera import PackedCamera
 from runway_synth.render.frame import ROCK, SHORE, SKY_M, SUNLIT, WOOD, Frame
-from runway_synth.render.raster import index
 from runway_synth.render.sky import sunshine
-from runway_synth.scene.sky import Clouds, Light
-from runway_synth.scene.terrain import Terrain, airfield_height, survey, woodland
+from runway_synth.scenes.land.terrain import Terrain, airfield_height, survey, woodland
+from runway_synth.scenes.sky import Clouds, Light
 
 HORIZON_M, LAST_RELIEF_M = 150_000.0, 32_000.0
 RING_GROWTH = 1.028
@@ -43,6 +44,13 @@ def _bearing(ahead: tuple[float, float], east: float, north: float) -> float:
     across = f32(east) * f32(ahead[1]) - f32(north) * f32(ahead[0])
     turn = f32(1) - along / (abs(along) + abs(across) + f32(1e-20))
     return turn if across >= 0 else -turn
+
+
+@inline
+def _column(grid: Survey, east: float, north: float) -> float:
+    """Where a direction lies among the survey's bearings."""
+    place = (_bearing(grid.ahead, east, north) - grid.first_bearing) * grid.bearings_per_unit
+    return min(max(place, 0.0), len(grid.slopes) - 1.001)
 
 
 @inline
@@ -106,14 +114,13 @@ def _between(values: Array, left: int, across: float, ring: int) -> float:
 @helper
 def _meet(grid: Survey, frame: Frame, focal_px: float, row: int, pixels: Array, met: Array) -> None:
     """Trace some pixels of a row. `met` gets the ring of each, or else _OPEN_SKY or _SKYLINE."""
-    columns, rings = grid.slopes.shape
+    rings = len(grid.ranges_m)
     ring, y = 1, index(row)
     for pixel in pixels:
         x = index(pixel)
         east, north = frame.rays[0, y, x], frame.rays[1, y, x]
         shrink = f32(1) / np.sqrt(east * east + north * north + f32(1e-12))
-        place = (_bearing(grid.ahead, east, north) - grid.first_bearing) * grid.bearings_per_unit
-        place = min(max(place, 0.0), columns - 1.001)
+        place = _column(grid, east, north)
         left = index(place)
         across, slope = f32(place - left), frame.rays[2, y, x] * shrink
         top = _between(grid.skyline, left, across, rings - 1)
@@ -163,9 +170,9 @@ def _interpolate(frame: Frame, y: int, start: int) -> None:
 
 
 @kernel
-def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
+def _trace(grid: Survey, camera: PackedCamera, frame: Frame, scratch: Array) -> None:
     """Trace one pixel of each stride, and the others only where the ground may be uneven."""
-    width, height = view.size_wh
+    width, height = camera.size_wh
     pixels, met = scratch[0], scratch[1]
     for row in range(height):
         depth_m, opacity, masked = frame.depth_m[row], frame.opacity[row], frame.masked[row]
@@ -179,7 +186,7 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
         strides = range(first, stop, STRIDE_PX)
         for count, start in enumerate(strides):
             pixels[count] = start
-        _meet(grid, frame, f32(view.focal_px), row, pixels[: len(strides)], met)
+        _meet(grid, frame, f32(camera.focal_px), row, pixels[: len(strides)], met)
         count = 0
         for start in strides:
             here = met[start]
@@ -192,7 +199,7 @@ def _trace(grid: Survey, view: View, frame: Frame, scratch: Array) -> None:
             for x in range(start + 1, min(start + STRIDE_PX, stop)):
                 pixels[count] = x
                 count += 1
-        _meet(grid, frame, f32(view.focal_px), row, pixels[:count], met)
+        _meet(grid, frame, f32(camera.focal_px), row, pixels[:count], met)
         while first < stop and opacity[index(first)] == 0:
             first += 1
         while first < stop and opacity[index(stop - 1)] == 0:
@@ -205,12 +212,11 @@ def above_skyline(grid: Survey, x: float, y: float, z: float) -> bool:
     """Whether the terrain in front leaves a point in the frame visible."""
     east, north = x - grid.eye_m[0], y - grid.eye_m[1]
     range_m = math.sqrt(east * east + north * north) + 1e-6
-    columns, rings = grid.slopes.shape
+    rings = len(grid.ranges_m)
     ring = min(int(math.log(range_m / grid.ranges_m[0]) / math.log(RING_GROWTH)) - 1, rings - 2)
     if ring < 0:
         return True
-    place = (_bearing(grid.ahead, east, north) - grid.first_bearing) * grid.bearings_per_unit
-    place = min(max(place, 0.0), columns - 1.001)
+    place = _column(grid, east, north)
     left = int(place)
     skyline = _between(grid.skyline, index(left), place - left, ring)
     return (z - grid.eye_m[2]) / range_m >= skyline
@@ -232,16 +238,21 @@ def _frame_limits(rays: Array, ahead: tuple[float, float]) -> tuple[float, ...]:
 
 
 def draw_relief(
-    frame: Frame, view: View, terrain: Terrain, light: Light, clouds: Clouds, eye_height_m: float
+    frame: Frame,
+    camera: PackedCamera,
+    terrain: Terrain,
+    light: Light,
+    clouds: Clouds,
+    eye_height_m: float,
 ) -> Survey:
     """Fill the frame's depth, opacity and land planes."""
-    heading = math.atan2(view.forward[0], view.forward[1])
+    heading = math.atan2(camera.forward[0], camera.forward[1])
     ahead = math.sin(heading), math.cos(heading)
     least, greatest, lowest, highest = _frame_limits(frame.rays, ahead)
     if greatest - least > 3:
         least, greatest, lowest = -2.0, 2.0, -30.0
     columns = (
-        int(min((greatest - least) * 1.3 * view.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
+        int(min((greatest - least) * 1.3 * camera.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
     )
     nearest_m = min(0.6 * eye_height_m / max(-lowest, 0.05), 300)
     # A camera that looks steeply down sees only what is near, even over a valley.
@@ -252,7 +263,7 @@ def draw_relief(
     slopes, skyline = np.empty((2, columns, rings + 1), np.float32)
     land = np.empty((columns, rings + 1, 4), np.float32)
     grid = Survey(
-        view.position_m,
+        camera.position_m,
         ahead,
         least,
         (columns - 1) / (greatest - least),
@@ -262,5 +273,5 @@ def draw_relief(
         land,
     )
     _measure(grid, terrain, light, clouds, np.empty(slopes.shape))
-    _trace(grid, view, frame, np.empty((2, view.size_wh[0]), np.int64))
+    _trace(grid, camera, frame, np.empty((2, camera.size_wh[0]), np.int64))
     return grid

@@ -4,25 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array
 from runway_synth.effects.haze import add_haze
-from runway_synth.jit import Array
 from runway_synth.render.frame import Canvas, Frame, borrow, discard
 from runway_synth.render.ground import Surfaces, shade_ground
 from runway_synth.render.lamps import pool_light, sight
 from runway_synth.render.patches import draw_patches
 from runway_synth.render.relief import HORIZON_M, Survey, draw_relief
+from runway_synth.render.scenery.parcels import scenery_in_view
 from runway_synth.render.shadows import cast_shadows
 from runway_synth.render.sky import draw_sky
 from runway_synth.render.solids import draw_solids
-from runway_synth.scene.conditions import Conditions
-from runway_synth.scene.lights import seen_from
-from runway_synth.scene.meshes import meshes_with
-from runway_synth.scene.parcels import furnish
-from runway_synth.scene.plan import LAMP, PATCH, SOLID, LampKind, join
-from runway_synth.scene.scene import Scene
-from runway_synth.scene.sky import Sky
-from runway_synth.scene.terrain import on_airfield
-from runway_synth.seeding import Dice
+from runway_synth.scenes.airport.lights import seen_from
+from runway_synth.scenes.assets.meshes import meshes_with
+from runway_synth.scenes.conditions import Conditions
+from runway_synth.scenes.land.terrain import on_airfield
+from runway_synth.scenes.plan import LAMP, PATCH, SOLID, LampKind, join
+from runway_synth.scenes.scene import Scene, Viewpoint
+from runway_synth.scenes.sky import Sky
 
 LANDING_LIGHT_CD = 400_000.0
 # What reaches a low camera from a lamp that is shaded to shine downward.
@@ -39,16 +39,16 @@ class Rendering:
     spot_runways: Array  # The runway that each belongs to, or -1.
 
 
-def lamp_powers(sky: Sky, conditions: Conditions, dice: Dice) -> Array:
+def lamp_powers(sky: Sky, conditions: Conditions, rng: RandomStream) -> Array:
     """By kind. Airfield lights are dimmed as the day fades, and turned up in poor visibility."""
     step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / conditions.visibility_m)
-    power = float(np.clip(step * dice.log_between(0.6, 1.6), 0.004, 1))
+    power = float(np.clip(step * rng.log_between(0.6, 1.6), 0.004, 1))
     needed = sky.ground_luminance < 700 or conditions.visibility_m < 5000
-    on = dice.happens(0.45) or needed
+    on = rng.happens(0.45) or needed
     by_kind = {
-        LampKind.AIRFIELD: power * on * dice.log_between(0.25, 1),
-        LampKind.APPROACH: power * on * dice.log_between(0.4, 1.3),
-        LampKind.INSET: power * on * 0.6 * (dice.happens(0.35) or conditions.visibility_m < 1500),
+        LampKind.AIRFIELD: power * on * rng.log_between(0.25, 1),
+        LampKind.APPROACH: power * on * rng.log_between(0.4, 1.3),
+        LampKind.INSET: power * on * 0.6 * (rng.happens(0.35) or conditions.visibility_m < 1500),
         LampKind.PAPI: power,
         LampKind.FLASHER: power * on,
         LampKind.STREET: STREET_SPILL * sky.dark,
@@ -57,54 +57,58 @@ def lamp_powers(sky: Sky, conditions: Conditions, dice: Dice) -> Array:
     return np.array([by_kind[kind] for kind in LampKind])
 
 
-def _draw(scene: Scene, frame: Frame, canvas: Canvas) -> Rendering:
-    camera, sky, terrain = scene.camera, scene.sky, scene.landscape.terrain
-    view, state = camera.view, scene.conditions.surface_state
-    patches, solids, trees, lamps = furnish(scene.landscape, view, sky.dark)
+def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> Rendering:
+    camera, sky, terrain = (
+        viewpoint.camera,
+        scene.sky.above(viewpoint.camera.position_m[2]),
+        scene.landscape.terrain,
+    )
+    packed, state = camera.packed, scene.conditions.surface_state
+    patches, solids, trees, lamps = scenery_in_view(scene.landscape, packed, sky.dark)
     solids, lamps = join([scene.solids, solids], SOLID), join([scene.lamps, lamps], LAMP)
 
     models = meshes_with(scene.models)
     camera.rays(frame.rays)
-    eye_height_m = view.position_m[2] - on_airfield(terrain, camera.position_m[None, :2])[0, 2]
-    survey = draw_relief(frame, view, terrain, sky.light, sky.clouds, max(eye_height_m, 0.2))
-    draw_patches(frame, canvas, view, terrain, join([patches, scene.patches], PATCH))
+    eye_height_m = packed.position_m[2] - on_airfield(terrain, camera.position_m[None, :2])[0, 2]
+    survey = draw_relief(frame, packed, terrain, sky.light, sky.clouds, max(eye_height_m, 0.2))
+    draw_patches(frame, canvas, packed, terrain, join([patches, scene.patches], PATCH))
     if "shadows" in scene.switches and sky.light.sun[1] > 0.15 * sky.light.ambient[1]:
-        cast_shadows(frame, canvas, view, models, solids, trees, sky.light.sun_direction)
+        cast_shadows(frame, canvas, packed, models, solids, trees, sky.light.sun_direction)
     if sky.dark:
-        pool_light(frame, view, lamps[lamps["kind"] == LampKind.STREET])
+        pool_light(frame, packed, lamps[lamps["kind"] == LampKind.STREET])
     snow = float(state == "snow")
     wetness = {"dry": 0.0, "wet": 1.0, "snow": 0.4}[state]
     beam_cd = LANDING_LIGHT_CD * ("landing_light" in scene.switches)
-    calm = scene.dice.fork("wind").between(0.14, 0.32)
-    surfaces = Surfaces(scene.landscape.customs.seed, wetness, snow, calm, sky.dark, beam_cd)
-    shade_ground(frame, view, scene.landscape.palette, sky.light, surfaces)
-    draw_solids(frame, canvas, view, models, solids, trees, sky, snow)
+    calm = scene.rng.fork("wind").between(0.14, 0.32)
+    surfaces = Surfaces(scene.landscape.land_use.seed, wetness, snow, calm, sky.dark, beam_cd)
+    shade_ground(frame, packed, scene.landscape.palette, sky.light, surfaces)
+    draw_solids(frame, canvas, packed, models, solids, trees, sky, snow)
     add_haze(
         frame.radiance,
         frame.haze_depth_m,
         frame.opacity,
         frame.rays,
-        view.position_m,
+        packed.position_m,
         sky.light,
         sky.air,
     )
     draw_sky(frame.radiance, frame.opacity, camera, sky, 0.03 + 3 * eye_height_m / HORIZON_M)
 
-    power = lamp_powers(sky, scene.conditions, scene.dice.fork("lamps"))[lamps["kind"]]
-    spots, seen = sight(frame, view, survey, sky.air, lamps["position_m"])
+    power = lamp_powers(sky, scene.conditions, scene.rng.fork("lamps"))[lamps["kind"]]
+    spots, seen = sight(frame, packed, survey, sky.air, lamps["position_m"])
     shining = np.flatnonzero(seen & (power > 0))
     spots, lamps = spots.take(shining), lamps.take(shining)
-    spots["lux"] *= seen_from(lamps, camera.position_m, scene.time_s) * power[shining, None]
+    spots["lux"] *= seen_from(lamps, camera.position_m, viewpoint.time_s) * power[shining, None]
     # Filament lamps glow orange when they are dimmed; LEDs don't.
-    warmth = scene.dice.fork("filaments").between(-0.2, 1)
+    warmth = scene.rng.fork("filaments").between(-0.2, 1)
     spots["lux"][lamps["runway"] >= 0] *= np.array([1.25, 0.88, 0.4]) ** warmth
     spots["mirrored"] = wetness * (lamps["runway"] >= 0)
     return Rendering(frame, survey, spots, lamps["runway"])
 
 
-def render(scene: Scene, masked: Array | None = None) -> Rendering:
+def render(scene: Scene, viewpoint: Viewpoint, masked: Array | None = None) -> Rendering:
     try:
-        return _draw(scene, *borrow(scene.camera.size_wh, masked))
+        return _draw(scene, viewpoint, *borrow(viewpoint.camera.size_wh, masked))
     except BaseException:
         discard()
         raise

@@ -3,23 +3,23 @@
 import cv2
 import numpy as np
 
-from runway_synth.camera import Camera
-from runway_synth.effects.haze import airlight, transmittance
-from runway_synth.jit import (
-    Array,
+from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.noise import value_noise
+from runway_synth.core.scalars import (
     add_rgb,
     decay,
     f32,
-    inline,
-    kernel,
     mix,
     mix_rgb,
+    rows_around,
     saturate,
     scale_rgb,
     smooth,
 )
-from runway_synth.noise import value_noise
-from runway_synth.scene.sky import Air, Clouds, Light, Sky
+from runway_synth.core.types import Array
+from runway_synth.effects.haze import airlight, transmittance
+from runway_synth.geometry.camera import Camera
+from runway_synth.scenes.sky import Air, Clouds, Light, Sky
 
 COARSENESS = 3
 SLICES = 11
@@ -172,14 +172,13 @@ def _put_behind(sky: Array, rows_per_px: float, opacity: Array, radiance: Array)
     _, height, width = radiance.shape
     rows = sky.shape[1]
     for row in range(min(round(rows / rows_per_px), height)):
-        place = min(max((row + 0.5) * rows_per_px - 0.5, 0.0), rows - 1.001)
-        upper, down = int(place), f32(place - int(place))
+        upper, lower, down = rows_around(row, rows_per_px, rows)
         solid, unfilled = opacity[row], 0
         for x in range(width):
             unfilled += solid[x] < 1
         for channel in range(3 if unfilled else 0):
             above = sky[channel, upper]
-            below = sky[channel, upper + 1]
+            below = sky[channel, lower]
             target = radiance[channel, row]
             for x in range(width):
                 target[x] += (f32(1) - solid[x]) * mix(above[x], below[x], down)
@@ -191,7 +190,7 @@ def draw_sky(
     """Rows whose rays all fall more steeply than `dip` are known to show no sky."""
     width, height = camera.size_wh
     rays = camera.rays(np.empty((3, height // COARSENESS, width // COARSENESS), np.float32))
-    view, rows_per_px = camera.view, rays.shape[1] / height
+    packed, rows_per_px = camera.packed, rays.shape[1] / height
     open_rows = np.flatnonzero(rays[2].max(1) > -dip)
     if not len(open_rows):
         return
@@ -199,8 +198,8 @@ def draw_sky(
     coarse, scratch = np.empty_like(rays), np.empty((11, rays.shape[2]), np.float32)
     _paint(
         rays,
-        view.position_m,
-        COARSENESS / view.focal_px,
+        packed.position_m,
+        COARSENESS / packed.focal_px,
         sky.light,
         sky.clouds,
         sky.air,

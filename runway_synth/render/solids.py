@@ -3,33 +3,20 @@
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from runway_synth.camera import NEAR_M, View, sphere_in_view, to_camera, to_pixel
-from runway_synth.jit import (
-    Array,
-    Record,
-    Rgb,
-    Vector,
-    add_rgb,
-    f32,
-    helper,
-    inline,
-    kernel,
-    mix,
-    mix_rgb,
-    put,
-    scale_rgb,
-    tint_rgb,
-)
-from runway_synth.render.filling import any_open, box_around, deposit, may_show, open_in
-from runway_synth.render.finishes import Finish, reflected, scuffed, stained, with_windows
+from runway_synth.core.kernels import helper, inline, kernel, trailing_zeros
+from runway_synth.core.scalars import add_rgb, f32, index, mix, mix_rgb, put, scale_rgb, tint_rgb
+from runway_synth.core.types import Array, Record, Rgb, Vector
+from runway_synth.geometry.camera import NEAR_M, PackedCamera, sphere_in_view, to_camera
+from runway_synth.geometry.lenses import to_pixel
+from runway_synth.render.coverage import any_open, box_around, deposit, may_show, open_in
 from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
-from runway_synth.render.frame import Canvas, Frame
-from runway_synth.render.raster import index, project_polygon, sum_row, take, trace, widen
+from runway_synth.render.frame import COVERAGE, DEPTH, Canvas, Frame
+from runway_synth.render.materials import Illumination, reflected, scuffed, stained, with_windows
+from runway_synth.render.raster import project_polygon, sum_row, take, trace, widen
 from runway_synth.render.sky import sunshine
-from runway_synth.scene.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
-from runway_synth.scene.sky import Sky
+from runway_synth.scenes.assets.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
+from runway_synth.scenes.sky import Sky
 
 LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
@@ -65,16 +52,16 @@ def face_normal(solid: Record, unit: Array) -> Vector:
 def _draw_solid(
     frame: Frame,
     canvas: Canvas,
-    view: View,
+    camera: PackedCamera,
     models: Meshes,
     solid: Record,
-    finish: Finish,
+    illumination: Illumination,
     order: Array,
 ) -> None:
-    light, (eye_x, eye_y, eye_z) = finish.light, view.position_m
+    light, (eye_x, eye_y, eye_z) = illumination.light, camera.position_m
     base_x, base_y, base_z = solid.base_m[0], solid.base_m[1], solid.base_m[2]
     radius_m = 0.75 * max(solid.size_m[0], solid.size_m[1]) + solid.size_m[2]
-    if not sphere_in_view(view, base_x, base_y, base_z, radius_m):
+    if not sphere_in_view(camera, base_x, base_y, base_z, radius_m):
         return
     count = 0
     for face in range(models.starts[solid.mesh], models.starts[solid.mesh + 1]):
@@ -89,35 +76,35 @@ def _draw_solid(
             order[place, 0], order[place, 1] = squared, face
             count += 1
 
-    shine = sunshine(finish.clouds, base_x, base_y)
-    middle_m = to_camera(view, base_x, base_y, base_z)[2]
+    shine = sunshine(illumination.clouds, base_x, base_y)
+    middle_m = to_camera(camera, base_x, base_y, base_z)[2]
     nearest_m, farthest_m = f32(max(middle_m - radius_m, NEAR_M)), f32(middle_m + radius_m)
-    pixel_m = max(middle_m, 1.0) / view.focal_px
+    pixel_m = max(middle_m, 1.0) / camera.focal_px
     for place in range(count):
         face = int(order[place, 1])
         for corner in range(4):
             x, y, z = place_vertex(solid, models.faces[face, corner])
-            put(canvas.points[0, corner], to_camera(view, x, y, z))
+            put(canvas.points[0, corner], to_camera(camera, x, y, z))
         # At an edge, a pixel's ray may meet the face's plane far outside the face.
         least_m, most_m = farthest_m, nearest_m
         for corner in range(4):
             corner_m = max(f32(canvas.points[0, corner, 2]), nearest_m)
             least_m, most_m = min(least_m, corner_m), max(most_m, corner_m)
-        corners = project_polygon(view, canvas.points, 4)
-        if not any_open(canvas, *box_around(canvas.points[2], corners, view.size_wh)):
+        corners = project_polygon(camera, canvas.points, 4)
+        if not any_open(canvas, *box_around(canvas.points[2], corners, camera.size_wh)):
             continue
         top, bottom = trace(canvas, corners)
         east, north, up = face_normal(solid, models.normals[face])
         plane_m = f32((x - eye_x) * east + (y - eye_y) * north + (z - eye_z) * up)
         slot = models.slots[face]
         albedo: Rgb = (f32(0.03), f32(0.035), f32(0.04))
-        own = models.finishes[face]
+        own = models.materials[face]
         if slot == OWN:
             albedo = f32(own[0]), f32(own[1]), f32(own[2])
         elif slot != DARK:
             albedo = solid.albedo[slot, 0], solid.albedo[slot, 1], solid.albedo[slot, 2]
         albedo = mix_rgb(
-            albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(finish.snow * 0.9 * (up > 0.5))
+            albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(illumination.snow * 0.9 * (up > 0.5))
         )
         facing = max(
             east * light.sun_direction[0]
@@ -127,7 +114,7 @@ def _draw_solid(
         )
         # Walls see half the sky, and sunlit ground in its place.
         sun = shine * (facing + 0.07 * (1 - up) * max(light.sun_direction[2], 0))
-        street = f32(finish.street_luminance * (1.1 - abs(up)))
+        street = f32(illumination.street_luminance * (1.1 - abs(up)))
         falling = add_rgb(
             scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun))
         )
@@ -145,7 +132,7 @@ def _draw_solid(
             first, stop = sum_row(canvas, row)
             v = index(row)
             for u in range(index(first), index(stop)):
-                share = min(canvas.shares[u], f32(1) - canvas.layer[3, v, u])
+                share = min(canvas.shares[u], f32(1) - canvas.layer[COVERAGE, v, u])
                 if (
                     share < 0.004
                     or frame.masked[v, u]
@@ -172,41 +159,52 @@ def _draw_solid(
                     ) * east
                     up_m = eye_z + depth_m * ray[2] - base_z - 0.6
                     shade = with_windows(
-                        shade, finish, along_m, up_m, pixel_m, solid.windows, int(base_x) + face
+                        shade,
+                        illumination,
+                        along_m,
+                        up_m,
+                        pixel_m,
+                        solid.windows,
+                        int(base_x) + face,
                     )
                 deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
 
 
 @inline
 def _draw_tree(
-    frame: Frame, canvas: Canvas, view: View, atlas: Array, tree: Record, finish: Finish
+    frame: Frame,
+    canvas: Canvas,
+    camera: PackedCamera,
+    atlas: Array,
+    tree: Record,
+    illumination: Illumination,
 ) -> None:
     """A picture that faces the camera and stands upright."""
     right, down, depth_m = to_camera(
-        view, tree.base_m[0], tree.base_m[1], tree.base_m[2] + 0.47 * tree.height_m
+        camera, tree.base_m[0], tree.base_m[1], tree.base_m[2] + 0.47 * tree.height_m
     )
     margin_m = tree.width_m + tree.height_m
     if (
         depth_m < 0.5 * margin_m
-        or abs(right) > view.reach[0] * depth_m + margin_m
-        or abs(down) > view.reach[1] * depth_m + margin_m
+        or abs(right) > camera.reach[0] * depth_m + margin_m
+        or abs(down) > camera.reach[1] * depth_m + margin_m
     ):
         return
-    centre_x, centre_y = to_pixel(view, right / depth_m, down / depth_m)
-    up_x = view.right[2] - view.forward[2] * right / depth_m
-    up_y = view.down[2] - view.forward[2] * down / depth_m + 1e-6
+    centre_x, centre_y = to_pixel(camera.lens, right, down, depth_m)
+    up_x = camera.right[2] - camera.forward[2] * right / depth_m
+    up_y = camera.down[2] - camera.forward[2] * down / depth_m + 1e-6
     upright = math.sqrt(up_x * up_x + up_y * up_y)
     up_x, up_y = up_x / upright, up_y / upright
-    wide_px = max(tree.width_m * view.focal_px / depth_m, 1.0)
+    wide_px = max(tree.width_m * camera.focal_px / depth_m, 1.0)
     tall_px = max(
-        mix(tree.width_m, tree.height_m, min(upright, 1.0)) * view.focal_px / depth_m, 1.0
+        mix(tree.width_m, tree.height_m, min(upright, 1.0)) * camera.focal_px / depth_m, 1.0
     )
     reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x))
     reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y))
     first = max(int(centre_x - reach_x + 0.5), 0)
-    stop = min(int(centre_x + reach_x + 0.5), view.size_wh[0])
+    stop = min(int(centre_x + reach_x + 0.5), camera.size_wh[0])
     top = max(int(centre_y - reach_y + 0.5), 0)
-    bottom = min(int(centre_y + reach_y + 0.5), view.size_wh[1])
+    bottom = min(int(centre_y + reach_y + 0.5), camera.size_wh[1])
     hidden_below_m = f32(0.93 * depth_m - margin_m)
     if not may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
         return
@@ -215,19 +213,19 @@ def _draw_tree(
         level -= 1
     side, texels = SIDES[level], atlas[tree.shape, STARTS[level] :]
 
-    light = finish.light
+    light = illumination.light
     albedo = mix_rgb(
         (tree.albedo[0], tree.albedo[1], tree.albedo[2]),
         (f32(0.5), f32(0.52), f32(0.56)),
-        f32(0.28 * finish.snow),
+        f32(0.28 * illumination.snow),
     )
     direct = tint_rgb(
-        albedo, scale_rgb(light.sun, sunshine(finish.clouds, tree.base_m[0], tree.base_m[1]))
+        albedo, scale_rgb(light.sun, sunshine(illumination.clouds, tree.base_m[0], tree.base_m[1]))
     )
     ambient = tint_rgb(albedo, light.ambient)
     sun_x, sun_y, sun_z = light.sun_direction
-    sun_right = f32(sun_x * view.forward[1] - sun_y * view.forward[0])
-    sun_near = f32(-sun_x * view.forward[0] - sun_y * view.forward[1])
+    sun_right = f32(sun_x * camera.forward[1] - sun_y * camera.forward[0])
+    sun_near = f32(-sun_x * camera.forward[0] - sun_y * camera.forward[1])
     u_per_x, u_per_y = f32(-up_y * side / wide_px), f32(up_x * side / wide_px)
     v_per_x, v_per_y = f32(-up_x * side / tall_px), f32(-up_y * side / tall_px)
     limit = f32(side)
@@ -257,7 +255,7 @@ def _draw_tree(
                         add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
                         f32(1) / opacity,
                     )
-                    room = f32(1) - canvas.layer[3, y, x]
+                    room = f32(1) - canvas.layer[COVERAGE, y, x]
                     share = room if room * (f32(1) - opacity) < LEAFY_GAP else room * opacity
                     deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
 
@@ -270,7 +268,10 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
         for x in range(width):
             frame.haze_depth_m[row, x] = frame.depth_m[row, x]
         first, stop = take(canvas.layer_span, row, width)
-        shares, depths_m = canvas.layer[3, row, first:stop], canvas.layer[4, row, first:stop]
+        shares, depths_m = (
+            canvas.layer[COVERAGE, row, first:stop],
+            canvas.layer[DEPTH, row, first:stop],
+        )
         for channel in range(3):
             sums = canvas.layer[channel, row, first:stop]
             target = frame.radiance[channel, row, first:stop]
@@ -288,27 +289,27 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
 def _draw(
     frame: Frame,
     canvas: Canvas,
-    view: View,
+    camera: PackedCamera,
     models: Meshes,
     atlas: Array,
     solids: Array,
     trees: Array,
     order: Array,
-    finish: Finish,
+    illumination: Illumination,
     scratch: Array,
 ) -> None:
     for item in order:
         if item < len(solids):
-            _draw_solid(frame, canvas, view, models, solids[item], finish, scratch)
+            _draw_solid(frame, canvas, camera, models, solids[item], illumination, scratch)
         else:
-            _draw_tree(frame, canvas, view, atlas, trees[item - len(solids)], finish)
+            _draw_tree(frame, canvas, camera, atlas, trees[item - len(solids)], illumination)
     _flatten(frame, canvas)
 
 
 def draw_solids(
     frame: Frame,
     canvas: Canvas,
-    view: View,
+    camera: PackedCamera,
     models: Meshes,
     solids: Array,
     trees: Array,
@@ -316,11 +317,13 @@ def draw_solids(
     snow: float,
 ) -> None:
     places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
-    ranges_m = np.hypot(places_m[:, 0] - view.position_m[0], places_m[:, 1] - view.position_m[1])
+    ranges_m = np.hypot(
+        places_m[:, 0] - camera.position_m[0], places_m[:, 1] - camera.position_m[1]
+    )
     # Sixteen bits sort in linear time, and resolve a quarter of a metre.
     order = np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
-    finish = Finish(sky.light, sky.clouds, snow, 11.0 * sky.dark, 0.1 * sky.dark)
+    illumination = Illumination(sky.light, sky.clouds, snow, 11.0 * sky.dark, 0.1 * sky.dark)
     open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
     canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes
     scratch = np.empty((len(models.faces), 2))
-    _draw(frame, canvas, view, models, tree_atlas(), solids, trees, order, finish, scratch)
+    _draw(frame, canvas, camera, models, tree_atlas(), solids, trees, order, illumination, scratch)

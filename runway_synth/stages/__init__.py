@@ -1,1 +1,1 @@
-"""Sources of samples."""
+"""The steps that samples go through after their source."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array
+from runway_synth.core.types import Array
 
 # Runways are resampled to this width, so that scores and drift mean the same at any range.
 CLOSE_WIDTH_PX, SEARCH_WIDTH_PX = 72, 30

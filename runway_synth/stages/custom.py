@@ -1,66 +1,79 @@
 """Users' own stages, and Albumentations pipelines as stages."""
 
+import inspect
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from types import CodeType
 from typing import Any
 
 import numpy as np
 
-from runway_synth.checks import label_faults
+from runway_synth.core.random_streams import RandomStream
 from runway_synth.errors import RunwaySynthError
-from runway_synth.schema import Sample
-from runway_synth.seeding import Dice
-from runway_synth.stages.geometry import move_labels
+from runway_synth.labels.checks import label_faults
+from runway_synth.labels.relabelling import move_labels
+from runway_synth.labels.sample import Sample
+from runway_synth.recipe.recipe import Recipe
+from runway_synth.stages.stage import Rejected, Stage
 
-Stage = Callable[[Sample, np.random.Generator], Sample]
-
-
-def stage_name(stage: Stage) -> str:
-    return getattr(stage, "__name__", type(stage).__name__)
+StageFunction = Callable[[Sample, np.random.Generator], Sample | Rejected]
 
 
-def fingerprint(stages: Sequence[Stage]) -> str:
+def fingerprint(code: Sequence[Any]) -> str:
     """Changes with a stage's code or settings, but not with a pipeline's random state."""
     from datasets.fingerprint import Hasher  # Slow to import.
 
-    return str(Hasher.hash([repr(s) if isinstance(s, Albumented) else s for s in stages]))
+    return str(Hasher.hash([repr(s) if isinstance(s, Albumented) else s for s in code]))
 
 
-@dataclass(frozen=True)
-class Staged:
-    """Passes a sample through stages, each of which must leave the labels sound."""
+def methods_of(stage: Stage) -> list[CodeType]:
+    own = itertools.takewhile(lambda kind: kind is not Stage, type(stage).__mro__)
+    return [m.__code__ for kind in own for m in vars(kind).values() if inspect.isfunction(m)]
 
-    stages: Sequence[Stage] = ()
-    seed: int = 0
 
-    def __call__(self, sample: Sample) -> Sample:
-        for number, stage in enumerate(self.stages):
-            result = stage(sample, Dice(self.seed, sample.id, "stage", number).rng)
-            name = stage_name(stage)
-            if not isinstance(result, Sample) or (result.id, result.group) != (
-                sample.id,
-                sample.group,
-            ):
-                raise RunwaySynthError(
-                    f"stage {name} must return a Sample with the same id and group"
-                )
-            picture = result.picture
-            if not isinstance(picture, bytes) and (picture.dtype, picture.shape[2:]) != (
-                np.uint8,
-                (3,),
-            ):
-                raise RunwaySynthError(f"stage {name} must give a uint8 picture of shape (h, w, 3)")
-            if faults := label_faults(result):
-                raise RunwaySynthError(
-                    f"stage {name} left row {sample.id} with wrong labels: {faults[0]}"
-                )
-            sample = result.through({"name": name})
-        return sample
+class FunctionStage(Stage):
+    def __init__(self, function: StageFunction, number: int, recipe: Recipe) -> None:
+        super().__init__(getattr(function, "__name__", type(function).__name__), None, recipe)
+        self._function, self.stream = function, ("stage", number)
+        self.columns = getattr(function, "columns", ())
+
+    def __call__(self, sample: Sample, rng: RandomStream) -> Sample | Rejected:
+        return self._function(sample, rng)
+
+
+def checked(stage: Stage, parent: Sample, made: object) -> Sample | Rejected:
+    """What a user's stage gave, if that is sound, with the stage in its history."""
+    name = f"stage {stage.name}"
+    if isinstance(made, Rejected):
+        return made
+    if (
+        not isinstance(made, Sample)
+        or made.group != parent.group
+        or (made.id != parent.id and not stage.copies)
+    ):
+        raise RunwaySynthError(
+            f"{name} must return a Sample with the same id and group, or Rejected"
+        )
+    picture = made.picture
+    if not isinstance(picture, bytes) and (picture.dtype, picture.shape[2:]) != (np.uint8, (3,)):
+        raise RunwaySynthError(f"{name} must give a uint8 picture of shape (h, w, 3)")
+    if faults := label_faults(made):
+        raise RunwaySynthError(f"{name} left row {parent.id} with wrong labels: {faults[0]}")
+    return made.through({"name": stage.name}, own_columns=(*made.own_columns, *stage.columns))
 
 
 @dataclass(frozen=True)
 class Albumented:
-    """An `albumentations.Compose` as a stage. Labels follow flips, crops, turns and resizes."""
+    """An `albumentations.Compose` as a stage. Labels follow flips, crops, turns and resizes.
+
+    Args:
+        pipeline: The `Compose`. It may not bend the picture or mirror its borders.
+
+    Example:
+        flips = Albumented(albumentations.Compose([albumentations.HorizontalFlip()]))
+        runway_synth.build(out="flipped", stages=[flips])
+    """
 
     pipeline: Any
 

@@ -1,18 +1,23 @@
 """Decides whether a repainted picture still fits the labels of its template."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from runway_synth.jit import Array
-from runway_synth.polygons import box_overlaps
-from runway_synth.recipe_stages import FilterSettings
-from runway_synth.schema import SCORE_COLUMNS, Row, Sample
+from runway_synth.core.files import contents_digest
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import RUNWAY
+from runway_synth.errors import require
+from runway_synth.geometry.polygons import box_overlaps
+from runway_synth.labels.columns import SCORE_COLUMNS
+from runway_synth.labels.objects import pixels_of
+from runway_synth.labels.sample import Sample
 from runway_synth.stages.alignment import NARROWEST_PX, extra_runway_score, fit, width_px
-from runway_synth.stages.relabelling import pixels_of
-from runway_synth.vocabulary import RUNWAY
+from runway_synth.stages.stage import Rejected, Stage
 
 # Median grey levels, and the mean of fine detail as a share of the level.
 BRIGHTEST_NIGHT, DARKEST_DAY, MOST_DETAIL_IN_FOG = 70, 55, 0.018
@@ -80,21 +85,29 @@ def _detector_objects(sample: Sample, find: RunwayFinder, min_confidence: float)
     return None if (overlaps > 0).any(1).all() else "detector found another runway"
 
 
-@dataclass(frozen=True)
-class LabelFilter:
-    settings: FilterSettings
+class LabelFilter(Stage):
+    """Scores a sample against its templates. Stages with a model run one on all that it paints."""
+
+    uses, built_in, needs_templates = ("filter", "compute.device"), True, True
     find_runways: RunwayFinder | None = None
 
-    def __call__(self, sample: Sample, templates: Sequence[Array]) -> tuple[Sample, str | None]:
-        """The sample with its scores, and the reason to reject it if there is one."""
-        if sample.objects is None or not templates:
-            return sample, None
-        limits, scores = self.settings, measure(sample, templates)
+    def open(self) -> None:
+        if folder := self.recipe.filter.detector:
+            require("evaluate", "filter.detector")
+            from runway_synth.models.detector import Detector
+
+            self.find_runways = Detector.load(folder, self.recipe.compute.device).find_runways
+            self.fingerprints = {"filter.detector": contents_digest(Path(folder).expanduser())}
+
+    def __call__(self, sample: Sample, rng: RandomStream | None = None) -> Sample | Rejected:
+        if sample.objects is None or not sample.templates:
+            return sample
+        limits, scores = self.recipe.filter, measure(sample, sample.templates)
         if sample.marking_mask is None and sample.columns.get("origin") == "generated":
             scores["marking_score"] = None  # The model was never told where the paint is.
         sample = replace(sample, columns=sample.columns | scores)
         if not limits.enabled:
-            return sample, None
+            return sample
         # At dusk, lights take the place of a runway's edges, but its paint still shows.
         likeness = scores["edge_score"] and max(scores["edge_score"], scores["marking_score"] or 0)
         # Each rule is a reason, a score, and the range that the score must lie in.
@@ -107,7 +120,17 @@ class LabelFilter:
         )
         for reason, score, low, high in rules:
             if score is not None and not low <= score <= high:
-                return sample, reason
-        if self.find_runways:
-            return sample, _detector_objects(sample, self.find_runways, limits.min_confidence)
-        return sample, None
+                return Rejected(reason)
+        find = self.find_runways
+        objection = find and _detector_objects(sample, find, limits.min_confidence)
+        return Rejected(objection) if objection else sample
+
+
+class FilteredStage(Stage):
+    """One whose painter's work must pass the label filter."""
+
+    built_in = True
+
+    def open(self) -> None:
+        self.judge = label_filter = LabelFilter("label_filter", None, self.recipe)
+        self.fingerprints, self.retries = label_filter.fingerprints, self.recipe.filter.retries

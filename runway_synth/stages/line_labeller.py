@@ -1,18 +1,22 @@
 """Labels the paint in taxiing video: the steps of ALINA, with its region and colour found."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
+from pydantic import model_validator
 
+from runway_synth.core.files import contents_digest
+from runway_synth.core.random_streams import RandomStream, digest
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import Marking
 from runway_synth.errors import RunwaySynthError, require
-from runway_synth.horizon import find_horizon
-from runway_synth.jit import Array
-from runway_synth.recipe_stages import LineLabellerSettings
-from runway_synth.schema import Sample
-from runway_synth.vocabulary import Marking
+from runway_synth.labels.sample import Sample
+from runway_synth.models.horizon import find_horizon
+from runway_synth.recipe.values import Section
+from runway_synth.stages.stage import Stage
 
 # The bird's-eye view, in camera heights: how far it reaches to each side, and its resolution.
 REACH, COLUMNS_PER_HEIGHT, ROWS = 14, 20, 160
@@ -22,14 +26,19 @@ SURROUND = 31  # The side of the square, in its cells, that paint is compared wi
 BRIGHT_SIDE, NO_EDGE, DARK_SIDE, SURE = 0.3, 0.45, 0.9, 0.7
 LEAST_CONTRAST, LEAST_EDGE = 0.06, 0.1
 PAINT = {"yellow": Marking.YELLOW_PAINT, "white": Marking.WHITE_PAINT}
-_YELLOW = (
-    Marking.TAXIWAY_LINE,
-    Marking.TAXIWAY_EDGE,
-    Marking.HOLDING_POSITION,
-    Marking.CHEVRON,
-    Marking.YELLOW_PAINT,
-)
-MARKINGS = {"yellow": _YELLOW, "white": tuple(m for m in Marking if m and m not in _YELLOW)}
+
+
+class LineLabellerSettings(Section):
+    paths = ("finder", "classifier")
+    finder: str
+    classifier: str | None = None
+    colour: Literal["yellow", "white"] | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_choose(self) -> Self:
+        if (self.classifier is None) == (self.colour is None):
+            raise ValueError("give either a classifier or a colour")
+        return self
 
 
 def _surroundings(region: Array, drops: Array) -> Array:
@@ -90,8 +99,8 @@ def find_paint(image: Array, likelihood: Array, colour: str) -> Array:
 @cache
 def _models(settings: LineLabellerSettings, contents: str) -> tuple[Any, Any]:
     require("evaluate", "line_labeller")
-    from runway_synth.networks.classifier import Classifier
-    from runway_synth.networks.paint_finder import PaintFinder
+    from runway_synth.models.classifier import Classifier
+    from runway_synth.models.paint_finder import PaintFinder
 
     classifier = Classifier.load(settings.classifier, "cpu") if settings.classifier else None
     if classifier and classifier.column != "view":
@@ -99,15 +108,20 @@ def _models(settings: LineLabellerSettings, contents: str) -> tuple[Any, Any]:
     return PaintFinder.load(settings.finder), classifier
 
 
-@dataclass(frozen=True)
-class LineLabeller:
-    settings: LineLabellerSettings
-    contents: str = ""  # A digest of the models, so that retrained ones are loaded anew.
+class LineLabeller(Stage):
+    Settings, built_in = LineLabellerSettings, True
 
-    def __post_init__(self) -> None:
+    def open(self) -> None:
+        self.fingerprints = {
+            f"line_labeller.{name}": contents_digest(Path(folder).expanduser())
+            for name in self.settings.paths
+            if (folder := getattr(self.settings, name))
+        }
+        # Part of the cache's key, so that retrained models are loaded anew.
+        self.contents = digest(list(self.fingerprints.values()))[:16]
         _models(self.settings, self.contents)
 
-    def __call__(self, sample: Sample) -> Sample:
+    def __call__(self, sample: Sample, rng: RandomStream) -> Sample:
         image, colour, columns = sample.image, self.settings.colour, sample.columns
         finder, classifier = _models(self.settings, self.contents)
         if colour is None:

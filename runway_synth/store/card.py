@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
-from runway_synth.seeding import digest
-from runway_synth.store.columns import features
+from runway_synth.core.random_streams import digest
+from runway_synth.labels.features import Feature
 from runway_synth.store.manifest import COUNTED, PICTURE, REJECTED, Manifest, Split
+from runway_synth.store.schema import declared
 
 _FOOTER = "<!-- runway-synth card {}. Builds rewrite the text above and keep any notes below. -->\n"
 _FOOTER_PATTERN = re.compile(re.escape(_FOOTER).replace(r"\{\}", "([0-9a-f]+)"))
@@ -25,6 +26,20 @@ def _plain(text: str) -> str:
 def _table(rows: list[list[Any]]) -> str:
     rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
+
+
+def _in_yaml(feature: Feature) -> dict[str, Any]:
+    """A feature as dataset cards write it."""
+    match feature.get("_type"):
+        case "Value":
+            return {"dtype": feature["dtype"]}
+        case "Image":
+            return {"dtype": "image"}
+        case "ClassLabel":
+            return {"class_label": {"names": dict(enumerate(feature["names"]))}}
+        case "List":
+            return {"list": _in_yaml(feature["feature"])}
+    return {"struct": [{"name": name} | _in_yaml(member) for name, member in feature.items()]}
 
 
 def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[str, Any]:
@@ -44,9 +59,13 @@ def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[st
         for name, split in splits.items()
     ]
     entry = {"config_name": name, "description": f"contents {contents[:16]}", "data_files": files}
-    if len({shard.format_version for split in splits.values() for shard in split.shards}) > 1:
-        # Told the newest columns, `datasets` fills in nulls for those that older shards lack.
-        entry["features"] = features()._to_yaml_list()
+    own = {name: kind for s in splits.values() for name, kind in s.origin.columns.items()}
+    schemas = {
+        (shard.format_version, *s.origin.columns) for s in splits.values() for shard in s.shards
+    }
+    if len(schemas) > 1:
+        # Told every column, `datasets` fills in nulls for those that some shards lack.
+        entry["features"] = _in_yaml(declared(own))["struct"]
     return entry | ({"default": True} if default else {})
 
 
@@ -81,9 +100,7 @@ def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
             for name, members in manifest.configs.items()
         ],
     }
-    repainted = any(
-        s.origin.recipe.get("diffusion") or s.origin.recipe.get("model") for s in splits
-    )
+    repainted = any(s.origin.inputs.keys() & {"models", "model", "model.path"} for s in splits)
     if repainted:
         metadata["license"] = "other"
     licence = (

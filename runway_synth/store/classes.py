@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
+from runway_synth.core.vocabulary import CATEGORIES, DEBRIS_CLASSES
 from runway_synth.errors import RunwaySynthError
 from runway_synth.store.manifest import Split
 from runway_synth.store.shards import open_shard
-from runway_synth.vocabulary import CATEGORIES, DEBRIS_CLASSES
 
 ALL_OF_FOD_A = "fod-a"
 

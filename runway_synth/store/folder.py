@@ -10,12 +10,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from runway_synth.core.files import replacing, write_file
+from runway_synth.core.outcomes import Outcome, Tally
+from runway_synth.core.random_streams import digest
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
-from runway_synth.outcomes import Outcome, Tally
-from runway_synth.schema import Row
-from runway_synth.seeding import digest
 from runway_synth.store.card import card_text, users_part
-from runway_synth.store.files import replacing, write_file
 from runway_synth.store.manifest import (
     CARD,
     MANIFEST,
@@ -27,8 +27,7 @@ from runway_synth.store.manifest import (
     Split,
     check_splits,
 )
-from runway_synth.store.shards import StoredRows, write_shard
-from runway_synth.store.sheet import card_picture
+from runway_synth.store.shards import StoredRows, card_picture, write_shard
 
 
 @dataclass(frozen=True)
@@ -155,9 +154,9 @@ class DatasetFolder:
                 needed.append(path)
         return needed
 
-    def stage(self, path: str, outcomes: Iterable[Outcome[Row]]) -> None:
+    def stage(self, path: str, outcomes: Iterable[Outcome[Row]], origin: Origin) -> None:
         tally = Tally()
-        shard = write_shard(tally.keep(outcomes), self._staged / path, path)
+        shard = write_shard(tally.keep(outcomes), self._staged / path, path, origin.columns)
         shard.dropped = tally.dropped
         if tally.rejections:
             shard.counts[REJECTED] = dict(sorted(tally.rejections.items()))

@@ -136,7 +136,17 @@ def publish(
     """Verify a dataset and add its splits to a Hub repo, in one commit.
 
     Shards are uploaded before that commit, and the Hub remembers them, so a second try sends only
-    the rest. Without a token, a dry run lists the files as for an empty repo.
+    the rest.
+
+    Args:
+        folder: The dataset's folder.
+        repo_id: NAMESPACE/NAME.
+        public: Let anyone see it.
+        dry_run: Only list the files. Without a token, it lists them as for an empty repo.
+        overwrite: Replace what is there, if it was made otherwise.
+
+    Example:
+        runway_synth.publish("my-set", "me/runways", dry_run=True)
     """
     folder, api = Path(folder), HfApi()
     if not _REPO_ID.fullmatch(repo_id) or re.search(r"--|\.\.|[.-]$", repo_id):

@@ -8,13 +8,14 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from runway_synth.core.files import checksum
+from runway_synth.core.random_streams import digest
 from runway_synth.errors import RunwaySynthError
-from runway_synth.recipe import ConfigName, SplitName
-from runway_synth.recipe_files import PATH_SETTINGS, explain
-from runway_synth.seeding import digest
-from runway_synth.store.files import checksum
+from runway_synth.labels.columns import FORMAT_VERSION
+from runway_synth.labels.features import Feature
+from runway_synth.recipe.recipe import ConfigName, SplitName
+from runway_synth.recipe.values import dotted, explain
 
-FORMAT_VERSION = 2
 MANIFEST, CARD, PICTURE = "manifest.json", "README.md", "runway-synth.jpg"
 MAX_SPLITS = 30  # The Hub viewer's limit for one config.
 COUNTED = ("weather", "lighting", "background", "occlusion", "origin")
@@ -54,6 +55,7 @@ class Origin(BaseModel):
     imported: bool = False  # Whether the pixels are, or derive from, someone else's.
     credits: list[str] = []
     groups: list[str] = []  # Those that might also turn up in another split.
+    columns: dict[str, Feature] = {}  # Those that users' stages added.
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -61,14 +63,13 @@ class Origin(BaseModel):
         flat = {"generator": self.generator} | {
             f"contents of {key}": value for key, value in self.inputs.items()
         }
-        for key, value in self.recipe.items():
-            flat |= (
-                {f"{key}.{k}": v for k, v in value.items()}
-                if isinstance(value, dict)
-                else {key: value}
-            )
-        ignored = ("splits.", "shard_rows", "compute.", *PATH_SETTINGS)
-        return {key: value for key, value in flat.items() if not key.startswith(ignored)}
+        # A file counts by its contents, not by its name.
+        return flat | {
+            key: value
+            for key, value in dotted(self.recipe).items()
+            if key == "stages" or key not in self.inputs
+            if not key.startswith(("splits.", "shard_rows", "compute."))
+        }
 
     @property
     def identity(self) -> str:
@@ -170,3 +171,10 @@ def check_splits(origins: dict[tuple[str, str], Origin]) -> None:
         raise RunwaySynthError(
             f"a config holds at most {MAX_SPLITS} splits; give the rest another --name"
         )
+    kinds: dict[tuple[str, str], Feature] = {}
+    for (config, _), origin in origins.items():
+        for column, kind in origin.columns.items():
+            if kinds.setdefault((config, column), kind) != kind:
+                raise RunwaySynthError(
+                    f"column '{column}' would have two types in config '{config}'"
+                )

@@ -7,7 +7,7 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from runway_synth.schema import Row
+from runway_synth.core.types import Row
 from runway_synth.store.shards import StoredRows
 
 REVIEW = "review.jsonl"

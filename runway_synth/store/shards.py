@@ -3,45 +3,50 @@
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from runway_synth.core.files import checksum, replacing
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
-from runway_synth.schema import PICTURE_COLUMNS, Row, upgraded
-from runway_synth.store.columns import arrow_schema
-from runway_synth.store.files import checksum, replacing
-from runway_synth.store.manifest import COUNTED, FORMAT_VERSION, Shard
+from runway_synth.labels.columns import FORMAT_VERSION, PICTURE_COLUMNS, from_row, upgraded
+from runway_synth.labels.drawing import contact_sheet
+from runway_synth.labels.encoding import Encoding
+from runway_synth.labels.features import Feature
+from runway_synth.store.manifest import COUNTED, Shard
+from runway_synth.store.schema import arrow_schema
 
 # The viewer, streams and `browse` read whole row groups, so they stay small at any image size.
 GROUP_ROWS, GROUP_BYTES = 50, 8 << 20
 
 
-def tables(rows: Iterable[Row]) -> Iterator[pa.Table]:
+def tables(rows: Iterable[Row], schema: pa.Schema) -> Iterator[pa.Table]:
     batch, size_bytes = [], 0
     for row in rows:
         batch.append(row)
         size_bytes += sum(len(row[name]["bytes"]) for name in PICTURE_COLUMNS if row[name])
         if len(batch) == GROUP_ROWS or size_bytes >= GROUP_BYTES:
-            yield pa.Table.from_pylist(batch, arrow_schema())
+            yield pa.Table.from_pylist(batch, schema)
             batch, size_bytes = [], 0
     if batch:
-        yield pa.Table.from_pylist(batch, arrow_schema())
+        yield pa.Table.from_pylist(batch, schema)
 
 
-def write_shard(rows: Iterable[Row], file: Path, final_path: str) -> Shard:
+def write_shard(
+    rows: Iterable[Row], file: Path, final_path: str, own: Mapping[str, Feature] | None = None
+) -> Shard:
+    schema = arrow_schema(own or {})
     counts: dict[str, Counter[str]] = {column: Counter() for column in COUNTED}
     total = 0
     with (
         replacing(file) as sink,
-        pq.ParquetWriter(
-            sink, arrow_schema(), use_dictionary=False, write_page_index=True
-        ) as writer,
+        pq.ParquetWriter(sink, schema, use_dictionary=False, write_page_index=True) as writer,
     ):
-        for table in tables(rows):
+        for table in tables(rows, schema):
             writer.write_table(table)
             total += len(table)
             for column, counter in counts.items():
@@ -112,3 +117,10 @@ class StoredRows:
     def columns(self, names: list[str]) -> pa.Table:
         tables = [open_shard(path).read(names) for path, _ in self._files]
         return pa.concat_tables(tables, promote_options="default")
+
+
+def card_picture(rows: StoredRows) -> bytes:
+    picks = range(0, len(rows), max(1, len(rows) // 9))[:9]
+    return Encoding().image(
+        contact_sheet((from_row(rows[n]) for n in picks), columns=3, tile_px=420)
+    )

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from tqdm.auto import tqdm
 
-from runway_synth.checks import label_faults
 from runway_synth.core.thumbnails import SIDE_PX, Thumbnails, find_copies, rows_by, thumbnail
+from runway_synth.core.types import Array
+from runway_synth.core.workers import mapped
 from runway_synth.errors import RunwaySynthError, listed
-from runway_synth.jit import Array
-from runway_synth.schema import Sample
+from runway_synth.labels.checks import label_faults
+from runway_synth.labels.columns import from_row
 from runway_synth.store.card import card_text
-from runway_synth.store.columns import arrow_schema
-from runway_synth.store.manifest import CARD, Manifest, Shard
+from runway_synth.store.manifest import CARD, Manifest, Origin, Shard
+from runway_synth.store.schema import arrow_schema
 from runway_synth.store.shards import open_shard, read_rows
-from runway_synth.workers import mapped
 
 
 @dataclass
@@ -30,13 +30,14 @@ class _Findings:
     thumbnails: list[Array | None] = field(default_factory=list)
 
 
-def _inspect(folder: Path, task: tuple[Shard, bool]) -> _Findings:
-    shard, imported = task
+def _inspect(folder: Path, task: tuple[Shard, Origin]) -> _Findings:
+    shard, origin = task
+    imported = "import" in origin.recipe
     path, found = folder / shard.path, _Findings()
     if not shard.matches(path):
         state = "fails its checksum" if path.exists() else "is missing"
         return _Findings([f"{shard.path} {state}; the command that built it remakes it"])
-    if not open_shard(path).schema_arrow.equals(arrow_schema(shard.format_version)):
+    if not open_shard(path).schema_arrow.equals(arrow_schema(origin.columns, shard.format_version)):
         return _Findings([f"{shard.path} doesn't have the columns of the schema"])
     for row in read_rows(path):
         found.ids.append(row["id"])
@@ -44,7 +45,7 @@ def _inspect(folder: Path, task: tuple[Shard, bool]) -> _Findings:
         found.checksums.append(hashlib.sha256(row["image"]["bytes"]).hexdigest())
         found.thumbnails.append(None)
         try:
-            sample = Sample.from_row(row)
+            sample = from_row(row)
             image = sample.image
             faults = label_faults(sample) if image.ndim == 3 else ["its image doesn't decode"]
             # Rendered rows are compared by their bytes alone: two in fog may well look alike.
@@ -114,11 +115,19 @@ def _copy_faults(places: list[tuple[str, _Findings]]) -> list[str]:
 
 
 def verify(folder: str | Path, workers: int | None = None) -> int:
-    """Return the number of rows, or raise an error that lists what is wrong."""
+    """Return the number of rows, or raise an error that lists what is wrong.
+
+    Args:
+        folder: The dataset's folder.
+        workers: Processes to use; by default, one for each core.
+
+    Example:
+        rows = runway_synth.verify("my-set")
+    """
     folder = Path(folder)
     manifest = Manifest.of(folder)
     places = [
-        (config, name, (shard, "import" in split.origin.recipe))
+        (config, name, (shard, split.origin))
         for config, name, split in manifest.splits()
         for shard in split.shards
     ]

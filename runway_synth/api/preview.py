@@ -1,0 +1,137 @@
+"""Writes pictures for people: contact sheets, landings as video, and single rows."""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from PIL import Image
+from tqdm.auto import tqdm
+
+from runway_synth.core.files import replacing
+from runway_synth.core.types import Array, Row
+from runway_synth.core.workers import mapped
+from runway_synth.errors import RunwaySynthError
+from runway_synth.labels.columns import PICTURE_COLUMNS, from_row
+from runway_synth.labels.drawing import OVERLAYS, annotated, contact_sheet
+from runway_synth.labels.sample import Sample
+from runway_synth.pipeline.pipeline import pipeline_for, split_names
+from runway_synth.recipe.loading import built_in_names, load_recipe
+from runway_synth.store.manifest import MANIFEST, Manifest
+from runway_synth.store.shards import StoredRows
+
+STILLS, FILMS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}, (".mp4", ".gif")
+GIF_WIDTH_PX, MAX_GIF_FRAMES = 480, 1000
+
+
+def _open(
+    source: str,
+    config: str | None,
+    split: str | None,
+    overrides: Mapping[str, Any],
+    fields: dict[str, Any],
+) -> tuple[Callable[[Iterable[int]], Iterator[Sample]], int | None, dict[str, Any]]:
+    """A way to get samples, how many there are if that is limited, and their recipe."""
+    folder = Path(source)
+    if (folder / MANIFEST).exists() or (folder.is_dir() and source not in built_in_names()):
+        if overrides or any(value is not None for value in fields.values()):
+            raise RunwaySynthError("--set, --size and --seed change a recipe, not a stored dataset")
+        stored = next(iter(Manifest.of(folder).select(config, split).values()))
+        rows = StoredRows(folder, stored.shards)
+        return (
+            lambda picks: (from_row(rows[n]) for n in picks),
+            len(rows),
+            stored.origin.recipe,
+        )
+    recipe = load_recipe(source, overrides, **fields)
+    split = split or split_names(recipe)[0]
+    job = pipeline_for(recipe, split)
+    return job.samples, job.rows if recipe.source.path else None, job.origin.recipe
+
+
+def _write_film(pictures: Iterator[Array], out: Path, frames_per_s: float) -> None:
+    with replacing(out) as file:
+        if out.suffix.lower() == ".gif":
+            frames = (
+                Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE)
+                for picture in pictures
+            )
+            next(frames).save(
+                file,
+                "GIF",
+                save_all=True,
+                append_images=frames,
+                duration=1000 / frames_per_s,
+                loop=0,
+            )
+            return
+        with av.open(file, "w", "mp4") as container:
+            video = container.add_stream("libx264", Fraction(frames_per_s).limit_denominator(1000))
+            for number, picture in enumerate(pictures):
+                if number == 0:  # H.264 wants even sides.
+                    video.height, video.width = (side - side % 2 for side in picture.shape[:2])
+                container.mux(video.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            container.mux(video.encode())
+
+
+def write_preview(
+    source: str,
+    out: Path,
+    rows: int,
+    config: str | None,
+    split: str | None,
+    overlays: Collection[str],
+    overrides: Mapping[str, Any],
+    **fields: Any,
+) -> None:
+    suffix = out.suffix.lower()
+    if suffix not in (*STILLS, *FILMS):
+        raise RunwaySynthError(
+            f"--out must end in {', '.join([*STILLS, *FILMS])}, not '{out.name}'"
+        )
+    if unknown := set(overlays) - set(OVERLAYS):
+        raise RunwaySynthError(f"overlay '{min(unknown)}' is not one of {', '.join(OVERLAYS)}")
+    samples, available, recipe = _open(source, config, split, overrides, fields)
+    sequence = recipe.get("sequence")
+    if suffix in STILLS:
+        span = sequence["frames"] if sequence else rows
+        span = min(span, available or span)
+        picks = sorted({n * span // min(rows, span) for n in range(min(rows, span))})
+        sheet = contact_sheet(samples(picks), overlays=overlays)
+        with replacing(out) as file:
+            Image.fromarray(sheet).save(file, STILLS[suffix], quality=90)
+        return
+    if not sequence:
+        raise RunwaySynthError(f"{source} holds single frames; a video needs the sequences recipe")
+    frames = min(sequence["frames"], available or sequence["frames"])
+    if suffix == ".gif" and frames > MAX_GIF_FRAMES:
+        raise RunwaySynthError(f"a GIF holds at most {MAX_GIF_FRAMES:,} frames here; write an .mp4")
+    width_px = next(samples([0])).size_wh[0]
+    width_px = min(width_px, GIF_WIDTH_PX) if suffix == ".gif" else width_px
+    with mapped(
+        lambda index: annotated(next(samples([index])), width_px, overlays), range(frames), None
+    ) as pictures:
+        _write_film(
+            iter(tqdm(pictures, total=frames, unit="frame")),
+            out,
+            sequence["frames"] / sequence["duration_s"],
+        )
+
+
+def write_row(row: Row, out: Path) -> list[Path]:
+    """Save a decoded row as its image, with its masks and its other columns beside it."""
+    if out.suffix.lower() not in STILLS:
+        raise RunwaySynthError(f"--out must end in {', '.join(STILLS)}, not '{out.name}'")
+    paths = {"image": out, "depth": out.with_suffix(".depth.tiff")}
+    paths |= {name: out.with_suffix(f".{name}.png") for name in ("mask", "marking_mask")}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    for name, path in paths.items():
+        if row[name]:
+            row[name].save(path, quality=95) if name == "image" else row[name].save(path)
+    labels = out.with_suffix(".json")
+    labels.write_text(
+        json.dumps({name: row[name] for name in row if name not in PICTURE_COLUMNS}, indent=1)
+    )
+    return [path for name, path in paths.items() if row[name]] + [labels]

@@ -1,0 +1,1 @@
+"""Lenses, cameras and polygons."""

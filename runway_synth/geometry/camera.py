@@ -1,0 +1,162 @@
+"""A lens at a place in the world, whose axes are east, north and up, in metres."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.scalars import f32, mix
+from runway_synth.core.types import Array, Row, Size
+from runway_synth.geometry.lenses import Lens, PackedLens
+
+NEAR_M = 0.05
+# Rays are solved for this many points across the frame, and interpolated between them.
+SOLVED_RAYS = 128
+_STORED = ("intrinsics", "distortion", "rotation", "translation_m")
+
+
+class PackedCamera(NamedTuple):
+    """A camera in the form that kernels take."""
+
+    position_m: tuple[float, float, float]
+    right: tuple[float, float, float]
+    down: tuple[float, float, float]
+    forward: tuple[float, float, float]
+    lens: PackedLens
+    focal_px: float  # For choosing how much detail to draw.
+    size_wh: tuple[int, int]
+    reach: tuple[float, float]  # Largest |x / z| and |y / z| in the frame, with a margin.
+
+
+@dataclass(frozen=True)
+class Camera:
+    lens: Lens
+    rotation: Array
+    translation_m: Array
+
+    @classmethod
+    def looking(
+        cls, position_m: Array, attitude_deg: tuple[float, float, float], lens: Lens
+    ) -> "Camera":
+        """A camera at (heading, pitch up, roll right)."""
+        heading, pitch, roll = np.radians(attitude_deg)
+        level = np.array([math.sin(heading), math.cos(heading), 0.0])
+        forward = level * math.cos(pitch) + [0, 0, math.sin(pitch)]
+        right = np.array([level[1], -level[0], 0.0])
+        down = level * math.sin(pitch) - [0, 0, math.cos(pitch)]
+        cos, sin = math.cos(roll), math.sin(roll)
+        rotation = np.array([cos * right + sin * down, cos * down - sin * right, forward])
+        return cls(lens, rotation, -rotation @ position_m)
+
+    @classmethod
+    def from_row(cls, stored: Row, size_wh: Size) -> "Camera":
+        intrinsics, distortion, *pose = (np.array(stored[name]) for name in _STORED)
+        return cls(Lens(size_wh, intrinsics, distortion), *pose)
+
+    def to_row(self) -> Row:
+        parts = self.lens.intrinsics, self.lens.distortion, self.rotation, self.translation_m
+        return {name: part.tolist() for name, part in zip(_STORED, parts, strict=True)}
+
+    @property
+    def size_wh(self) -> Size:
+        return self.lens.size_wh
+
+    @property
+    def intrinsics(self) -> Array:
+        return self.lens.intrinsics
+
+    @property
+    def distortion(self) -> Array:
+        return self.lens.distortion
+
+    @property
+    def position_m(self) -> Array:
+        return -self.rotation.T @ self.translation_m
+
+    @property
+    def attitude_deg(self) -> tuple[float, float, float]:
+        """Heading from north, pitch up and roll right."""
+        right, down, forward = self.rotation
+        heading, pitch = math.atan2(*forward[:2]), math.atan2(forward[2], math.hypot(*forward[:2]))
+        roll = math.atan2(-right[2], -down[2])
+        return math.degrees(heading) % 360, math.degrees(pitch), math.degrees(roll)
+
+    def depth_m(self, points_m: Array) -> Array:
+        return points_m @ self.rotation[2] + self.translation_m[2]
+
+    def project(self, points_m: Array) -> Array:
+        """Pixels of (n, 3) world points; NaN for those behind the camera."""
+        return self.lens.project(points_m @ self.rotation.T + self.translation_m)
+
+    @cached_property
+    def packed(self) -> PackedCamera:
+        right, down, forward = (tuple(axis) for axis in self.rotation.tolist())
+        lens, reach = self.lens.packed, np.abs(self.lens.border[:, :2]).max(0) * 1.02
+        position_m = tuple(self.position_m.tolist())
+        return PackedCamera(
+            position_m,
+            right,
+            down,
+            forward,
+            lens,
+            lens.focal_px[0],
+            self.size_wh,
+            tuple(reach.tolist()),
+        )
+
+    @cached_property
+    def _solved_rays(self) -> Array:
+        """(3, rows, columns), with a margin of one cell. Without distortion, few will do."""
+        width, height = self.size_wh
+        columns = min(SOLVED_RAYS, width) if self.lens.packed.distorts else 1
+        rays = self.lens.rays((columns, math.ceil(columns * height / width)), 1) @ self.rotation
+        return np.ascontiguousarray(rays.transpose(2, 0, 1), np.float32)
+
+    def rays(self, out: Array) -> Array:
+        """Fill (3, h, w) with world directions, scaled so that point = position + depth * ray.
+
+        A smaller `out` covers the same frame more coarsely.
+        """
+        solved = self._solved_rays
+        _interpolate(solved, np.empty((solved.shape[1], out.shape[2]), np.float32), out)
+        return out
+
+
+@kernel
+def _interpolate(solved: Array, wide: Array, out: Array) -> None:
+    (_, rows, columns), (_, height, width) = solved.shape, out.shape
+    for axis in range(3):
+        for x in range(width):
+            place = (x + 0.5) * (columns - 2) / width + 0.5
+            left, across = int(place), f32(place % 1)
+            for row in range(rows):
+                wide[row, x] = mix(solved[axis, row, left], solved[axis, row, left + 1], across)
+        for y in range(height):
+            place = (y + 0.5) * (rows - 2) / height + 0.5
+            above, below, line = wide[int(place)], wide[int(place) + 1], out[axis, y]
+            down = f32(place % 1)
+            for x in range(width):
+                line[x] = mix(above[x], below[x], down)
+
+
+@inline
+def to_camera(camera: PackedCamera, x: float, y: float, z: float) -> tuple[float, float, float]:
+    x, y, z = x - camera.position_m[0], y - camera.position_m[1], z - camera.position_m[2]
+    return (
+        x * camera.right[0] + y * camera.right[1] + z * camera.right[2],
+        x * camera.down[0] + y * camera.down[1] + z * camera.down[2],
+        x * camera.forward[0] + y * camera.forward[1] + z * camera.forward[2],
+    )
+
+
+@inline
+def sphere_in_view(camera: PackedCamera, x: float, y: float, z: float, radius_m: float) -> bool:
+    """False only if a sphere lies wholly outside the frame."""
+    right, down, depth = to_camera(camera, x, y, z)
+    wide, tall = camera.reach
+    inside_x = abs(right) - depth * wide < radius_m * (1 + 0.5 * wide * wide)
+    inside_y = abs(down) - depth * tall < radius_m * (1 + 0.5 * tall * tall)
+    return inside_x and inside_y and depth > -radius_m

@@ -1,0 +1,1 @@
+"""A sample and its columns: storing, warping, hiding, checking and drawing labels."""

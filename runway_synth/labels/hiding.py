@@ -1,0 +1,88 @@
+"""How each kind of label changes when some of its picture can no longer be seen."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import RUNWAY, Marking
+from runway_synth.geometry.polygons import resampled
+from runway_synth.labels.objects import ObjectLabel, PaintedLine, RunwayLabel, pixels_around
+from runway_synth.labels.sample import Sample
+
+
+@dataclass(frozen=True)
+class Hiding:
+    """The pixels of a sample that are covered, or lost in fog or darkness."""
+
+    sample: Sample
+    where: Array
+    depth_m: float | None = None  # Of what covers them, if it is solid.
+
+    def covers(self, points: Any) -> Array:
+        """For each of (n, 2) points. One outside the frame counts as at its edge."""
+        last = np.subtract(self.sample.size_wh, 1)
+        columns, rows = np.nan_to_num(points).clip(0, last).astype(int).T
+        return np.asarray(self.where[rows, columns])
+
+    def ids(self, plane: Array) -> Array:
+        return np.asarray(plane * ~self.where)
+
+
+def hidden_depth(depth_m: Array, hiding: Hiding) -> Array:
+    if hiding.depth_m is None:
+        return depth_m
+    return np.where(hiding.where, np.float32(hiding.depth_m), depth_m)
+
+
+def _rest_of(label: ObjectLabel, hiding: Hiding) -> ObjectLabel | None:
+    (rows, columns), pixels = pixels_around(label)
+    covered = hiding.where[rows, columns]
+    if not (pixels & covered).any():
+        return label
+    corner_px = columns.start, rows.start
+    rest = ObjectLabel.from_mask(label.category, pixels & ~covered, label.runway, corner_px)
+    return rest and replace(rest, kind=label.kind, polygons=label.polygons and rest.polygons)
+
+
+def hidden_objects(objects: list[ObjectLabel], hiding: Hiding) -> list[ObjectLabel]:
+    return [rest for label in objects if (rest := _rest_of(label, hiding))]
+
+
+def hidden_runways(runways: list[RunwayLabel], hiding: Hiding) -> list[RunwayLabel]:
+    runways = [
+        replace(r, corners_visible=(r.corners_visible & ~hiding.covers(r.corners)).tolist())
+        if r.corners is not None and r.corners_visible
+        else r
+        for r in runways
+    ]
+    for label in hiding.sample.objects or ():
+        if label.category == RUNWAY and label.runway is not None:
+            window, pixels = pixels_around(label)
+            if covered := np.count_nonzero(pixels & hiding.where[window]):
+                share = float(1 - covered / np.count_nonzero(pixels))
+                runways[label.runway] = replace(runways[label.runway], visible_fraction=share)
+    return runways
+
+
+def lines_that_show(lines: list[PaintedLine], marking_mask: Array) -> list[PaintedLine]:
+    """A line runs on behind what hides part of it, but one that is hidden whole is left out."""
+
+    def shows(marking: str, points: Array) -> bool:
+        probes = np.concatenate([points, (points[1:] + points[:-1]) / 2])
+        columns, rows = np.minimum(probes, np.subtract(marking_mask.shape[::-1], 1)).astype(int).T
+        return bool((marking_mask[rows, columns] == Marking[marking.upper()].value).any())
+
+    return [line for line in lines if shows(*line)]
+
+
+def hidden_lines(lines: list[PaintedLine], hiding: Hiding) -> list[PaintedLine]:
+    """Tried at many points, since a stored line keeps only its bends."""
+    return [
+        line
+        for line in lines
+        if not hiding.covers(
+            resampled(line.points, range(len(line.points)), np.arange(0, len(line.points), 0.05))
+        ).all()
+    ]

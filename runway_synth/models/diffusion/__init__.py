@@ -1,0 +1,1 @@
+"""Published diffusion models: their settings, prompts and pipelines."""

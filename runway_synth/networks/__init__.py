@@ -1,1 +1,0 @@
-"""Small networks, and how they are saved and run."""

@@ -1,0 +1,1 @@
+"""Runs a recipe's source and stages, across workers and ranks."""

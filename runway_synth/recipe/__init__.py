@@ -1,0 +1,1 @@
+"""Recipes: their settings, and how they are found and checked."""

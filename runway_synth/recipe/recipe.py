@@ -1,0 +1,322 @@
+"""Validated settings. A setting left at None is drawn to suit the rest of the scene."""
+
+import itertools
+import math
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, InstanceOf, field_validator, model_validator
+
+from runway_synth.core.types import Row
+from runway_synth.core.vocabulary import BACKGROUNDS, LIGHTINGS, SEASONS, SURFACE_STATES, WEATHERS
+from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe.model_runs import Compute, FilterSettings, TemplateSettings
+from runway_synth.recipe.parts import APPROACH, STAGES, VIEWS, Part, listed_stages
+from runway_synth.recipe.values import (
+    Choice,
+    Number,
+    Section,
+    Share,
+    among,
+    as_weights,
+    restricted,
+    within,
+)
+
+MIN_SIDE_PX, MAX_SIDE_PX, MAX_PIXELS, MAX_ASPECT = 32, 8192, 4096 * 3072, 4
+MAX_ROWS = 10_000_000
+MAX_SWEEP = 1000
+USUAL_SPLITS = {"train": 1000, "validation": 100, "test": 100}
+SUN_ELEVATIONS_DEG = {"day": (6, 90.001), "dawn": (-6, 6), "dusk": (-6, 6), "night": (-90, -6)}
+
+
+def check_split_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_]{1,64}", name) or name.lower() == "all":
+        raise RunwaySynthError(
+            f"'{name}' can't name a split: use up to 64 letters, digits and underscores, not 'all'"
+        )
+    return name
+
+
+def check_config_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+        raise RunwaySynthError(
+            f"'{name}' can't be a name: use up to 64 letters, digits, '_' and '-'"
+        )
+    return name
+
+
+SplitName = Annotated[str, AfterValidator(check_split_name)]
+ConfigName = Annotated[str, AfterValidator(check_config_name)]
+
+
+class Output(Section):
+    image_format: Literal["jpeg", "png"] = "jpeg"
+    jpeg_quality: int = Field(default=90, ge=1, le=100)
+    depth: bool = False
+
+    def idle(self) -> tuple[str, ...]:
+        return ("jpeg_quality",) * (self.image_format == "png")
+
+
+class AirportSettings(Section):
+    paths, nested = ("file",), ("split_shares",)
+    file: str | None = None
+    idents: tuple[str, ...] = ()
+    split_shares: dict[SplitName, Annotated[float, Field(gt=0, le=1e6)]] = Field(
+        default={"train": 0.7, "validation": 0.1, "test": 0.1, "other": 0.1}, min_length=1
+    )
+    runways: Annotated[Number | None, within(1, 4, whole=True)] = None
+    length_m: Annotated[Number | None, within(500, 5500)] = None
+    width_m: Annotated[Number | None, within(15, 80)] = None
+    displaced_threshold_m: Annotated[Number | None, within(0, 600)] = None
+    blast_pad_m: Annotated[Number | None, within(0, 300)] = None
+    grade_percent: Annotated[Number | None, within(-1.5, 1.5)] = None
+    hump_m: Annotated[Number | None, within(0, 4)] = None
+    standard: Annotated[Choice, among(("faa", "icao"))] = {"faa": 0.35, "icao": 0.65}
+    markings: Annotated[Choice | None, among(("visual", "non_precision", "precision"), True)] = None
+    approach_lights: Annotated[
+        Choice | None, among(("none", "simple", "malsr", "alsf2", "calvert"), True)
+    ] = None
+
+    @model_validator(mode="after")
+    def _real_or_drawn(self) -> Self:
+        for name in ("runways", "length_m", "width_m", "displaced_threshold_m"):
+            if self.file and getattr(self, name) is not None:
+                raise ValueError(f"{name} comes from airport.file, so it can't be set as well")
+        if self.idents and not self.file:
+            raise ValueError("idents picks airports from airport.file, which is not set")
+        return self
+
+    def idle(self) -> tuple[str, ...]:
+        return () if self.file else ("split_shares",)
+
+
+class PoseSettings(Section):
+    preset: Literal["wide", "lard_v1", "lard_v2"] = "wide"
+    distance_m: Annotated[Number | None, within(1, 12_000)] = None
+    vertical_angle_deg: Annotated[Number | None, within(1, 30)] = None
+    lateral_angle_deg: Annotated[Number | None, within(-60, 60)] = None
+    yaw_deg: Annotated[Number | None, within(-180, 180)] = None
+    pitch_deg: Annotated[Number | None, within(-90, 45)] = None
+    roll_deg: Annotated[Number | None, within(-180, 180)] = None
+    fov_deg: Annotated[Number | None, within(10, 110)] = None
+    no_runway_share: Share = 0.03
+
+
+class ConditionSettings(Section):
+    weather: Annotated[Choice, among(WEATHERS)] = {
+        "clear": 0.5, "fog": 0.1, "overcast": 0.22, "rain": 0.125, "snow": 0.055,
+    }  # fmt: skip
+    lighting: Annotated[Choice, among(LIGHTINGS)] = {
+        "dawn": 0.1, "day": 0.72, "dusk": 0.11, "night": 0.07,
+    }  # fmt: skip
+    background: Annotated[Choice, among(BACKGROUNDS)] = {
+        "coastal": 0.2, "desert": 0.1, "forest": 0.12, "mountainous": 0.14, "rural": 0.22,
+        "urban": 0.22,
+    }  # fmt: skip
+    season: Annotated[Choice | None, among(SEASONS, True)] = None
+    surface_state: Annotated[Choice | None, among(SURFACE_STATES, True)] = None
+    visibility_m: Annotated[Number | None, within(20, 1e6)] = None
+    sun_elevation_deg: Annotated[Number | None, within(-90, 90)] = None
+
+    @property
+    def possible_lightings(self) -> dict[str, float]:
+        """The weights of the lightings that `sun_elevation_deg` leaves possible."""
+        return {
+            name: weight
+            for name, weight in as_weights(self.lighting).items()
+            if self.sun_elevation_deg is None
+            or restricted(self.sun_elevation_deg, *SUN_ELEVATIONS_DEG[name]) is not None
+        }
+
+    @model_validator(mode="after")
+    def _sun_fits_lighting(self) -> Self:
+        if not self.possible_lightings:
+            raise ValueError(
+                "sun_elevation_deg fits no chosen lighting: day is from 6 degrees up, "
+                "dawn and dusk are from -6 to 6, and night is below -6"
+            )
+        return self
+
+
+class World(Section):
+    """The share of scenes that hold each ingredient."""
+
+    relief: Share = 1
+    water: Share = 1
+    fields: Share = 1
+    trees: Share = 1
+    towns: Share = 1
+    transport: Share = 1
+    terminals: Share = 1
+    taxiways: Share = 1
+    pavement_wear: Share = 1
+    aircraft_on_runway: Share = 0.03
+    clouds: Share = 1
+    shadows: Share = 1
+
+
+class Effects(Section):
+    """The share of scenes, among those that it suits, in which each effect appears."""
+
+    patchy_fog: Share = 0.5
+    layered_fog: Share = 0.35
+    low_ceiling: Share = 0.5
+    precipitation: Share = 1
+    cockpit: Share = 0.6
+    undercarriage: Share = 0.15
+    wipers: Share = 0.6
+    propeller: Share = 0.5
+    landing_light: Share = 1
+    drops: Share = 0.7
+    dirt: Share = 0.5
+    reflections: Share = 0.3
+    glare: Share = 1
+    bloom: Share = 1
+    distortion: Share = 0.3
+    exposure_error: Share = 1
+    colour_cast: Share = 1
+    vignette: Share = 0.6
+    blur: Share = 1
+    sharpening: Share = 0.5
+    noise: Share = 1
+    compression: Share = 0.35
+
+
+class SourceSettings(Section):
+    paths = ("path",)
+    path: str | None = None
+    config: ConfigName | None = None
+    review: Literal["accepted", "unrejected"] | None = None
+
+
+class Recipe(Section):
+    name: ConfigName = "approach"
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    size: tuple[int, int] = (1280, 720)
+    splits: dict[SplitName, Annotated[int, Field(ge=1, le=MAX_ROWS)]] = {}
+    shard_rows: int = Field(default=500, ge=1, le=100_000)
+    output: Output = Output()
+    airport: AirportSettings = AirportSettings()
+    pose: PoseSettings = PoseSettings()
+    conditions: ConditionSettings = ConditionSettings()
+    world: World = World()
+    effects: Effects = Effects()
+    quotas: tuple[Literal["weather", "lighting", "background"], ...] = ()
+    sweep: tuple[dict[str, Any], ...] = Field(default=(), max_length=MAX_SWEEP)
+    source: SourceSettings = SourceSettings()
+    views: tuple[
+        InstanceOf[Part], ...
+    ] = ()  # From the top-level sections that are named after one.
+    stages: tuple[InstanceOf[Part], ...] = ()
+    templates: TemplateSettings = TemplateSettings()
+    filter: FilterSettings = FilterSettings()
+    compute: Compute = Compute()
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [*(key for key in cls.model_fields if key != "views"), *VIEWS, *STAGES]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _find_parts(cls, given: Row) -> Row:
+        stages = (item for stage in listed_stages(given.get("stages")) for item in stage.items())
+        views = [name for name in VIEWS if given.get(name) is not None]
+        return {key: given[key] for key in given if key not in VIEWS} | {
+            "stages": [Part.of(name, STAGES[name], settings) for name, settings in stages],
+            "views": [Part.of(name, VIEWS[name], given[name]) for name in views],
+        }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_splits(cls, given: Any) -> Any:
+        """A recipe that reads a dataset takes its splits, unless some are named."""
+        if not isinstance(given, Mapping) or given.get("splits"):
+            return given
+        source = given.get("source")
+        return {
+            **given,
+            "splits": {} if isinstance(source, Mapping) and source.get("path") else USUAL_SPLITS,
+        }
+
+    @field_validator("size", mode="before")
+    @classmethod
+    def _read_size(cls, given: Any) -> Any:
+        sides = re.split(r"\s*[xX\u00d7*,]\s*", given.strip()) if isinstance(given, str) else given
+        if not isinstance(sides, list | tuple) or len(sides) != 2:
+            raise ValueError(f"{given!r} is not WIDTHxHEIGHT, such as 1280x720")
+        return sides
+
+    @field_validator("size")
+    @classmethod
+    def _limit_size(cls, size: tuple[int, int]) -> tuple[int, int]:
+        short, long = sorted(size)
+        if short < MIN_SIDE_PX or long > min(MAX_SIDE_PX, MAX_ASPECT * short, MAX_PIXELS / short):
+            raise ValueError(
+                f"{size[0]}x{size[1]} is outside the limits: sides of {MIN_SIDE_PX} to "
+                f"{MAX_SIDE_PX}, at most {MAX_PIXELS:,} pixels, and a ratio up to {MAX_ASPECT}:1"
+            )
+        return size
+
+    @field_validator("quotas", mode="before")
+    @classmethod
+    def _list_quotas(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    @field_validator("sweep", mode="before")
+    @classmethod
+    def _cross_sweep(cls, given: Any) -> Any:
+        """A map of lists stands for every combination of their values."""
+        if not isinstance(given, Mapping):
+            return given
+        lists = [value if isinstance(value, list | tuple) else [value] for value in given.values()]
+        if not 0 < math.prod(map(len, lists)) <= MAX_SWEEP:
+            raise ValueError(f"a sweep has 1 to {MAX_SWEEP} combinations")
+        return [dict(zip(given, values, strict=True)) for values in itertools.product(*lists)]
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for step, changes in enumerate(self.sweep):
+            self.conditions_at(step)
+            if both := changes.keys() & set(self.quotas):
+                raise ValueError(f"{min(both)} is under both sweep and quotas")
+        return self
+
+    @property
+    def view(self) -> Part:
+        return self.views[0] if self.views else Part.of("approach", APPROACH, {})
+
+    def settings_of(self, name: str) -> Any:
+        """Those of a view or a stage; None if the recipe lacks it."""
+        return next((p.settings for p in (*self.views, *self.stages) if p.name == name), None)
+
+    @property
+    def chosen_size(self) -> tuple[int, int] | None:
+        """Rows made from others keep their parents' sizes unless one is given."""
+        return self.size if "size" in self.model_fields_set else None
+
+    def locate(self, index: int) -> tuple[int, int, int]:
+        """The scene, the step of the sweep and the frame or chip that a row shows."""
+        showing, frame = divmod(index, self.view.kind.rows_per_scene(self))
+        return (*divmod(showing, len(self.sweep) or 1), frame)
+
+    def conditions_at(self, sweep_step: int) -> ConditionSettings:
+        if not self.sweep:
+            return self.conditions
+        return ConditionSettings.model_validate(dict(self.conditions) | self.sweep[sweep_step])
+
+    def to_dict(self, defaults: bool = True) -> Row:
+        def dump(section: Section, *left_out: str) -> Row:
+            return section.model_dump(
+                mode="json",
+                serialize_as_any=True,
+                exclude=set(left_out),
+                exclude_defaults=not defaults,
+            )
+
+        inherits_size = (self.stages or self.source.path) and not self.chosen_size
+        settings = dump(self, "views", "stages", *["size"] * bool(inherits_size))
+        settings |= {view.name: dump(view.settings) for view in self.views}
+        return settings | {"stages": [{stage.name: dump(stage.settings)} for stage in self.stages]}

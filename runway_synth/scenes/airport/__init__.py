@@ -1,0 +1,1 @@
+"""Runways, taxiways and buildings, with their paint and lights."""

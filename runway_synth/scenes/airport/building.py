@@ -1,0 +1,245 @@
+"""Dresses a layout: pavement, paint, lights, taxiways, grass and buildings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import AIMING, THRESHOLD, Marking
+from runway_synth.recipe.recipe import AirportSettings
+from runway_synth.scenes.airport import markings, pavement
+from runway_synth.scenes.airport.lights import approach_system, light_runway_end, papi_positions_m
+from runway_synth.scenes.airport.markings import PaintScheme
+from runway_synth.scenes.airport.runways import Layout, Strip, clear_of
+from runway_synth.scenes.airport.taxiways import YELLOW_PAINT, add_taxiways
+from runway_synth.scenes.airport.terminal import add_terminal
+from runway_synth.scenes.plan import Layer, Plan, boxes, ribbon
+
+WHITE_PAINT = (0.8, 0.8, 0.78)
+
+
+@dataclass(frozen=True)
+class Runway:
+    strip: Strip
+    scheme: PaintScheme
+    blast_pads_m: tuple[float, float]
+    approach_lights: tuple[str, str]
+
+    @property
+    def aiming_m(self) -> float:
+        return markings.aiming_distance_m(self.strip, self.scheme)
+
+    def lines_m(self) -> dict[str, Array]:
+        """The ends of each labelled line that this runway has, from either threshold."""
+        length_m, half_m = self.strip.landing_m, self.strip.width_m / 2
+        lines = {
+            "left_edge": np.array([(0, -half_m), (length_m, -half_m)]),
+            "right_edge": np.array([(0, half_m), (length_m, half_m)]),
+            "centreline": np.array([(0, 0), (length_m, 0)]),
+            "papi": papi_positions_m(self.strip, self.aiming_m)[[-1, 0]],
+        }
+        if len(blocks := markings.aiming_point(self.strip, self.scheme)):
+            lines["aiming_point_front"] = _bounds(blocks)[0, :2]
+        if len(stripes := markings.threshold_stripes(self.strip, self.scheme)):
+            lines["threshold_rear"] = _bounds(stripes)[0, [3, 2]]
+        return lines
+
+
+def _bounds(quads: Array) -> Array:
+    (start_m, left_m), (end_m, right_m) = quads.min((0, 1)), quads.max((0, 1))
+    return boxes(start_m, end_m, left_m, right_m)
+
+
+def equip(strip: Strip, settings: AirportSettings, standard: str, rng: RandomStream) -> Runway:
+    """Choose markings, pads and approach lights that suit a runway of this size."""
+    size = (strip.length_m > 1300) + (strip.length_m > 1900 and strip.width_m >= 29)
+    shares = ((0.6, 0.4, 0), (0.15, 0.55, 0.3), (0, 0.12, 0.88))[size]
+    usual = rng.weighted(dict(zip(("visual", "non_precision", "precision"), shares, strict=True)))
+    category = rng.setting(settings.markings, usual)
+    scheme = PaintScheme(
+        standard, category, rng.happens(0.5) or category == "precision", rng.happens(0.6)
+    )
+    full, medium = ("alsf2", "malsr") if scheme.faa else ("calvert", "simple")
+    systems = {
+        "visual": {"none": 1.0},
+        "non_precision": {"none": 0.5, medium: 0.5},
+        "precision": {
+            full: 0.45,
+            "alsf2" if not scheme.faa else "simple": 0.1,
+            medium: 0.35,
+            "none": 0.1,
+        },
+    }[category]
+    first, second = (rng.setting(settings.approach_lights, rng.weighted(systems)) for _ in (0, 1))
+    near_m, far_m = (
+        rng.setting(
+            settings.blast_pad_m, rng.log_between(40, 100) * rng.happens(0.03 + 0.05 * size)
+        )
+        for _ in (0, 1)
+    )
+    return Runway(strip, scheme, (near_m, far_m), (first, second))
+
+
+def _paint(
+    plan: Plan,
+    runway: Runway,
+    number: int,
+    senior: tuple[Strip, ...],
+    opacity: float,
+    rng: RandomStream,
+) -> None:
+    """Where runways cross, the markings of the senior one run through."""
+    strip, scheme = runway.strip, runway.scheme
+    for end in (0, 1):
+        axis = strip.threshold(end)
+        marks = markings.end_markings(strip, scheme, end, runway.blast_pads_m[end])
+        if end == 0:
+            marks[Marking.CENTRELINE] = markings.centreline(strip, scheme)
+            marks[Marking.SIDE_STRIPE] = markings.side_stripes(strip, scheme, 100 if senior else 1)
+        for marking, quads in marks.items():
+            quads = clear_of(senior, axis, quads)
+            if not len(quads):
+                continue
+            albedo = YELLOW_PAINT if marking == Marking.CHEVRON else WHITE_PAINT
+            fading = rng.uniform(opacity, (1 + opacity) / 2, len(quads))
+            patches = plan.cover(axis, quads, Layer.PAINT, albedo, fading, marking=marking)
+            if marking == Marking.AIMING_POINT:
+                patches["instance"] = [plan.new_instance(AIMING, number) for _ in quads]
+            elif marking == Marking.THRESHOLD:
+                # As in BARS, the stripes and the gaps between them are one object.
+                block = plan.cover(axis, _bounds(quads), Layer.PAINT, albedo, 0)
+                block["instance"] = plan.new_instance(THRESHOLD, number)
+
+
+def _foregrounds(plan: Plan, strip: Strip, radius_m: float, rng: RandomStream) -> None:
+    """Roads and scraped ground that cross the approach, just short of each end."""
+    for axis in (strip.axis.reversed(), strip.axis.moved(strip.length_m)):
+        for _ in range(rng.integer(0, 3)):
+            across_m = np.linspace(-1, 1, 9) * radius_m * rng.between(0.7, 1.5)
+            bend_m = rng.jitter(60) * (across_m / radius_m) ** 2 + rng.jitter(0.3) * across_m
+            path = np.stack([rng.between(30, 260) + bend_m - bend_m.min(), across_m], axis=1)
+            half_m = rng.log_between(2.5, 14)
+            albedo = pavement.pavement_albedo(rng.happens(0.6), rng)
+            plan.cover(axis, ribbon(path, (-half_m, half_m)), Layer.AIRFIELD, albedo, 3)
+
+
+def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: RandomStream) -> None:
+    """The mown strip around a runway, its fence road, and the lanes of its approach lights."""
+    strip = runway.strip
+    overrun_m = max(runway.blast_pads_m) + rng.between(0, 180)
+    axis, length_m = strip.axis.moved(-overrun_m), strip.length_m + 2 * overrun_m
+    plan.keep_clear(axis, length_m, radius_m)
+    for end, system in enumerate(runway.approach_lights):
+        reach_m = -approach_system(system)[0][:, 0].min(initial=0)
+        lane = strip.threshold(end).reversed()
+        if reach_m and rng.happens(0.3):
+            track = boxes(strip.displaced_m[end], max(reach_m, strip.displaced_m[end]), 3, 6.5)
+            plan.cover(lane, track, Layer.VERGE, pavement.pavement_albedo(False, rng), 0.8)
+        if reach_m:
+            plan.keep_clear(lane, reach_m, 22.0)
+
+    tip_m, half_m = 0.85 * radius_m, 0.45 * radius_m
+    fence = np.array(
+        [(-tip_m, half_m), (0, radius_m), (length_m, radius_m), (length_m + tip_m, half_m)]
+    )
+    opacity = rng.between(0.35, 1)
+    turf = np.stack([fence[:-1] * (1, -1), fence[:-1], fence[1:], fence[1:] * (1, -1)], axis=1)
+    plan.cover(axis, turf, Layer.AIRFIELD, grass, opacity)
+    count = rng.integer(8, 30)
+    starts_m = rng.uniform(0, 0.8 * length_m, count)
+    lefts_m = rng.uniform(-1, 0.7, count) * radius_m
+    ends_m = np.minimum(starts_m + rng.uniform(150, 1200, count), length_m)
+    swathes = boxes(starts_m, ends_m, lefts_m, lefts_m + rng.uniform(0.03, 0.3, count) * radius_m)
+    tones = np.exp(rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.08, (count, 1)) * (1, 0, 0.5))
+    plan.cover(axis, swathes, Layer.AIRFIELD, grass * tones, 0.8)
+    if rng.happens(0.5):
+        graded_m = strip.width_m / 2 + rng.between(10, 55)
+        tone = grass * rng.log_between(0.75, 1.9) * np.array([1.2, 1, 1.4]) ** rng.between(0, 1)
+        plan.cover(axis, boxes(0, length_m, -graded_m, graded_m), Layer.AIRFIELD, tone, 2)
+    # Service tracks and bare ground, which cross the grass of most real airfields.
+    count = rng.integer(0, 9)
+    starts_m = rng.uniform(0, length_m, count)
+    tracks = boxes(
+        starts_m, starts_m + rng.uniform(4, 14, count), 0, rng.choice((-1, 1), count) * radius_m
+    )
+    tracks[:, 1:3, 0] = (tracks[:, 1:3, 0] + rng.normal(0, 0.6 * radius_m, (count, 1))).clip(
+        0, length_m
+    )
+    plan.cover(
+        axis, tracks, Layer.VERGE, pavement.pavement_albedo(True, rng), rng.uniform(0.3, 1, count)
+    )
+    _foregrounds(plan, strip, radius_m, rng.fork("foregrounds"))
+    if rng.happens(0.6):
+        loop = np.concatenate([fence, fence[::-1] * (1, -1), fence[:1]])
+        plan.cover(
+            axis,
+            ribbon(loop, (-2.5, 2.5)),
+            Layer.VERGE,
+            pavement.pavement_albedo(rng.happens(0.5), rng),
+        )
+
+
+def build_airport(
+    plan: Plan,
+    layout: Layout,
+    settings: AirportSettings,
+    ingredients: frozenset[str],
+    grass: Array,
+    snow: bool,
+    rng: RandomStream,
+) -> tuple[Runway, ...]:
+    strips, standard = layout.strips, rng.setting(settings.standard)
+    runways = tuple(
+        equip(strip, settings, standard, rng.fork("equipment", number))
+        for number, strip in enumerate(strips)
+    )
+    worn, parked = "pavement_wear" in ingredients, "empty_aprons" not in ingredients
+    for number, runway in enumerate(runways):
+        strip, own = runway.strip, rng.fork("runway", number)
+        others = strips[:number] + strips[number + 1 :]
+        surface = pavement.sample_pavement(strip, own.fork("surface")) if worn else pavement.PLAIN
+        pavement.pave(plan, strip, number, surface, runway.blast_pads_m, others)
+        _paint(plan, runway, number, strips[:number], surface.paint_opacity, own.fork("paint"))
+        if worn:
+            pavement.add_turn_pads(plan, strip, surface, own.fork("turn pads"))
+            pavement.wear(plan, strip, surface, own.fork("wear"))
+            pavement.lay_rubber(plan, strip, surface, runway.aiming_m, own.fork("rubber"))
+        if snow:
+            pavement.plough(plan, strip, others, own.fork("snow"))
+        for end, system in enumerate(runway.approach_lights):
+            precision = runway.scheme.category == "precision"
+            light_runway_end(plan, strip, number, end, precision, system, runway.aiming_m)
+
+        offset_m = _free_side(strip, others, own) * (45 + strip.width_m * own.between(1.3, 3.1))
+        _grounds(plan, runway, abs(offset_m) * own.log_between(0.55, 2.8), grass, own.fork("grass"))
+        middle_m = strip.length_m * own.between(0.25, 0.75)
+        whole = own.happens(0.75 if strip.width_m >= 40 else 0.35)
+        if "taxiways" in ingredients:
+            span_m = (0.0, strip.length_m) if whole else (middle_m - 110, middle_m + 110)
+            fresh = pavement.pavement_albedo(own.happens(0.55), own)
+            albedo = fresh if worn and own.happens(0.6) else surface.albedo * own.between(0.9, 1.4)
+            offsets_m = [offset_m]
+            if whole and strip.length_m > 2400 and own.happens(0.55):
+                offsets_m.append(offset_m * own.one_of((-1, 1.5)))
+            for across_m in offsets_m:
+                add_taxiways(
+                    plan, strip, strips, across_m, span_m, albedo, "close_up" in ingredients, own
+                )
+                plan.keep_clear(strip.axis.moved(span_m[0], across_m), span_m[1] - span_m[0], 45.0)
+            offset_m = max(offsets_m, key=abs)
+        if "terminals" in ingredients and (number == 0 or own.happens(0.3)):
+            add_terminal(plan, strip, strips, offset_m, middle_m, parked, own.fork("terminal"))
+            if whole and own.happens(0.6):
+                elsewhere_m = (middle_m + strip.length_m * 0.42) % (0.84 * strip.length_m)
+                add_terminal(
+                    plan, strip, strips, offset_m, elsewhere_m, parked, own.fork("cargo"), 0.45
+                )
+    return runways
+
+
+def _free_side(strip: Strip, others: tuple[Strip, ...], rng: RandomStream) -> int:
+    """1 for the right and -1 for the left: the side away from the nearest other runway."""
+    side = rng.sign()
+    offsets_m = [strip.axis.to_local(o.axis.moved(o.length_m / 2)[:2])[1] for o in others]
+    return (-1 if min(offsets_m, key=abs) > 0 else 1) if offsets_m else side

@@ -1,0 +1,1 @@
+"""The terrain around an airport, and how it is used."""

@@ -1,0 +1,1 @@
+"""Where a pipeline's first samples come from."""

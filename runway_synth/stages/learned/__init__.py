@@ -1,0 +1,1 @@
+"""Repainting by a model from `runway-synth train`."""

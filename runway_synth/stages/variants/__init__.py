@@ -1,0 +1,1 @@
+"""Altered copies of pictures, with their labels carried along."""
