@@ -49,7 +49,7 @@ def glare(number: int) -> None:
 
 def precipitation(snow: bool) -> Work:
     return lambda number: add_precipitation(
-        IMAGE.copy(), snow, np.array([512, 512]), RandomStream(number)
+        IMAGE.copy(), snow, 4000, np.array([512, 512]), RandomStream(number)
     )
 
 

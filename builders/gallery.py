@@ -8,9 +8,10 @@ from PIL import Image
 
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import BACKGROUNDS, DEBRIS, DEBRIS_CLASSES, LIGHTINGS, WEATHERS
-from runway_synth.labels.drawing import annotated, contact_sheet
+from runway_synth.labels.drawing import USUAL_OVERLAYS, annotated, contact_sheet
 from runway_synth.labels.sample import Sample
 from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.recipe.conditions import MINIMA
 from runway_synth.recipe.loading import load_recipe
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
@@ -52,7 +53,23 @@ def debris_tile(name: str) -> Array:
     return np.vstack([tile, caption])
 
 
+def minima_sheet() -> Array:
+    """CAT I, II and III at decision height by day and by night, each above its labels."""
+    steps = [
+        {"minima": name, "height_m": limits.decision_height_m} for name, limits in MINIMA.items()
+    ]
+    straight = {"sweep": steps, "pose": {"yaw_deg": 0, "pitch_deg": -6, "fov_deg": 60}}
+    straight |= {"effects": {"cockpit": False, "undercarriage": False, "dirt": False}}
+    rows = []
+    for lighting in ("day", "night"):
+        recipe = load_recipe("approach", straight | {"conditions.lighting": lighting})
+        shown = list(pipeline_for(recipe, "train").samples(range(3)))
+        rows += [contact_sheet(shown, 3, 480, drawn) for drawn in ((), USUAL_OVERLAYS)]
+    return np.vstack(rows)
+
+
 def main() -> None:
+    save("minima", minima_sheet())
     tiles = [debris_tile(name) for name in DEBRIS_CLASSES]
     tiles.append(np.full_like(tiles[0], 22))
     save("debris-classes", np.vstack([np.hstack(tiles[n : n + 8]) for n in range(0, 32, 8)]))
@@ -68,7 +85,10 @@ def main() -> None:
         ("lighting", LIGHTINGS, 15),
         ("background", BACKGROUNDS, 14),
     ):
-        samples = (scene(index, 900, False, **{name: value}) for value in values)
+        samples = (
+            scene(index, 500 if name == "weather" else 900, False, **{name: value})
+            for value in values
+        )
         save(name, contact_sheet(samples, 2 if len(values) == 4 else 3, 640, overlays=()))
     save(
         "default",

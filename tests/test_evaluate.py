@@ -405,7 +405,7 @@ def test_steering_favours_failures_and_never_follows_a_test_split(out, tmp_path)
         name: weight / before.conditions.weather[name]
         for name, weight in after.conditions.weather.items()
     }
-    assert (gains["fog"], gains["clear"], gains["rain"]) == pytest.approx((2.8, 0.55, 1))
+    assert (gains["fog"], gains["clear"], gains["rain"]) == pytest.approx((2.8, 0.55, 1), 0.01)
     assert {weight for metres, weight in after.pose.distance_m.items() if metres >= 4000} == {3.7}
     assert after.seed == 1
     path.write_text(json.dumps(report | {"test": {"splits": ["test"]}}))

@@ -24,7 +24,7 @@ def coco_rasterise(polygons, size_wh):
 
 def test_opencv_reproduces_corners_and_recovers_the_pose():
     solved = 0
-    for sample in samples(count=150):
+    for sample in samples(count=200):
         camera = sample.camera
         lens = camera.intrinsics, camera.distortion
         for runway in sample.runways:

@@ -181,10 +181,10 @@ def test_remake_changes_only_what_is_asked_of_a_swept_and_dealt_row(tmp_path):
         remade = runway_synth.remake(
             tmp_path,
             row["id"],
-            overrides={"conditions.visibility_m": 5000, "conditions.lighting": "night"},
+            overrides={"conditions.visibility_m": 900, "conditions.lighting": "night"},
         )
         assert (remade["visibility_m"], remade["weather"], remade["group"]) == (
-            5000,
+            900,
             row["weather"],
             row["group"],
         )

@@ -132,7 +132,10 @@ def test_conditions_change_the_picture_but_not_the_scene():
         ("lighting", LIGHTINGS),
         ("background", BACKGROUNDS),
     ):
-        seen = [next(samples({f"conditions.{name}": value})) for value in values]
+        seen = [
+            next(samples({f"conditions.{name}": value, "pose.within_m": 12_000}))
+            for value in values
+        ]
         assert [sample.columns[name] for sample in seen] == list(values)
         assert len({sample.picture for sample in seen}) == len(values)
         pictures |= {sample.runways[0].corners.tobytes() for sample in seen}
@@ -208,6 +211,6 @@ def test_sky_meets_the_ground_without_a_gap(distance_m, angle_deg):
 
 
 def test_depth_between_traced_pixels_lies_on_the_ground():
-    sample = bare({"pose.roll_deg": 20, "pose.pitch_deg": -10})
+    sample = bare({"pose.roll_deg": 20, "pose.pitch_deg": -10, "airport.approach_lights": "none"})
     pixels = np.argwhere((sample.depth_m < 3000) & (sample.mask == 0))[::7, ::-1]
     assert len(pixels) > 10_000 and np.abs(unproject(sample, pixels)[:, 2]).max() < 0.1

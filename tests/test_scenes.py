@@ -8,17 +8,24 @@ import pytest
 from helpers import recipe_of, samples
 
 from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.vocabulary import LampKind
 from runway_synth.geometry.polygons import rasterise
 from runway_synth.recipe.recipe import AirportSettings, PoseSettings
 from runway_synth.scenes.airport import markings
 from runway_synth.scenes.airport.glyphs import lettering
-from runway_synth.scenes.airport.lights import approach_system, light_runway_end, seen_from
+from runway_synth.scenes.airport.lights import (
+    EndLights,
+    approach_system,
+    light_runway_end,
+    seen_from,
+)
 from runway_synth.scenes.airport.markings import PaintScheme
 from runway_synth.scenes.airport.runways import Strip, sample_layout
 from runway_synth.scenes.conditions import sample_conditions
-from runway_synth.scenes.plan import LAMP, Axis, LampKind, Plan, join
+from runway_synth.scenes.plan import LAMP, Axis, Plan, join
 from runway_synth.scenes.scene import sample_scene
 from runway_synth.scenes.views.approach import sample_pose
+from runway_synth.scenes.views.poses import GlidePath
 
 FAA, ICAO = (PaintScheme(standard, "precision", True, True) for standard in ("faa", "icao"))
 
@@ -79,7 +86,7 @@ def test_layouts_number_their_runways_by_heading():
 @pytest.mark.parametrize(("angle_deg", "reds"), [(2.3, 4), (2.7, 3), (3.0, 2), (3.3, 1), (3.7, 0)])
 def test_papi_colours_follow_the_viewing_angle(angle_deg, reds):
     plan = Plan()
-    light_runway_end(plan, strip(), 0, 0, True, "none", 300)
+    light_runway_end(plan, (strip(),), 0, 0, EndLights("none", True, False, 300))
     lamps = join(plan.lamps, LAMP)
     papi = lamps[lamps["kind"] == LampKind.PAPI]
     colours = seen_from(papi, np.array([0, -2000, 2300 * math.tan(math.radians(angle_deg))]), 0)
@@ -125,11 +132,14 @@ def test_approach_light_systems(name, length_m, reds, flashers):
                 "roll_deg": (-30, 30),
             },
         ),
-        ("wide", {"distance_m": (30, 6500), "fov_deg": (38, 90)}),
+        ("wide", {"distance_m": (-350, 6500), "fov_deg": (38, 90)}),
     ],
 )
 def test_presets_fill_their_cones(preset, limits):
-    poses = [sample_pose(PoseSettings(preset=preset), 1, RandomStream(n)) for n in range(1500)]
+    path = GlidePath(305, 0.0524, 4, 170)
+    poses = [
+        sample_pose(PoseSettings(preset=preset), path, 1, RandomStream(n)) for n in range(1500)
+    ]
     for name, (low, high) in limits.items():
         values = [getattr(pose, name) for pose in poses]
         assert low - 1e-9 <= min(values) < low + 0.1 * (high - low)
@@ -141,7 +151,7 @@ def test_the_default_mix_keeps_its_hard_conditions():
         sample_conditions(recipe_of().conditions, {}, 1000, RandomStream(n)) for n in range(4000)
     ]
     assert np.mean([c.lighting != "day" for c in drawn]) > 0.265
-    assert np.mean([c.weather in ("fog", "rain", "snow") for c in drawn]) > 0.265
+    assert np.mean([c.weather in ("fog", "mist", "rain", "snow") for c in drawn]) > 0.265
 
 
 def test_a_few_frames_show_no_runway():

@@ -70,7 +70,7 @@ def test_adapt_takes_on_colour_and_softness_and_keeps_the_labels(reddish):
             ]
         )
 
-    before, after = rows_of({}), rows_of({"adapt.reference": reddish})
+    before, after = rows_of({}, 8), rows_of({"adapt.reference": reddish}, 8)
     assert redness(after) > redness(before) + 15 and detail(after) < 0.75 * detail(before)
     assert all(map(same_labels, before, after)) and after[0].provenance["parent"] == before[0].id
     untouched = rows_of({"adapt": {"reference": str(reddish), "colour": 0, "frequency": 0}})

@@ -157,22 +157,26 @@ def test_corners_alone_give_the_grounds_depth(rendered, photographed):
 
 @pytest.mark.parametrize("visibility_m", [500, 2000])
 def test_fog_on_a_photo_follows_its_visibility(visibility_m, rendered):
+    near = (rendered.mask == 1) & (rendered.depth_m < 0.5 * visibility_m + 60)
+    near[:, np.arange(near.shape[1]) % 16 == 0] = False  # The fog takes its tone from these.
+
     def light(level):
         picture = rendered.image.copy()
-        picture[rendered.mask == 1] = level
+        picture[near] = level
         fog = {
             "conditions.weather": "fog",
             "conditions.visibility_m": visibility_m,
             "conditions.lighting": "day",
         }
-        foggy = variant(replace(rendered, picture=picture, runways=[], objects=[], mask=None), fog)
+        foggy = variant(
+            replace(rendered, picture=picture, runways=[], objects=[], mask=None, lights=None), fog
+        )
         assert (foggy.columns["weather"], foggy.columns["visibility_m"]) == (
-            "fog",
+            "fog" if visibility_m < 1000 else "mist",
             pytest.approx(visibility_m, rel=0.01),
         )
         return undevelop(foggy.image, 1)[1] / undevelop(np.full((1, 1, 3), 200, np.uint8), 1)[1]
 
-    near = (rendered.mask == 1) & (rendered.depth_m < 0.5 * visibility_m + 60)
     expected = 0.05 ** (rendered.depth_m[near] / visibility_m)
     assert np.median((light(200) - light(0))[near] / expected) == pytest.approx(1, abs=0.08)
 

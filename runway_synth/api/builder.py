@@ -14,7 +14,7 @@ from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.pipeline.pipeline import pipeline_for, pipelines_for
 from runway_synth.recipe.loading import RecipeLike, built_in_names, load_recipe, revised
-from runway_synth.scenes.conditions import quota_values
+from runway_synth.scenes.conditions import quota_values, within_m
 from runway_synth.stages.custom import StageFunction
 from runway_synth.store.hub import find_manifest
 
@@ -151,8 +151,11 @@ def remake(
     split, index, stored = parts[3], int(parts[4]), revised(origins[0].recipe)
     # Quotas are dealt together, so changing one would move the others unless they are pinned.
     scene, sweep_step, _ = stored.locate(index)
-    dealt = quota_values(stored.conditions_at(sweep_step), stored.quotas, scene)
-    pinned = {f"conditions.{name}": value for name, value in dealt.items()}
+    dealt = quota_values(stored.at(sweep_step).conditions, stored.quotas, scene)
+    pinned: Row = {f"conditions.{name}": value for name, value in dealt.items()}
+    # Fog draws a row near, and other weather must not move it.
+    if "pose" in stored.view.kind.uses and "within_m" not in stored.swept:
+        pinned["pose.within_m"] = within_m(stored.at(sweep_step), split, scene)
     recipe = recipe_from(
         origins[0], dataset, pinned | dict(overrides or {}), size=size, splits={split: 1}
     )

@@ -34,12 +34,12 @@ def recipe_from(
             GeneratorMismatchWarning,
             stacklevel=3,
         )
-    # A condition that the caller sets is no longer swept.
+    # What the caller sets is no longer swept.
     sweep = [
         {
             name: value
             for name, value in step.items()
-            if f"conditions.{name}" not in (overrides or {})
+            if not {f"conditions.{name}", f"pose.{name}"} & set(overrides or ())
         }
         for step in revised(origin.recipe).sweep
     ]

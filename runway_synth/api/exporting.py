@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from runway_synth.core.random_streams import digest
 from runway_synth.core.vocabulary import CATEGORIES
 from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.light_classes import ANY_LIGHT, EVERY_KIND, LIGHT_CLASSES
 from runway_synth.formats.outgoing import Export, Item
 from runway_synth.formats.registry import WRITERS, Writer, look_up
 from runway_synth.formats.sidecar import (
@@ -50,7 +51,9 @@ def _items(
 ) -> Iterator[Item]:
     rows = (row for shard in split.shards for row in read_rows(folder / shard.path))
     for row in tqdm(rows, name, split.rows, unit="row", leave=False):
-        if writer.needs_labels and row["objects"] is None:
+        if writer.needs_labels and (
+            row["objects"] is None or (export.has_lights and row["lights"] is None)
+        ):
             # Trainers would take it for an image with nothing in it.
             export.left_out["unlabelled rows"] += 1
             continue
@@ -100,7 +103,8 @@ def export_dataset(
         out: A new or empty folder.
         config: Which config of the dataset; by default, its first.
         split: Just this split.
-        classes: Picks the classes, and numbers them in this order.
+        classes: Picks the classes, and numbers them in this order. "light" adds airfield lights
+            as one class, and "lights" as one for each kind.
         rle: Run-length masks in place of polygons, for COCO.
 
     Example:
@@ -117,7 +121,9 @@ def export_dataset(
     names = ["runway"]
     if not writer.runways_only:
         present = classes_in(folder, manifest.select(config).values())
-        names = classes_named(classes or [*names, *present], present)
+        words = (LIGHT_CLASSES if w.lower() == EVERY_KIND else [w] for w in classes or ())
+        wanted = [name for names in words for name in names] or [*names, *present]
+        names = classes_named(wanted, [*present, ANY_LIGHT, *LIGHT_CLASSES])
     out.parent.mkdir(parents=True, exist_ok=True)
     with _scratch(out) as scratch:
         export = Export(scratch, names, rle, splits)

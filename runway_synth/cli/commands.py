@@ -106,8 +106,8 @@ def preview(
     name: Config = None,
     split: Annotated[str | None, Option(help="By default the first.")] = None,
     overlays: Annotated[
-        str, Option(help="Any of mask, markings, boxes, corners, lines, depth; or none.")
-    ] = "mask,boxes,corners",
+        str, Option(help="Any of mask, markings, boxes, corners, lines, lights, depth; or none.")
+    ] = "mask,boxes,corners,lights",
     size: Size = None,
     seed: Seed = None,
     settings: Settings = None,
@@ -217,7 +217,10 @@ def export(
     name: Config = None,
     split: Annotated[str | None, Option(help="By default all.")] = None,
     classes: Annotated[
-        list[str] | None, Option("--class", help="A class to write; by default all present.")
+        list[str] | None,
+        Option(
+            "--class", help="A class to write, such as runway or light; by default all but lights."
+        ),
     ] = None,
     rle: Annotated[bool, Option("--rle", help="COCO: run-length masks, not polygons.")] = False,
 ) -> None:

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-WEATHERS = ("clear", "overcast", "fog", "rain", "snow")
+WEATHERS = ("clear", "overcast", "fog", "rain", "snow", "mist")
 LIGHTINGS = ("day", "dawn", "dusk", "night")
 BACKGROUNDS = ("urban", "rural", "coastal", "mountainous", "desert", "forest")
 SEASONS = ("spring", "summer", "autumn", "winter")
@@ -10,6 +10,10 @@ SURFACE_STATES = ("dry", "wet", "snow")
 OCCLUSIONS = ("none", "partial", "heavy", "full")
 CORNERS = ("near_left", "near_right", "far_right", "far_left")
 LINES = ("left_edge", "right_edge", "centreline", "aiming_point_front", "threshold_rear", "papi")
+
+# The visibility that defines each, from the first figure up to the second.
+VISIBILITIES_M = {"fog": (0, 1000), "mist": (1000, 5000)}
+LIGHT_COLOURS = ("white", "red", "green", "yellow", "blue")
 
 # FOD-A's classes, under its own names.
 DEBRIS_CLASSES = (
@@ -20,6 +24,7 @@ DEBRIS_CLASSES = (
 )
 CATEGORIES = ("runway", "threshold", "aiming", "aircraft", "debris", *DEBRIS_CLASSES)
 RUNWAY, THRESHOLD, AIMING, AIRCRAFT, DEBRIS = range(5)
+PAINTED = THRESHOLD, AIMING
 AIRCRAFT_KINDS = ("light_aircraft", "business_jet", "turboprop", "narrow_body", "wide_body")
 
 
@@ -53,6 +58,25 @@ class Marking(IntEnum):
     YELLOW_PAINT = 13
     WHITE_PAINT = 14
 
+
+class LampKind(IntEnum):
+    """Those before STREET are airfield lights, whose names are stored in `lights`."""
+
+    EDGE = 0
+    THRESHOLD = 1
+    END = 2
+    CENTRELINE = 3
+    TOUCHDOWN_ZONE = 4  # The last that lies on the runway, and so shows where it is.
+    APPROACH = 5
+    FLASHER = 6
+    PAPI = 7
+    TAXIWAY_EDGE = 8
+    TAXIWAY_CENTRELINE = 9
+    STREET = 10  # Lit after dark, and lights the ground below.
+    GLINT = 11  # Lit after dark.
+
+
+LIGHT_KINDS = tuple(kind.name.lower() for kind in LampKind if kind < LampKind.STREET)
 
 # One palette serves both masks.
 PALETTE = (

@@ -86,7 +86,7 @@ def warped(sample: Sample, affine: Array, size_wh: Size) -> Sample:
     return move_labels(sample, affine, warp_image(sample.image, affine, size_wh))
 
 
-def _target_box(sample: Sample) -> tuple[float, ...] | None:
+def main_object(sample: Sample) -> ObjectLabel | None:
     runways = sample.runways or []
 
     def priority(label: ObjectLabel) -> tuple[bool, bool, float]:
@@ -97,14 +97,15 @@ def _target_box(sample: Sample) -> tuple[float, ...] | None:
             label.area,
         )
 
-    return max(sample.objects, key=priority).bbox if sample.objects else None
+    return max(sample.objects, key=priority) if sample.objects else None
 
 
 def sample_window(
     sample: Sample, settings: Framing, size_wh: Size | None, rng: RandomStream
 ) -> tuple[Array, Size]:
     """An affine map to the variant's pixels, and its size. The main object stays in the frame."""
-    source, target = np.array(sample.size_wh, float), _target_box(sample)
+    source, main = np.array(sample.size_wh, float), main_object(sample)
+    target = main.bbox if main else None
     chip = settings.crop == "chip" and target is not None
     size = np.array(size_wh or (source if settings.crop == "none" else np.full(2, source.min())))
     flip, roll = rng.happens(settings.flip), math.radians(rng.setting(settings.roll_deg, 0))

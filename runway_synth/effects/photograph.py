@@ -1,6 +1,6 @@
 """Takes the picture: lights, exposure, glass, cockpit and sensor, in the order light meets them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +10,11 @@ import numpy as np
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Size
 from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_wiper
-from runway_synth.effects.glow import add_spots
-from runway_synth.effects.sensor import develop, meter, record, sample_sensor
+from runway_synth.effects.glow import add_cores, add_reflections, halos
+from runway_synth.effects.sensor import Sensor, develop, meter, record, sample_sensor
 from runway_synth.effects.sketch import lay_over
 from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation, add_smears
 from runway_synth.geometry.camera import Camera
-from runway_synth.labels.visibility import Seeing
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.sky import Sky
 
@@ -66,13 +65,43 @@ class Shot:
         """The pixels that the cockpit covers completely."""
         return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3) == 255
 
+    @cached_property
+    def blocked(self) -> Array | None:
+        """Where it hides the scene."""
+        return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3) >= 128
+
 
 @dataclass(frozen=True)
-class Photograph:
-    image: Array
-    blocked: Array | None  # Where the cockpit hides the scene.
-    white: float  # The luminance that came out white.
-    clean: Array  # The green channel before anything on the glass or in the sensor.
+class Exposure:
+    """A scene's light as it reaches the lens, and how a faultless camera would expose it."""
+
+    radiance: Array  # Without the lamps.
+    spots: Array
+    halo: Array | None  # Coarse.
+    readings: Array  # (3, n) of the radiance, where the cockpit leaves it open.
+    white: float  # The luminance that comes out white.
+    white_for: Callable[[Sensor], float]
+
+
+def expose(
+    radiance: Array, spots: Array, shot: Shot, camera: Camera, white: float | None = None
+) -> Exposure:
+    """Without `white`, the camera meters the scene."""
+    sparse = radiance[:, 4::12, 4::12]
+    covered = np.zeros(sparse.shape[1:], bool) if shot.masked is None else shot.masked[4::12, 4::12]
+    open_view = ~covered | covered.all()
+    # Left to itself, a meter would make snow grey.
+    bias, readings = 0.65 if shot.conditions.surface_state == "snow" else 1, sparse[:, open_view]
+
+    def white_for(sensor: Sensor) -> float:
+        return white / 2 ** (sensor.exposure_stops / 2) if white else meter(readings * bias, sensor)
+
+    halo = halos(spots, camera.packed, white_for(Sensor()))
+    if halo is not None:
+        readings = readings + cv2.resize(halo, sparse.shape[:0:-1])[open_view].T
+        # One gain for all colours, or a clipped halo would ring with other hues.
+        halo /= 1 + halo.max(2, keepdims=True) / np.float32(1.2 * white_for(Sensor()))
+    return Exposure(radiance, spots, halo, readings, white_for(Sensor()), white_for)
 
 
 def _veil(
@@ -105,63 +134,33 @@ def _veil(
 
 
 def photograph(
-    radiance: Array,
-    spots: Array,
-    shot: Shot,
-    camera: Camera,
-    frame: int = 0,
-    white: float | None = None,
-) -> Photograph:
-    """Adds the spots to `radiance` on the way. Without `white`, the camera meters the scene."""
+    exposure: Exposure, shot: Shot, camera: Camera, frame: int = 0, wet: Array | None = None
+) -> Array:
+    """Adds the lamps to the radiance on the way, and mirrors them where it is `wet`."""
     switches, rng, weather = shot.switches, shot.rng, shot.conditions.weather
+    radiance, spots, visibility_m = exposure.radiance, exposure.spots, shot.conditions.visibility_m
     inside = "cockpit" in switches or shot.behind_glass
-    sensor = sample_sensor(switches, "cockpit" in switches, rng.fork("sensor"))
-    readings = radiance[:, 4::12, 4::12].reshape(3, -1)
-    if shot.masked is not None and not (covered := shot.masked[4::12, 4::12].ravel()).all():
-        readings = readings[:, ~covered]
-    if white is None:
-        # Left to itself, a meter would make snow grey.
-        white = meter(readings * (0.65 if shot.conditions.surface_state == "snow" else 1), sensor)
-    else:
-        white /= 2 ** (sensor.exposure_stops / 2)
-    halo = min(0.6, 700 / shot.conditions.visibility_m) * (shot.conditions.visibility_m < 12_000)
-    bloom = "bloom" in switches
-    add_spots(
-        radiance, spots, camera.packed.focal_px, white, bloom, halo * (bloom and white < 6000)
+    sensor = sample_sensor(
+        switches, "cockpit" in switches, visibility_m < 15_000, rng.fork("sensor")
     )
-    image = develop(radiance, white, sensor, darkest=float(np.percentile(readings.min(0), 2)))
+    white = exposure.white_for(sensor)
+    if wet is not None:
+        add_reflections(radiance, spots[spots["mirrored"] > 0], wet, camera.packed, white)
+    add_cores(radiance, spots, camera.packed.focal_px, white, "bloom" in switches)
+    if exposure.halo is not None:
+        for plane, glow in zip(radiance, cv2.split(exposure.halo), strict=True):
+            plane += cv2.resize(glow, camera.size_wh)
+    image = develop(radiance, white, sensor, float(np.percentile(exposure.readings.min(0), 2)))
 
-    clean = cv2.extractChannel(image, 1)
     if weather in ("rain", "snow") and "precipitation" in switches:
-        add_precipitation(image, weather == "snow", shot.aim_px, rng.fork("falling", frame))
+        add_precipitation(
+            image, weather == "snow", visibility_m, shot.aim_px, rng.fork("falling", frame)
+        )
     if weather == "rain" and "drops" in switches:
         add_drops(image, rng.fork("drops"))
     if "dirt" in switches:
         add_smears(image, rng.fork("smears"))
     _veil(shot, camera, frame, radiance, white, inside).apply(image)
-    blocked = None
     if shot.cockpit is not None:
         lay_over(image, shot.cockpit, rng.fork("cabin light"))
-        blocked = cv2.extractChannel(shot.cockpit, 3) >= 128
-    return Photograph(record(image, sensor, white, rng.fork("noise", frame)), blocked, white, clean)
-
-
-def seeing(
-    shot: Shot,
-    camera: Camera,
-    photo: Photograph,
-    depth_m: Array,
-    rays: Array,
-    runway_spots: Mapping[int, Array],
-) -> Seeing:
-    return Seeing(
-        depth_m,
-        rays,
-        shot.sky.air.extinction_per_m[1],
-        shot.conditions.visibility_m,
-        shot.sky.ground_luminance / photo.white,
-        photo.white,
-        photo.clean,
-        camera.packed.focal_px,
-        runway_spots,
-    )
+    return record(image, sensor, white, rng.fork("noise", frame))

@@ -10,7 +10,7 @@ import numpy as np
 from runway_synth.core.kernels import inline, kernel
 from runway_synth.core.noise import scrambled
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.core.scalars import f32, i32, mix, rgb, u32
+from runway_synth.core.scalars import f32, i32, mix, rgb, saturate, u32
 from runway_synth.core.types import Array, Rgb
 
 # At full gain a camera shows this luminance, in cd/m2, as white; darker scenes come out dark.
@@ -35,13 +35,17 @@ class Sensor:
     jpeg_quality: int | None = None
 
 
-def sample_sensor(switches: frozenset[str], behind_glass: bool, rng: RandomStream) -> Sensor:
+def sample_sensor(
+    switches: frozenset[str], behind_glass: bool, murky: bool, rng: RandomStream
+) -> Sensor:
     # Metering on a dark cockpit washes out the view.
     stops = (
         rng.between(0.8, 2)
         if rng.happens(0.18 if behind_glass else 0.04)
         else rng.jitter(0.6) - 0.25
     )
+    # In thick air, strong faults would take the little contrast that the labels rest on.
+    stops *= 0.4 if murky else 1
     balance = np.exp(
         rng.jitter(0.075) * np.array([1, 0, -1]) + rng.jitter(0.035) * np.array([0, 1, 0])
     )
@@ -55,10 +59,10 @@ def sample_sensor(switches: frozenset[str], behind_glass: bool, rng: RandomStrea
         "colour_cast": cast
         | {"black_level": 0.09 * rng.between(0, 1) ** 3, "clarity": rng.between(0.25, 0.95)},
         "vignette": {"vignette": rng.between(0.05, 0.45)},
-        "blur": {"blur_px": rng.log_between(0.45, 1.3)},
+        "blur": {"blur_px": rng.log_between(0.45, 0.9 if murky else 1.3)},
         "sharpening": {"sharpening": rng.between(0.4, 1.8)},
-        "noise": {"noise": rng.log_between(0.2, 1.6)},
-        "compression": {"jpeg_quality": rng.integer(30, 80)},
+        "noise": {"noise": rng.log_between(0.2, 1 if murky else 1.6)},
+        "compression": {"jpeg_quality": rng.integer(70 if murky else 30, 80)},
     }
     chosen = {key: value for name in drawn.keys() & switches for key, value in drawn[name].items()}
     return Sensor(**chosen)  # type: ignore[arg-type]
@@ -98,9 +102,11 @@ def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) 
             blue = blues[x] * gains[2] * gain
             red, green, blue = red - floor * gain, green - floor * gain, blue - floor * gain
             grey = f32(0.25) * red + f32(0.65) * green + f32(0.1) * blue
-            target[3 * x] = i32(_tone(mix(grey, red, saturation), contrast, black_level))
-            target[3 * x + 1] = i32(_tone(mix(grey, green, saturation), contrast, black_level))
-            target[3 * x + 2] = i32(_tone(mix(grey, blue, saturation), contrast, black_level))
+            # Boosting the colour of a highlight would make it darker than its surroundings.
+            boost = mix(saturation, f32(1), saturate(max(red, green, blue) - f32(0.6)))
+            target[3 * x] = i32(_tone(mix(grey, red, boost), contrast, black_level))
+            target[3 * x + 1] = i32(_tone(mix(grey, green, boost), contrast, black_level))
+            target[3 * x + 2] = i32(_tone(mix(grey, blue, boost), contrast, black_level))
 
 
 def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Array:
@@ -112,6 +118,24 @@ def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Ar
     curve = sensor.saturation, sensor.contrast, sensor.black_level, sensor.vignette, floor
     _develop(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))
     return image
+
+
+@kernel
+def _tone_all(light: Array, per_white: float, contrast: float, out: Array) -> None:
+    for n in range(len(out)):
+        out[n] = _tone(light[n] * f32(per_white), f32(contrast), f32(0))
+
+
+def tone_levels(light: Array, white: float) -> Array:
+    """The unrounded grey levels that a plain sensor gives to these luminances."""
+    flat = np.array(light, np.float32, order="C").ravel()
+    _tone_all(flat, 1 / white, Sensor.contrast, flat)
+    return flat.reshape(light.shape)
+
+
+def noisiness(white: float) -> float:
+    """How many times noisier a picture is at this exposure than in good light."""
+    return 1 + 2.2 / (1 + white / 30)
 
 
 @cache
@@ -166,7 +190,7 @@ def record(image: Array, sensor: Sensor, white: float, rng: RandomStream) -> Arr
     if sensor.blur_px:
         image = cv2.GaussianBlur(image, (3, 3) if sensor.blur_px < 0.6 else (5, 5), sensor.blur_px)
     if sensor.noise:
-        add_noise(image, sensor.noise * (1 + 2.2 / (1 + white / 30)), rng.seed())
+        add_noise(image, sensor.noise * noisiness(white), rng.seed())
     if sensor.sharpening:
         soft = cv2.GaussianBlur(image, (5, 5), 0)
         image = cv2.addWeighted(image, 1 + sensor.sharpening, soft, -sensor.sharpening, 0)

@@ -154,11 +154,14 @@ def _streak(image: Array, streaks: Array, colour: tuple[float, float, float]) ->
                     )
 
 
-def add_precipitation(image: Array, snow: bool, source_px: Array, rng: RandomStream) -> None:
+def add_precipitation(
+    image: Array, snow: bool, visibility_m: float, source_px: Array, rng: RandomStream
+) -> None:
     """Rain or snow that streams out from the point the aircraft is flying at, and falls."""
     height, width, _ = image.shape
     scale = width / 1280
-    count = int(rng.log_between(200, 1400) * height / width * 16 / 9)
+    heaviness = min(6000 / visibility_m, 12) ** 0.6
+    count = int(rng.log_between(350, 750) * heaviness * height / width * 16 / 9) + 1
     places_px = rng.uniform(0, (width, height), (count, 2))
     nearness = rng.uniform(0, 1, (count, 1)) ** 3
     outward = (places_px - np.nan_to_num(source_px).clip(0, (width, height))) / width + (0, 0.12)

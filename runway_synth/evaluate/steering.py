@@ -22,7 +22,7 @@ from runway_synth.formats.collection import ImageSet, refuse_test_split
 from runway_synth.recipe.loading import RecipeLike, load_recipe, revised
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import as_weights
-from runway_synth.scenes.views.approach import sample_pose
+from runway_synth.scenes.views.approach import usual_distance_m
 
 STEERED = ("weather", "lighting", "background")
 # A score from few rows is drawn toward the overall one, as if this many rows had shown that.
@@ -53,9 +53,8 @@ def _distance_weights(report: Row, recipe: Recipe) -> dict[float, float] | None:
     boosts = _boosts(report, column)
     if not boosts or recipe.views:
         return None
-    usual_m = [
-        sample_pose(recipe.pose, 16 / 9, RandomStream("usual", n)).distance_m for n in range(1000)
-    ]
+    pose, streams = recipe.pose, (RandomStream("usual", n) for n in range(1000))
+    usual_m = [rng.setting(pose.distance_m, usual_distance_m(pose.preset, rng)) for rng in streams]
     weights: dict[float, float] = {}
     for distance_m in (
         np.quantile(usual_m, (np.arange(DISTANCES) + 0.5) / DISTANCES).round().tolist()
@@ -63,7 +62,7 @@ def _distance_weights(report: Row, recipe: Recipe) -> dict[float, float] | None:
         measure = (
             distance_m
             if column == "distance_m"
-            else PIXEL_METRES * recipe.size[0] / 1280 / distance_m
+            else PIXEL_METRES * recipe.size[0] / 1280 / max(distance_m, 1)
         )
         weights[distance_m] = round(
             weights.get(distance_m, 0) + boosts.get(str(band_of(column, measure)), 1), 3

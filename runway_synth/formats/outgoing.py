@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runway_synth.core.types import Row
+from runway_synth.formats.light_classes import ANY_LIGHT, LIGHT_CLASSES, light_objects
 from runway_synth.labels.objects import ObjectLabel, RunwayLabel
 from runway_synth.labels.sample import Sample
 from runway_synth.store.manifest import Split
@@ -47,6 +48,13 @@ class Export:
                     else None
                 )
                 yield label, runways[label.runway or 0] if runways else None
+
+        if self.has_lights:
+            yield from ((label, None) for label in light_objects(item.sample, self.names))
+
+    @property
+    def has_lights(self) -> bool:
+        return any(name in (ANY_LIGHT, *LIGHT_CLASSES) for name in self.names)
 
     def write(self, relative: str, content: str | bytes) -> None:
         path = self.folder / relative

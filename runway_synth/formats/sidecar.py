@@ -31,7 +31,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 _SYNONYMS = {
     "clear": "sunny sun fair cavok",
     "overcast": "cloudy clouds cloud",
-    "fog": "foggy mist misty haze hazy smog",
+    "fog": "foggy",
+    "mist": "misty haze hazy smog",
     "rain": "rainy raining drizzle shower showers thunderstorm storm",
     "snow": "snowy snowing sleet blizzard",
     "day": "daytime daylight noon midday afternoon",

@@ -44,6 +44,8 @@ def _frames(
         if start_s and track.time_base:
             clip.seek(int((first_s + start_s) / track.time_base), stream=track)
         for frame in clip.decode(track):
+            if frame.time is None:
+                raise RunwaySynthError("its frames have no times; save it as MP4 or MKV")
             time_s = frame.time - first_s
             if time_s >= end_s - 1e-6:
                 return

@@ -92,6 +92,18 @@ def _mask_faults(sample: Sample, size_wh: tuple[int, int]) -> Iterator[str]:
             yield "a runway's visible_fraction disagrees with its mask"
 
 
+def _light_faults(lights: Array, sample: Sample) -> Iterator[str]:
+    points, placed = lights["point"], lights[np.isfinite(lights["position_world_m"][:, 0])]
+    if not ((points >= 0) & (points <= sample.size_wh)).all():
+        yield "a light lies outside the image"
+    if (lights["runway"] >= len(sample.runways or ())).any():
+        yield "a light points at a runway that isn't listed"
+    if sample.camera and not np.allclose(
+        sample.camera.project(placed["position_world_m"]), placed["point"], 0, CORNER_TOLERANCE_PX
+    ):
+        yield "the camera doesn't project a light's position onto its point"
+
+
 def label_faults(sample: Sample) -> list[str]:
     size_wh, faults = sample.size_wh, []
     planes = {
@@ -111,4 +123,6 @@ def label_faults(sample: Sample) -> list[str]:
         faults += _corner_faults(runway, sample.camera, size_wh)
     for label in sample.objects or ():
         faults += _object_faults(label, sample, size_wh)
+    if sample.lights is not None:
+        faults += _light_faults(sample.lights, sample)
     return faults or list(_mask_faults(sample, size_wh))

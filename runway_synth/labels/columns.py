@@ -31,6 +31,7 @@ from runway_synth.labels.hiding import (
     hidden_objects,
     hidden_runways,
 )
+from runway_synth.labels.lights import lights_from_row, lights_to_row
 from runway_synth.labels.objects import (
     PaintedLine,
     RunwayLabel,
@@ -43,12 +44,13 @@ from runway_synth.labels.sample import Sample
 from runway_synth.labels.warping import (
     Warp,
     moved_camera,
+    moved_lights,
     moved_lines,
     moved_objects,
     moved_roll_deg,
 )
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _same(value: Any, *context: Any) -> Any:
@@ -114,8 +116,8 @@ def _plain(kind: type, *names: str, since: int = 1) -> list[Column]:
     return [Column(name, kind, since=since) for name in names]
 
 
-def _sideways(name: str) -> Column:
-    return Column(name, float, lambda value, warp: warp.sideways(value))
+def _sideways(name: str, since: int = 1) -> Column:
+    return Column(name, float, lambda value, warp: warp.sideways(value), since=since)
 
 
 SCORE_COLUMNS = ("edge_score", "marking_score", "drift", "extra_runway_score", "condition_score")
@@ -136,6 +138,14 @@ _RUNWAY = {
     "visible_fraction": NUMBER,
     "outline": POINTS,
     "lines": dict.fromkeys(LINES, POINTS),
+}
+_LIGHTS = {
+    "point": POINTS,
+    "position_world_m": POINTS,
+    "kind": list_of(TEXT),
+    "colour": list_of(TEXT),
+    "runway": list_of(value("int32")),
+    "id": list_of(value("int32")),
 }
 _CAMERA = {
     "intrinsics": POINTS,
@@ -228,6 +238,19 @@ COLUMNS = (
         encode=lambda points, _: stored_points(points),
         decode=lambda stored, _: loaded_points(stored),
     ),
+    Column(
+        "lights",
+        _LIGHTS,
+        moved_lights,
+        lambda lights, hiding: lights[~hiding.covers(lights["point"])],
+        since=3,
+        attribute="lights",
+        encode=lambda lights, _: lights_to_row(lights),
+        decode=lambda stored, _: lights_from_row(stored),
+    ),
+    *_plain(float, "rvr_m", "cloud_base_m", "light_intensity", since=3),
+    Column("sun_azimuth_deg", float, lambda angle, warp: warp.sideways(angle) % 360, since=3),
+    _sideways("sun_bearing_deg", since=3),
     Column(
         "provenance",
         str,

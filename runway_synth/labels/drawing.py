@@ -10,10 +10,12 @@ from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import PALETTE, RUNWAY
 from runway_synth.labels.sample import Sample
 
-OVERLAYS = ("mask", "markings", "boxes", "corners", "lines", "depth")
-USUAL_OVERLAYS = ("mask", "boxes", "corners")
+OVERLAYS = ("mask", "markings", "boxes", "corners", "lines", "lights", "depth")
+USUAL_OVERLAYS = ("mask", "boxes", "corners", "lights")
 # Near-left, near-right, far-right, far-left.
 CORNER_COLOURS = ((255, 70, 70), (70, 255, 70), (70, 200, 255), (255, 230, 60))
+# As in LIGHT_COLOURS.
+LIGHT_RINGS = ((255, 255, 255), (255, 40, 40), (40, 255, 90), (255, 220, 0), (70, 120, 255))
 CAPTION_PX = 20
 _SHIFT = 4
 
@@ -50,6 +52,12 @@ def annotated(sample: Sample, width_px: int, overlays: Collection[str] = USUAL_O
             )
             start, end = box.round().astype(int).tolist()
             cv2.rectangle(picture, start, end, colour)
+    if "lights" in overlays and sample.lights is not None:
+        # Rings leave the lamp to be seen. Far off, where they would merge, one stands for several.
+        _, firsts = np.unique(sample.lights["point"] * scale // 6, axis=0, return_index=True)
+        for light in sample.lights[firsts]:
+            centre, colour = _fixed(light["point"], scale).tolist(), LIGHT_RINGS[light["colour"]]
+            cv2.circle(picture, centre, 40, colour, 1, cv2.LINE_AA, _SHIFT)
     if "lines" in overlays:
         lines = [points for _, points in sample.painted_lines or ()]
         for points in lines + ([] if sample.horizon is None else [sample.horizon]):
@@ -82,8 +90,8 @@ def annotated(sample: Sample, width_px: int, overlays: Collection[str] = USUAL_O
 def _tile(sample: Sample, width_px: int, overlays: Collection[str]) -> Array:
     columns = sample.columns
     words = [columns.get(name) for name in ("weather", "lighting", "background")]
-    for name, label in (("distance_m", "at"), ("visibility_m", "vis")):
-        words.append(columns.get(name) is not None and f"{label} {columns[name] / 1000:.1f} km")
+    for name, label in (("distance_m", "at"), ("visibility_m", "vis"), ("rvr_m", "RVR")):
+        words.append(columns.get(name) is not None and f"{label} {columns[name]:,.0f} m")
     caption = np.full((CAPTION_PX, width_px, 3), 22, np.uint8)
     text = "  ".join(filter(None, words)) or sample.id
     cv2.putText(

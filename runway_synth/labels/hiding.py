@@ -8,8 +8,19 @@ import numpy as np
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import RUNWAY, Marking
 from runway_synth.geometry.polygons import resampled
-from runway_synth.labels.objects import ObjectLabel, PaintedLine, RunwayLabel, pixels_around
+from runway_synth.labels.objects import (
+    ObjectLabel,
+    PaintedLine,
+    RunwayLabel,
+    pixels_around,
+)
 from runway_synth.labels.sample import Sample
+
+
+def values_at(plane: Array, points: Any) -> Array:
+    """For each of (n, 2) points. One outside the frame counts as at its edge."""
+    columns, rows = np.nan_to_num(points).clip(0, np.subtract(plane.shape[::-1], 1)).astype(int).T
+    return np.asarray(plane[rows, columns])
 
 
 @dataclass(frozen=True)
@@ -21,10 +32,7 @@ class Hiding:
     depth_m: float | None = None  # Of what covers them, if it is solid.
 
     def covers(self, points: Any) -> Array:
-        """For each of (n, 2) points. One outside the frame counts as at its edge."""
-        last = np.subtract(self.sample.size_wh, 1)
-        columns, rows = np.nan_to_num(points).clip(0, last).astype(int).T
-        return np.asarray(self.where[rows, columns])
+        return values_at(self.where, points)
 
     def ids(self, plane: Array) -> Array:
         return np.asarray(plane * ~self.where)
@@ -51,18 +59,24 @@ def hidden_objects(objects: list[ObjectLabel], hiding: Hiding) -> list[ObjectLab
 
 
 def hidden_runways(runways: list[RunwayLabel], hiding: Hiding) -> list[RunwayLabel]:
-    runways = [
+    return [
         replace(r, corners_visible=(r.corners_visible & ~hiding.covers(r.corners)).tolist())
         if r.corners is not None and r.corners_visible
         else r
-        for r in runways
+        for r in _with_shares_left(runways, hiding)
     ]
+
+
+def _with_shares_left(runways: list[RunwayLabel], hiding: Hiding) -> list[RunwayLabel]:
+    """For runways without an outline; the share of the others is counted from it."""
+    runways = list(runways)
     for label in hiding.sample.objects or ():
         if label.category == RUNWAY and label.runway is not None:
             window, pixels = pixels_around(label)
             if covered := np.count_nonzero(pixels & hiding.where[window]):
-                share = float(1 - covered / np.count_nonzero(pixels))
-                runways[label.runway] = replace(runways[label.runway], visible_fraction=share)
+                runway, share = runways[label.runway], 1 - covered / np.count_nonzero(pixels)
+                share *= runway.visible_fraction or 1
+                runways[label.runway] = replace(runway, visible_fraction=float(share))
     return runways
 
 
@@ -77,12 +91,10 @@ def lines_that_show(lines: list[PaintedLine], marking_mask: Array) -> list[Paint
     return [line for line in lines if shows(*line)]
 
 
+def probes(line: PaintedLine) -> Array:
+    """Many points along a stored line, which keeps only its bends."""
+    return resampled(line.points, range(len(line.points)), np.arange(0, len(line.points), 0.05))
+
+
 def hidden_lines(lines: list[PaintedLine], hiding: Hiding) -> list[PaintedLine]:
-    """Tried at many points, since a stored line keeps only its bends."""
-    return [
-        line
-        for line in lines
-        if not hiding.covers(
-            resampled(line.points, range(len(line.points)), np.arange(0, len(line.points), 0.05))
-        ).all()
-    ]
+    return [line for line in lines if not hiding.covers(probes(line)).all()]

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from runway_synth.core.types import Array, Row
-from runway_synth.core.vocabulary import RUNWAY, Surface
+from runway_synth.core.vocabulary import PAINTED, RUNWAY, Surface
 from runway_synth.geometry.polygons import pixel_count
 from runway_synth.labels.columns import COLUMNS, Column
-from runway_synth.labels.hiding import Hiding
+from runway_synth.labels.hiding import Hiding, hidden_objects
+from runway_synth.labels.lights import renumbered
 from runway_synth.labels.objects import ObjectLabel, RunwayLabel, occlusion_of, runway_pixels
 from runway_synth.labels.sample import Sample
 from runway_synth.labels.warping import Warp
@@ -60,7 +61,13 @@ def _reconciled(sample: Sample, before: Sample, gone: Collection[int] = ()) -> S
         if label.runway is None or label.runway in shown
     ]
     columns = sample.columns | {"occlusion": occlusion_of(runways)}
-    return replace(sample, objects=kept, runways=sample.runways and runways, columns=columns)
+    lights = sample.lights
+    if lights is not None and gone:
+        lights = lights.copy()
+        lights["runway"] = renumbered(lights["runway"], numbers)
+    return replace(
+        sample, objects=kept, runways=sample.runways and runways, lights=lights, columns=columns
+    )
 
 
 def move_labels(sample: Sample, affine: Array, image: Array) -> Sample:
@@ -90,3 +97,15 @@ def hide_labels(sample: Sample, where: Array, depth_m: float | None = None) -> S
 def without_objects(sample: Sample, lost: Sequence[ObjectLabel]) -> Sample:
     left = [label for label in sample.objects or () if not any(label is other for other in lost)]
     return _reconciled(replace(sample, objects=sample.objects and left), sample)
+
+
+def hide_paint(sample: Sample, where: Array) -> Sample:
+    """The sample without markings on these pixels. The pavement under them stays labelled."""
+    hiding = Hiding(sample, where)
+    objects = sample.objects and [
+        rest
+        for label in sample.objects
+        for rest in (hidden_objects([label], hiding) if label.category in PAINTED else [label])
+    ]
+    markings = None if sample.marking_mask is None else hiding.ids(sample.marking_mask)
+    return replace(sample, objects=objects, marking_mask=markings)

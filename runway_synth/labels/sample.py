@@ -38,6 +38,7 @@ class Sample:
     provenance: Row = field(default_factory=dict)
     painted_lines: list[PaintedLine] | None = None
     horizon: Array | None = None
+    lights: Array | None = None  # A table of labels.lights.LIGHT.
     own_columns: tuple[Any, ...] = ()  # The `Column`s that its stages declared.
     # Neither of these is stored. They pass from a stage to its model, and on to the label filter.
     templates: tuple[Array, ...] = ()  # Pictures that the labels are known to fit.

@@ -83,6 +83,13 @@ def moved_lines(lines: list[PaintedLine], warp: Warp) -> list[PaintedLine]:
     ]
 
 
+def moved_lights(lights: Array, warp: Warp) -> Array:
+    lights = lights.copy()
+    lights["point"] = points = warp.points(lights["point"])
+    lights["position_world_m"][:, 0] *= warp.sideways(1)
+    return np.asarray(lights[((points >= 0) & (points < warp.size_wh)).all(1)])
+
+
 def moved_camera(camera: Camera, warp: Warp) -> Camera | None:
     """A mirrored picture shows the world with east and west swapped. None if the map is sheared."""
     cos, sin = math.cos(warp.roll_rad), math.sin(warp.roll_rad)

@@ -154,7 +154,7 @@ def _own_columns(pipeline: Pipeline) -> dict[str, Feature]:
 def pipeline_for(recipe: Recipe, split: str, functions: Sequence[StageFunction] = ()) -> Pipeline:
     """Reads the recipe's input files, so that a fault in them shows before any work."""
     for sweep_step in range(len(recipe.sweep) or 1):
-        quota_values(recipe.conditions_at(sweep_step), recipe.quotas, 0)
+        quota_values(recipe.at(sweep_step).conditions, recipe.quotas, 0)
     settings, inputs = portable(recipe)
     origin = Origin(recipe=settings, generator=GENERATOR, inputs=inputs)
     source: Source

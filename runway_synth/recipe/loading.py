@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from runway_synth.core.tables import read_bytes, read_text
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe.conditions import PRECISION_AIRPORT, PRECISION_RUNWAY
 from runway_synth.recipe.parts import STAGES, VIEWS, class_of, listed_stages
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.usage import refuse_unused
@@ -202,13 +203,22 @@ def revised(
         raise RunwaySynthError(explain(error)) from None
 
 
+def _equipped_for_minima(recipe: Recipe) -> Recipe:
+    if recipe.source.path or not (recipe.conditions.minima or "minima" in recipe.swept):
+        return recipe
+    needed: Row = PRECISION_AIRPORT | ({} if recipe.airport.file else PRECISION_RUNWAY)
+    left_open = (name for name in needed if getattr(recipe.airport, name) is None)
+    return revised(recipe, {f"airport.{name}": needed[name] for name in left_open})
+
+
 def load_recipe(
     source: RecipeLike = "approach", overrides: Mapping[str, Any] | None = None, **fields: Any
 ) -> Recipe:
     """`overrides` has dotted keys. `fields` are top-level settings; None leaves one as is."""
     recipe = revised(source, overrides, **fields)
     refuse_unused(recipe, revised(_read(source)[1]))
-    return recipe
+    # A stored recipe keeps the airports that its rows were made with.
+    return recipe if isinstance(source, Recipe) else _equipped_for_minima(recipe)
 
 
 def portable(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:

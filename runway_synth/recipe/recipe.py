@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, InstanceOf, field_validator, model_validator
 
 from runway_synth.core.types import Row
-from runway_synth.core.vocabulary import BACKGROUNDS, LIGHTINGS, SEASONS, SURFACE_STATES, WEATHERS
 from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe.conditions import ConditionSettings
 from runway_synth.recipe.model_runs import Compute, FilterSettings, TemplateSettings
 from runway_synth.recipe.parts import APPROACH, STAGES, VIEWS, Part, listed_stages
 from runway_synth.recipe.values import (
@@ -19,8 +19,7 @@ from runway_synth.recipe.values import (
     Section,
     Share,
     among,
-    as_weights,
-    restricted,
+    unknown_key,
     within,
 )
 
@@ -28,7 +27,6 @@ MIN_SIDE_PX, MAX_SIDE_PX, MAX_PIXELS, MAX_ASPECT = 32, 8192, 4096 * 3072, 4
 MAX_ROWS = 10_000_000
 MAX_SWEEP = 1000
 USUAL_SPLITS = {"train": 1000, "validation": 100, "test": 100}
-SUN_ELEVATIONS_DEG = {"day": (6, 90.001), "dawn": (-6, 6), "dusk": (-6, 6), "night": (-90, -6)}
 
 
 def check_split_name(name: str) -> str:
@@ -95,7 +93,10 @@ class AirportSettings(Section):
 
 class PoseSettings(Section):
     preset: Literal["wide", "lard_v1", "lard_v2"] = "wide"
-    distance_m: Annotated[Number | None, within(1, 12_000)] = None
+    distance_m: Annotated[Number | None, within(-1500, 12_000)] = None
+    within_m: float | None = Field(default=None, ge=10, le=12_000)
+    height_m: Annotated[Number | None, within(1, 3000)] = None
+    offset_m: Annotated[Number | None, within(-3000, 3000)] = None
     vertical_angle_deg: Annotated[Number | None, within(1, 30)] = None
     lateral_angle_deg: Annotated[Number | None, within(-60, 60)] = None
     yaw_deg: Annotated[Number | None, within(-180, 180)] = None
@@ -104,40 +105,16 @@ class PoseSettings(Section):
     fov_deg: Annotated[Number | None, within(10, 110)] = None
     no_runway_share: Share = 0.03
 
-
-class ConditionSettings(Section):
-    weather: Annotated[Choice, among(WEATHERS)] = {
-        "clear": 0.5, "fog": 0.1, "overcast": 0.22, "rain": 0.125, "snow": 0.055,
-    }  # fmt: skip
-    lighting: Annotated[Choice, among(LIGHTINGS)] = {
-        "dawn": 0.1, "day": 0.72, "dusk": 0.11, "night": 0.07,
-    }  # fmt: skip
-    background: Annotated[Choice, among(BACKGROUNDS)] = {
-        "coastal": 0.2, "desert": 0.1, "forest": 0.12, "mountainous": 0.14, "rural": 0.22,
-        "urban": 0.22,
-    }  # fmt: skip
-    season: Annotated[Choice | None, among(SEASONS, True)] = None
-    surface_state: Annotated[Choice | None, among(SURFACE_STATES, True)] = None
-    visibility_m: Annotated[Number | None, within(20, 1e6)] = None
-    sun_elevation_deg: Annotated[Number | None, within(-90, 90)] = None
-
-    @property
-    def possible_lightings(self) -> dict[str, float]:
-        """The weights of the lightings that `sun_elevation_deg` leaves possible."""
-        return {
-            name: weight
-            for name, weight in as_weights(self.lighting).items()
-            if self.sun_elevation_deg is None
-            or restricted(self.sun_elevation_deg, *SUN_ELEVATIONS_DEG[name]) is not None
-        }
-
     @model_validator(mode="after")
-    def _sun_fits_lighting(self) -> Self:
-        if not self.possible_lightings:
-            raise ValueError(
-                "sun_elevation_deg fits no chosen lighting: day is from 6 degrees up, "
-                "dawn and dusk are from -6 to 6, and night is below -6"
-            )
+    def _said_once(self) -> Self:
+        for names in (
+            ("distance_m", "height_m", "vertical_angle_deg"),
+            ("offset_m", "lateral_angle_deg"),
+        ):
+            if all(getattr(self, name) is not None for name in names):
+                raise ValueError(
+                    f"{names[-1]} follows from {' and '.join(names[:-1])}; leave one out"
+                )
         return self
 
 
@@ -265,6 +242,17 @@ class Recipe(Section):
     def _list_quotas(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
 
+    @field_validator("sweep")
+    @classmethod
+    def _plain_names(cls, steps: tuple[Row, ...]) -> tuple[Row, ...]:
+        named = tuple(
+            {re.sub(r"^(pose|conditions)\.", "", k): v for k, v in s.items()} for s in steps
+        )
+        known = [*ConditionSettings.model_fields, *PoseSettings.model_fields]
+        for name in (name for step in named for name in step if name not in known):
+            raise ValueError(unknown_key(name, known))
+        return named
+
     @field_validator("sweep", mode="before")
     @classmethod
     def _cross_sweep(cls, given: Any) -> Any:
@@ -279,7 +267,7 @@ class Recipe(Section):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         for step, changes in enumerate(self.sweep):
-            self.conditions_at(step)
+            self.at(step)
             if both := changes.keys() & set(self.quotas):
                 raise ValueError(f"{min(both)} is under both sweep and quotas")
         return self
@@ -302,10 +290,19 @@ class Recipe(Section):
         showing, frame = divmod(index, self.view.kind.rows_per_scene(self))
         return (*divmod(showing, len(self.sweep) or 1), frame)
 
-    def conditions_at(self, sweep_step: int) -> ConditionSettings:
+    @property
+    def swept(self) -> set[str]:
+        return {name for step in self.sweep for name in step}
+
+    def at(self, sweep_step: int) -> "Recipe":
+        """With the conditions and the pose of one step of its sweep, counted round and round."""
         if not self.sweep:
-            return self.conditions
-        return ConditionSettings.model_validate(dict(self.conditions) | self.sweep[sweep_step])
+            return self
+        step, sections = self.sweep[sweep_step % len(self.sweep)], {}
+        for name, section in (("conditions", self.conditions), ("pose", self.pose)):
+            changes = {key: step[key] for key in step if key in type(section).model_fields}
+            sections[name] = section.model_validate(dict(section) | changes)
+        return self.model_copy(update=sections)
 
     def to_dict(self, defaults: bool = True) -> Row:
         def dump(section: Section, *left_out: str) -> Row:

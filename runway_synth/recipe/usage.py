@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.recipe.recipe import Recipe
+from runway_synth.recipe.recipe import PoseSettings, Recipe
 from runway_synth.recipe.values import Section, dotted
 
 _ALWAYS = (
@@ -44,6 +44,11 @@ def _why_unused(recipe: Recipe, key: str) -> str | None:
 def refuse_unused(recipe: Recipe, start: Recipe) -> None:
     """What `start`, the built-in or stored recipe, sets is no concern of the user's."""
     inherited = dotted(start.to_dict(defaults=False))
-    for key, value in dotted(recipe.to_dict(defaults=False)).items():
+    swept = {f"pose.{name}": "swept" for name in recipe.swept & PoseSettings.model_fields.keys()}
+    for stage in (stage for stage in recipe.stages if swept and "sweep" in stage.kind.uses):
+        raise RunwaySynthError(
+            f"{stage.name} keeps a picture's pose, so {min(swept)} can't be swept"
+        )
+    for key, value in (dotted(recipe.to_dict(defaults=False)) | swept).items():
         if inherited.get(key, ...) != value and (reason := _why_unused(recipe, key)):
             raise RunwaySynthError(f"{key} is set, but nothing would use it: {reason}")

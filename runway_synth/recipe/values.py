@@ -27,6 +27,12 @@ Share = Annotated[
 ]
 
 
+def unknown_key(key: Any, known: Sequence[str]) -> str:
+    close = difflib.get_close_matches(str(key).lower(), known, 1)
+    hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(known)}"
+    return f"unknown key '{key}'; {hint}"
+
+
 class Section(BaseModel):
     """A group of a recipe's settings: a frozen pydantic model that refuses unknown keys.
 
@@ -55,10 +61,7 @@ class Section(BaseModel):
             return {} if given is None else given
         for key in given:
             if key not in cls.model_fields:
-                known = cls.known_keys()
-                close = difflib.get_close_matches(str(key).lower(), known, 1)
-                hint = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(known)}"
-                raise ValueError(f"unknown key '{key}'; {hint}")
+                raise ValueError(unknown_key(key, cls.known_keys()))
         return given
 
 
@@ -106,11 +109,13 @@ def within(low: float, high: float, whole: bool = False) -> PlainValidator:
     return PlainValidator(validate)
 
 
-def among(names: Sequence[str], optional: bool = False) -> PlainValidator:
+def among(
+    names: Sequence[str], optional: bool = False, spellings: Mapping[str, str] | None = None
+) -> PlainValidator:
     """Accept one of these names, a list of them (equally likely) or a map of weights."""
 
     def one(value: Any) -> str:
-        name = {name.lower(): name for name in names}.get(str(value).strip().lower())
+        name = (spellings or {name.lower(): name for name in names}).get(str(value).strip().lower())
         if value is None or name is None:
             raise ValueError(f"{value!r} is not one of {', '.join(names)}")
         return name

@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     lamplight: Array  # (3, h, w): light that lamps throw on the ground.
     radiance: Array  # (3, h, w), premultiplied by `opacity` until the sky is added.
     solid_depth_m: Array  # Where a solid or tree fills most of the pixel; SKY_M elsewhere.
-    haze_depth_m: Array  # The mean depth of whatever is in the pixel.
+    haze_depth_m: Array  # The mean depth of what is in the pixel; after haze, its transmittance.
     surface: Array
     marking: Array
     instance: Array

@@ -10,9 +10,8 @@ from runway_synth.core.scalars import put
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import DEBRIS, RUNWAY, Surface
 from runway_synth.effects.cockpit import DEPTH_M as COCKPIT_DEPTH_M
-from runway_synth.effects.photograph import Photograph
 from runway_synth.geometry.camera import Camera, PackedCamera, to_camera
-from runway_synth.geometry.polygons import pixel_count, simplified
+from runway_synth.geometry.polygons import clipped, pixel_count, simplified
 from runway_synth.labels.hiding import Hiding, hidden_runways
 from runway_synth.labels.objects import ObjectLabel, RunwayLabel, occlusion_of
 from runway_synth.labels.sample import Sample
@@ -105,7 +104,7 @@ def _runway(scene: Scene, camera: Camera, rendering: Rendering, number: int) -> 
     _, seen = sight(rendering.frame, camera.packed, rendering.survey, scene.sky.air, corners_m)
     lines = {
         name: _line(camera, terrain, axis.to_world(ends_m))
-        for name, ends_m in runway.lines_m().items()
+        for name, ends_m in runway.lines_m(end).items()
     }
     return RunwayLabel(
         runway.scheme.written(strip.designators[end]),
@@ -161,13 +160,16 @@ def read_labels(
         mask = frame.runway_bits[top:bottom, left:right] & (1 << number) != 0
         seen = ObjectLabel.from_mask(RUNWAY, mask, len(runways), (left, top)) if mask.size else None
         whole = pixel_count(outline, size_wh)
+        if not (seen or whole or clipped([outline], size_wh)):
+            continue
+        entries[number] = len(runways)
         if seen:
-            entries[number] = len(runways)
             objects.append(seen)
             runways.append(replace(label, visible_fraction=seen.area / max(whole, seen.area)))
-        elif whole:
+        else:
             runways.append(replace(label, visible_fraction=0.0, corners_visible=[False] * 4))
-    objects += _other_objects(scene, frame, entries)
+    shown = {number: entry for number, entry in entries.items() if runways[entry].visible_fraction}
+    objects += _other_objects(scene, frame, shown)
     if blocked is not None:
         runways = hidden_runways(runways, Hiding(sample, blocked))
     return replace(
@@ -180,10 +182,10 @@ def read_labels(
     ), entries
 
 
-def read_depth_m(frame: Frame, photo: Photograph) -> Array:
+def read_depth_m(frame: Frame, blocked: Array | None) -> Array:
     ground_m = np.where((frame.opacity >= 0.5) | (frame.surface != 0), frame.depth_m, SKY_M)
     depth_m = np.where(frame.solid_depth_m < SKY_M, frame.solid_depth_m, ground_m)
     depth_m[depth_m >= SKY_M] = np.inf
-    if photo.blocked is not None:
-        depth_m[photo.blocked] = COCKPIT_DEPTH_M
+    if blocked is not None:
+        depth_m[blocked] = COCKPIT_DEPTH_M
     return depth_m

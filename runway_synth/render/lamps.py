@@ -43,6 +43,7 @@ def _sight(
         kept = transmittance(air, clear_air_path(air, camera.position_m[2], x, y, z, range_m))
         spot, seen[point] = spots[point], True
         spot.pixel[0], spot.pixel[1], spot.range_m = column, row, range_m
+        spot.transmittance = kept[1]
         for channel in range(3):
             spot.lux[channel] = kept[channel] / (range_m * range_m)
 

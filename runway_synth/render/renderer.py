@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import LampKind
 from runway_synth.effects.haze import add_haze
+from runway_synth.labels.lights import LIGHT
 from runway_synth.render.frame import Canvas, Frame, borrow, discard
 from runway_synth.render.ground import Surfaces, shade_ground
 from runway_synth.render.lamps import pool_light, sight
@@ -16,11 +17,11 @@ from runway_synth.render.scenery.parcels import scenery_in_view
 from runway_synth.render.shadows import cast_shadows
 from runway_synth.render.sky import draw_sky
 from runway_synth.render.solids import draw_solids
-from runway_synth.scenes.airport.lights import seen_from
+from runway_synth.scenes.airport.lights import colours_of, seen_from
 from runway_synth.scenes.assets.meshes import meshes_with
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.land.terrain import on_airfield
-from runway_synth.scenes.plan import LAMP, PATCH, SOLID, LampKind, join
+from runway_synth.scenes.plan import LAMP, PATCH, SOLID, join
 from runway_synth.scenes.scene import Scene, Viewpoint
 from runway_synth.scenes.sky import Sky
 
@@ -36,25 +37,16 @@ class Rendering:
     frame: Frame
     survey: Survey
     spots: Array  # The lamps in view, still to be added to the radiance.
-    spot_runways: Array  # The runway that each belongs to, or -1.
+    lights: Array  # The first of them as a table of LIGHT, with the scene's runway numbers.
+    sky: Sky
 
 
-def lamp_powers(sky: Sky, conditions: Conditions, rng: RandomStream) -> Array:
-    """By kind. Airfield lights are dimmed as the day fades, and turned up in poor visibility."""
-    step = (sky.ground_luminance / 2500) ** 0.42 * max(1, 2500 / conditions.visibility_m)
-    power = float(np.clip(step * rng.log_between(0.6, 1.6), 0.004, 1))
-    needed = sky.ground_luminance < 700 or conditions.visibility_m < 5000
-    on = rng.happens(0.45) or needed
-    by_kind = {
-        LampKind.AIRFIELD: power * on * rng.log_between(0.25, 1),
-        LampKind.APPROACH: power * on * rng.log_between(0.4, 1.3),
-        LampKind.INSET: power * on * 0.6 * (rng.happens(0.35) or conditions.visibility_m < 1500),
-        LampKind.PAPI: power,
-        LampKind.FLASHER: power * on,
-        LampKind.STREET: STREET_SPILL * sky.dark,
-        LampKind.GLINT: 0.3 * sky.dark,
-    }
-    return np.array([by_kind[kind] for kind in LampKind])
+def lamp_powers(sky: Sky, conditions: Conditions) -> Array:
+    """The share of its full power that each kind of lamp has."""
+    powers = np.full(len(LampKind), conditions.light_intensity)
+    powers[LampKind.PAPI] = conditions.papi_intensity
+    powers[[LampKind.STREET, LampKind.GLINT]] = STREET_SPILL * sky.dark
+    return powers
 
 
 def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> Rendering:
@@ -94,16 +86,30 @@ def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> R
     )
     draw_sky(frame.radiance, frame.opacity, camera, sky, 0.03 + 3 * eye_height_m / HORIZON_M)
 
-    power = lamp_powers(sky, scene.conditions, scene.rng.fork("lamps"))[lamps["kind"]]
+    power = lamp_powers(sky, scene.conditions)[lamps["kind"]]
     spots, seen = sight(frame, packed, survey, sky.air, lamps["position_m"])
     shining = np.flatnonzero(seen & (power > 0))
+    shining = shining[np.argsort(lamps["kind"][shining] >= LampKind.STREET, kind="stable")]
     spots, lamps = spots.take(shining), lamps.take(shining)
-    spots["lux"] *= seen_from(lamps, camera.position_m, viewpoint.time_s) * power[shining, None]
+    intensity_cd = seen_from(lamps, camera.position_m, viewpoint.time_s)
+    spots["lux"] *= intensity_cd * power[shining, None]
     # Filament lamps glow orange when they are dimmed; LEDs don't.
-    warmth = scene.rng.fork("filaments").between(-0.2, 1)
+    warmth = scene.rng.fork("filaments").between(-0.2, 1) * (
+        1 - 0.4 * scene.conditions.light_intensity
+    )
     spots["lux"][lamps["runway"] >= 0] *= np.array([1.25, 0.88, 0.4]) ** warmth
-    spots["mirrored"] = wetness * (lamps["runway"] >= 0)
-    return Rendering(frame, survey, spots, lamps["runway"])
+    spots["mirrored"] = wetness * (lamps["kind"] <= LampKind.END)
+
+    lights = np.zeros(np.count_nonzero(lamps["kind"] < LampKind.STREET), LIGHT)
+    own = lamps[: len(lights)]
+    lights["position_world_m"], lights["kind"], lights["runway"] = (
+        own["position_m"],
+        own["kind"],
+        own["runway"],
+    )
+    lights["point"], lights["id"] = camera.project(own["position_m"]), shining[: len(lights)]
+    lights["colour"] = colours_of(intensity_cd[: len(lights)])
+    return Rendering(frame, survey, spots, lights, sky)
 
 
 def render(scene: Scene, viewpoint: Viewpoint, masked: Array | None = None) -> Rendering:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from runway_synth.core.types import Array
-from runway_synth.core.vocabulary import Marking, Surface
+from runway_synth.core.vocabulary import LampKind, Marking, Surface
 from runway_synth.geometry.polygons import resampled, run_along
 from runway_synth.scenes.assets.meshes import SHARED_MESHES, Model
 
@@ -30,16 +30,6 @@ class Layer(IntEnum):
     DEPOSIT = 8
     SHADE = 9
     CUTOUT = 10
-
-
-class LampKind(IntEnum):
-    AIRFIELD = 0  # Switched and dimmed by the tower.
-    PAPI = 1
-    FLASHER = 2
-    STREET = 3  # Lit after dark, and lights the ground below.
-    GLINT = 4  # Lit after dark.
-    APPROACH = 5
-    INSET = 6  # Centreline and touchdown zone, which are mainly for poor visibility.
 
 
 PATCH = np.dtype(
@@ -77,10 +67,8 @@ LAMP = np.dtype(
         ("position_m", "f8", 3),
         ("intensity_cd", "f4", 3),
         ("aim", "f4", 2),  # Zero for a lamp that shines all round.
-        (
-            "setting",
-            "f4",
-        ),  # A PAPI's angle in degrees, a flasher's phase, a mast's height in metres.
+        # A PAPI's angle in degrees, a flasher's phase, a mast's height in metres.
+        ("setting", "f4"),
         ("kind", "u1"),
         ("runway", "i1"),
     ],
@@ -230,8 +218,8 @@ class Plan:
         axis: Axis,
         points_m: Array,
         intensity_cd: Any,
-        kind: LampKind = LampKind.AIRFIELD,
-        height_m: float = 0.35,
+        kind: LampKind,
+        height_m: Any = 0.35,
         runway: int = -1,
         aimed: bool = False,
     ) -> Array:

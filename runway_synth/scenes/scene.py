@@ -11,10 +11,11 @@ from runway_synth.geometry.camera import Camera
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
 from runway_synth.scenes.airport.building import Runway, build_airport
+from runway_synth.scenes.airport.profile import sample_profile
 from runway_synth.scenes.airport.runways import Layout, sample_layout
 from runway_synth.scenes.airport.terminal import park_aircraft
 from runway_synth.scenes.assets.meshes import Model
-from runway_synth.scenes.conditions import Conditions, quota_values, sample_conditions
+from runway_synth.scenes.conditions import Conditions, quota_values, sample_conditions, within_m
 from runway_synth.scenes.land.landscape import (
     Landscape,
     airfield_grass,
@@ -54,7 +55,9 @@ class Placer:
     def own_pose(self, frame: int) -> Pose:
         pose = self.view.pose(frame)
         rise_m = self.ground_m(self.view.datum(pose)) - self.ground_m(self.view.site.threshold)
-        return replace(pose, height_m=pose.height_m + rise_m)
+        pose = replace(pose, height_m=pose.height_m + rise_m)
+        lift_m = max(self.view.lowest_m - self.clearance_m(pose), 0) if self.view.lowest_m else 0
+        return replace(pose, height_m=pose.height_m + lift_m)
 
     def camera(self, pose: Pose, frame: int | None) -> Camera:
         threshold = self.view.site.threshold
@@ -118,7 +121,9 @@ def sample_scene(
 ) -> Scene:
     """`layouts` are the split's real airports, if any, and `assets` what the view has read."""
     number, sweep_step, _ = recipe.locate(index)
-    rng = RandomStream(recipe.seed, split, number)
+    recipe, rng = recipe.at(sweep_step), RandomStream(recipe.seed, split, number)
+    near = recipe.pose.model_copy(update={"within_m": within_m(recipe, split, number)})
+    recipe = recipe.model_copy(update={"pose": near})
     if layouts:
         layout = rng.fork("layout").one_of(layouts)
     else:
@@ -131,15 +136,17 @@ def sample_scene(
     threshold = view.site.threshold
     switches = switched_on(recipe.world, rng) | switched_on(recipe.effects, rng) | view.ingredients
 
-    settings = recipe.conditions_at(sweep_step)
-    dealt = quota_values(settings, recipe.quotas, number)
-    conditions = sample_conditions(settings, dealt, view.range_m, rng.fork("conditions"))
+    dealt = quota_values(recipe.conditions, recipe.quotas, number)
+    conditions = sample_conditions(
+        recipe.conditions, dealt, view.range_m, rng.fork("conditions"), threshold.heading_deg
+    )
     background, season, state = conditions.background, conditions.season, conditions.surface_state
     palette = sample_palette(background, season, rng.fork("palette"))
 
     plan, grass = Plan(), airfield_grass(palette, rng.fork("grass"))
+    profile = sample_profile(layout.strips[0], recipe.airport, rng.fork("terrain", "shape"))
     runways = build_airport(
-        plan, layout, recipe.airport, switches, grass, state == "snow", rng.fork("airport")
+        plan, layout, profile, recipe.airport, switches, grass, state == "snow", rng.fork("airport")
     )
     if "aircraft_on_runway" in switches - view.left_out:
         place = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
@@ -149,11 +156,10 @@ def sample_scene(
 
     valley = Axis.towards(*threshold[:2], threshold.heading_deg + 180 - view.bearing_deg)
     terrain = sample_terrain(
-        layout.strips[0],
+        profile,
         np.array(plan.zones),
         valley,
         background,
-        recipe.airport,
         switches,
         rng.fork("terrain"),
     )
@@ -162,7 +168,13 @@ def sample_scene(
     barrel = rng.fork("lens").between(0.02, 0.2) * ("distortion" in switches)
     placer = Placer(view, terrain, barrel, clock_s)
     first = placer.camera(placer.own_pose(0), None)
-    sky = sample_sky(conditions, float(first.position_m[2]), switches, rng.fork("sky"))
+    sky = sample_sky(
+        conditions,
+        float(first.position_m[2]),
+        switches,
+        rng.fork("sky"),
+        placer.ground_m(threshold),
+    )
     sky = view.dress(plan, first, sky, "pavement_wear" in switches, state == "wet")
     solids, lamps = join(plan.solids, SOLID), join(plan.lamps, LAMP)
     solids["base_m"] = on_airfield(terrain, solids["base_m"])

@@ -1,7 +1,7 @@
 """The light and air of a scene, in photometric units: luminance in cd/m2."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import rgb
 from runway_synth.core.types import Rgb
+from runway_synth.core.vocabulary import VISIBILITIES_M
 from runway_synth.scenes.conditions import Conditions
+from runway_synth.scenes.visual_range import KOSCHMIEDER
 
-# Meteorological optical range is where contrast falls to 5%.
-KOSCHMIEDER = -math.log(0.05)
 NEVER_M = 1e6
 
 # Clear skies: sun elevation in degrees, skylight in lux, then the colours of the zenith, the
@@ -65,6 +65,7 @@ class Sky:
     light: Light
     clouds: Clouds
     air: Air
+    base_is_given: bool = False
 
     @property
     def ground_luminance(self) -> float:
@@ -78,7 +79,15 @@ class Sky:
         return self.ground_luminance < 250
 
     def above(self, eye_z: float) -> "Sky":
-        """With its clouds and the top of its haze lifted, if the eye would be over them."""
+        """With its clouds and the top of its haze lifted, if the eye would be over them.
+
+        A cloud base that the recipe gave stays, and from above it there is only cloud to see.
+        """
+        if self.base_is_given:
+            inside = eye_z >= self.air.ceiling_m - 1
+            air = self.air._replace(top_m=1e3 * NEVER_M)
+            clouds = self.clouds._replace(base_m=1e3 * NEVER_M, level=NEVER_M)
+            return Sky(self.light, clouds if inside else self.clouds, air, True)
         lift_m = max(float(eye_z) + 25 - min(self.clouds.base_m, self.air.top_m), 0.0)
         air = self.air._replace(
             top_m=self.air.top_m + lift_m, ceiling_m=self.air.ceiling_m + lift_m
@@ -87,7 +96,11 @@ class Sky:
 
 
 def sample_sky(
-    conditions: Conditions, eye_height_m: float, switches: frozenset[str], rng: RandomStream
+    conditions: Conditions,
+    eye_height_m: float,
+    switches: frozenset[str],
+    rng: RandomStream,
+    threshold_z: float = 0.0,
 ) -> Sky:
     elevation_deg, weather = conditions.sun_elevation_deg, conditions.weather
     zenith, horizon, glow = (
@@ -105,7 +118,8 @@ def sample_sky(
     sunset = glow / max(glow[1], 1e-6)
 
     murk = min(1.0, 7000 / conditions.visibility_m)
-    layered = weather == "fog" and "layered_fog" in switches
+    foggy, given_m = weather in VISIBILITIES_M, conditions.cloud_base_m
+    layered = foggy and "layered_fog" in switches and not given_m
     veil = 0.0 if weather == "clear" else rng.between(0.5, 0.8) if layered else rng.between(0.85, 1)
     grey = np.array([0.96, 1, 1.08]) * np.exp(rng.jitter(0.04) * np.array([1, 0, -1]))
     grey *= 1 if elevation_deg > 5 else np.array([0.92, 0.97, 1.22])
@@ -140,8 +154,10 @@ def sample_sky(
         glow=rgb(glow * skylight * (1 - veil) * rng.between(0.6, 1.3)),
     )
 
-    low = weather not in ("clear", "fog") and "low_ceiling" in switches
+    overcast = not (foggy or weather == "clear")
+    low = overcast and "low_ceiling" in switches
     base_m = eye_height_m + (rng.between(80, 350) if low else rng.between(600, 1900))
+    base_m = threshold_z + given_m if given_m else base_m
     level = rng.between(-0.05, 0.75) if weather == "clear" else rng.between(-0.95, -0.35)
     cloudy = "clouds" in switches and not layered and (weather != "clear" or rng.happens(0.75))
     lit = 0.55 * sun + 1.1 * ambient + 0.5 * skylight * sunset * (-5 < elevation_deg < 5)
@@ -161,12 +177,12 @@ def sample_sky(
     spread = (1 - murk) * np.array([-0.26, 0, 0.42]) * rng.fork("aerosol").between(0.3, 1)
     air = Air(
         rgb(KOSCHMIEDER / conditions.visibility_m * (1 + spread)),
-        patchiness=rng.between(0.15, 0.4) * (weather == "fog" and "patchy_fog" in switches),
+        patchiness=rng.between(0.15, 0.4) * (foggy and "patchy_fog" in switches),
         top_m=eye_height_m + (rng.between(30, 150) if layered else rng.between(700, 1600)),
-        ceiling_m=base_m if weather not in ("clear", "fog") else NEVER_M,
+        ceiling_m=base_m if overcast or given_m else NEVER_M,
         seed=rng.seed(),
     )
-    return Sky(light, clouds, air)
+    return Sky(light, clouds, air, bool(given_m))
 
 
 def floodlit(sky: Sky, rng: RandomStream) -> Sky:
@@ -179,4 +195,4 @@ def floodlit(sky: Sky, rng: RandomStream) -> Sky:
     light = sky.light._replace(
         sun_direction=rgb(direction), sun=rgb(tint), ambient=rgb(sky.light.ambient + 0.4 * tint)
     )
-    return Sky(light, sky.clouds._replace(shadow=0.0), sky.air)
+    return replace(sky, light=light, clouds=sky.clouds._replace(shadow=0.0))

@@ -22,6 +22,9 @@ LAYOUT_CREDITS = {
 }
 
 
+_OF_WEATHER_AND_LIGHT = ("visibility_m", "rvr_m", "minima", "cloud_base_m", "sun_elevation_deg")
+
+
 class RenderedSource:
     count = None
 
@@ -49,7 +52,7 @@ class RenderedSource:
         """For stages that add weather of their own. `without` are the effects to leave out."""
         clean: Row = {f"effects.{name}": False for name in without}
         clean |= {"conditions.weather": "clear", "conditions.lighting": "day", "output.depth": True}
-        clean |= dict.fromkeys(("conditions.visibility_m", "conditions.sun_elevation_deg"))
+        clean |= dict.fromkeys(f"conditions.{name}" for name in _OF_WEATHER_AND_LIGHT)
         return self.under(revised(self.recipe, clean | {"sweep": [], "quotas": []}))
 
     def photographer(self, index: int) -> Photographer:

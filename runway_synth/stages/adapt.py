@@ -5,6 +5,7 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
+from runway_synth.core.vocabulary import VISIBILITIES_M
 from runway_synth.formats.collection import ImageSet, open_to_learn_from
 from runway_synth.labels.sample import Sample
 from runway_synth.recipe.values import Section, Share
@@ -80,7 +81,10 @@ class Adapt(Stage):
         detail_gains = (theirs[_DETAIL] / own[_DETAIL] / gains).clip(
             1 / MOST_GAIN, MOST_GAIN
         ) ** settings.frequency
-        if sample.columns.get("weather") == "fog" or sample.columns.get("lighting") == "night":
+        if (
+            sample.columns.get("weather") in VISIBILITIES_M
+            or sample.columns.get("lighting") == "night"
+        ):
             # More contrast could show what the labels call hidden, and less could hide the rest.
             gains, detail_gains = np.ones(3), detail_gains / detail_gains[-1]
         limit = MOST_LIGHTNESS_SHIFT * own[_MEAN, 0]

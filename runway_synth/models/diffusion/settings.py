@@ -17,6 +17,7 @@ PHRASED = ("weather", "lighting", "background", "season", "surface_state")
 PHRASES = {
     "weather.clear": "clear sky",
     "weather.overcast": "overcast grey sky",
+    "weather.mist": "(mist)1.2, haze",
     "weather.fog": "(dense fog)1.3, low visibility",
     "weather.rain": "heavy rain, dark clouds",
     "weather.snow": "falling snow",

@@ -3,7 +3,7 @@
 name: variants
 variants: {count: 3}
 conditions:
-  weather: {clear: 0.45, overcast: 0.1, fog: 0.2, rain: 0.15, snow: 0.1}
+  weather: {clear: 0.45, overcast: 0.1, fog: 0.1, mist: 0.1, rain: 0.15, snow: 0.1}
   lighting: {day: 0.64, dawn: 0.08, dusk: 0.12, night: 0.16}
 # Photos come with a camera's faults already, so fewer are added than to a rendering.
 effects:

@@ -8,9 +8,10 @@ from runway_synth.core.kernels import helper, inline
 from runway_synth.core.noise import chance, value_noise
 from runway_synth.core.scalars import f32, mix_rgb, put
 from runway_synth.core.types import Array, Record, Rgb
+from runway_synth.core.vocabulary import LampKind
 from runway_synth.scenes.land.landscape import LandUse, Palette
 from runway_synth.scenes.land.terrain import Terrain, airfield_height, headroom, survey
-from runway_synth.scenes.plan import LAMP, PATCH, SOLID, TREE, LampKind
+from runway_synth.scenes.plan import LAMP, PATCH, SOLID, TREE
 
 Point = tuple[float, float]
 Quad = tuple[Point, Point, Point, Point]

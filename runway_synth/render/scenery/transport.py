@@ -4,12 +4,13 @@ from runway_synth.core.kernels import helper
 from runway_synth.core.noise import chance
 from runway_synth.core.scalars import f32, scale_rgb
 from runway_synth.core.types import Record, Rgb
+from runway_synth.core.vocabulary import LampKind
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
 from runway_synth.render.scenery.tables import Point, Site, add_glow, add_lamp, add_patch, add_solid
 from runway_synth.scenes.assets.meshes import BLOCK
 from runway_synth.scenes.land.landscape import CANAL, MOTORWAY, RAILWAY
 from runway_synth.scenes.land.terrain import survey
-from runway_synth.scenes.plan import LampKind, Layer
+from runway_synth.scenes.plan import Layer
 
 STEP_M, STEPS = 45.0, 220
 LINES_UP_TO_M_PER_PX = 1.5

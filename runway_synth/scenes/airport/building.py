@@ -9,8 +9,15 @@ from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import AIMING, THRESHOLD, Marking
 from runway_synth.recipe.recipe import AirportSettings
 from runway_synth.scenes.airport import markings, pavement
-from runway_synth.scenes.airport.lights import approach_system, light_runway_end, papi_positions_m
+from runway_synth.scenes.airport.lights import (
+    EndLights,
+    approach_system,
+    light_runway_end,
+    papi_distance_m,
+    papi_positions_m,
+)
 from runway_synth.scenes.airport.markings import PaintScheme
+from runway_synth.scenes.airport.profile import Profile
 from runway_synth.scenes.airport.runways import Layout, Strip, clear_of
 from runway_synth.scenes.airport.taxiways import YELLOW_PAINT, add_taxiways
 from runway_synth.scenes.airport.terminal import add_terminal
@@ -24,20 +31,20 @@ class Runway:
     strip: Strip
     scheme: PaintScheme
     blast_pads_m: tuple[float, float]
-    approach_lights: tuple[str, str]
+    lights: tuple[EndLights, ...]  # For each end.
 
     @property
     def aiming_m(self) -> float:
         return markings.aiming_distance_m(self.strip, self.scheme)
 
-    def lines_m(self) -> dict[str, Array]:
-        """The ends of each labelled line that this runway has, from either threshold."""
+    def lines_m(self, end: int) -> dict[str, Array]:
+        """The ends of each labelled line that this runway has, from the threshold of an end."""
         length_m, half_m = self.strip.landing_m, self.strip.width_m / 2
         lines = {
             "left_edge": np.array([(0, -half_m), (length_m, -half_m)]),
             "right_edge": np.array([(0, half_m), (length_m, half_m)]),
             "centreline": np.array([(0, 0), (length_m, 0)]),
-            "papi": papi_positions_m(self.strip, self.aiming_m)[[-1, 0]],
+            "papi": papi_positions_m(self.strip, self.lights[end].papi_m)[[-1, 0]],
         }
         if len(blocks := markings.aiming_point(self.strip, self.scheme)):
             lines["aiming_point_front"] = _bounds(blocks)[0, :2]
@@ -51,7 +58,9 @@ def _bounds(quads: Array) -> Array:
     return boxes(start_m, end_m, left_m, right_m)
 
 
-def equip(strip: Strip, settings: AirportSettings, standard: str, rng: RandomStream) -> Runway:
+def equip(
+    strip: Strip, settings: AirportSettings, standard: str, profile: Profile, rng: RandomStream
+) -> Runway:
     """Choose markings, pads and approach lights that suit a runway of this size."""
     size = (strip.length_m > 1300) + (strip.length_m > 1900 and strip.width_m >= 29)
     shares = ((0.6, 0.4, 0), (0.15, 0.55, 0.3), (0, 0.12, 0.88))[size]
@@ -71,14 +80,24 @@ def equip(strip: Strip, settings: AirportSettings, standard: str, rng: RandomStr
             "none": 0.1,
         },
     }[category]
-    first, second = (rng.setting(settings.approach_lights, rng.weighted(systems)) for _ in (0, 1))
+    chosen = [rng.setting(settings.approach_lights, rng.weighted(systems)) for _ in (0, 1)]
     near_m, far_m = (
         rng.setting(
             settings.blast_pad_m, rng.log_between(40, 100) * rng.happens(0.03 + 0.05 * size)
         )
         for _ in (0, 1)
     )
-    return Runway(strip, scheme, (near_m, far_m), (first, second))
+    lights = tuple(
+        EndLights(
+            chosen[end],
+            category == "precision",
+            scheme.faa,
+            papi_distance_m(strip, end, profile),
+            strip.displaced_m[end] + pad_m,
+        )
+        for end, pad_m in enumerate((near_m, far_m))
+    )
+    return Runway(strip, scheme, (near_m, far_m), lights)
 
 
 def _paint(
@@ -130,8 +149,8 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: Ran
     overrun_m = max(runway.blast_pads_m) + rng.between(0, 180)
     axis, length_m = strip.axis.moved(-overrun_m), strip.length_m + 2 * overrun_m
     plan.keep_clear(axis, length_m, radius_m)
-    for end, system in enumerate(runway.approach_lights):
-        reach_m = -approach_system(system)[0][:, 0].min(initial=0)
+    for end, lights in enumerate(runway.lights):
+        reach_m = -approach_system(lights.system)[0][:, 0].min(initial=0)
         lane = strip.threshold(end).reversed()
         if reach_m and rng.happens(0.3):
             track = boxes(strip.displaced_m[end], max(reach_m, strip.displaced_m[end]), 3, 6.5)
@@ -183,6 +202,7 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: Ran
 def build_airport(
     plan: Plan,
     layout: Layout,
+    profile: Profile,
     settings: AirportSettings,
     ingredients: frozenset[str],
     grass: Array,
@@ -191,7 +211,7 @@ def build_airport(
 ) -> tuple[Runway, ...]:
     strips, standard = layout.strips, rng.setting(settings.standard)
     runways = tuple(
-        equip(strip, settings, standard, rng.fork("equipment", number))
+        equip(strip, settings, standard, profile, rng.fork("equipment", number))
         for number, strip in enumerate(strips)
     )
     worn, parked = "pavement_wear" in ingredients, "empty_aprons" not in ingredients
@@ -207,9 +227,8 @@ def build_airport(
             pavement.lay_rubber(plan, strip, surface, runway.aiming_m, own.fork("rubber"))
         if snow:
             pavement.plough(plan, strip, others, own.fork("snow"))
-        for end, system in enumerate(runway.approach_lights):
-            precision = runway.scheme.category == "precision"
-            light_runway_end(plan, strip, number, end, precision, system, runway.aiming_m)
+        for end, lights in enumerate(runway.lights):
+            light_runway_end(plan, strips, number, end, lights)
 
         offset_m = _free_side(strip, others, own) * (45 + strip.width_m * own.between(1.3, 3.1))
         _grounds(plan, runway, abs(offset_m) * own.log_between(0.55, 2.8), grass, own.fork("grass"))

@@ -59,6 +59,8 @@ _STROKES: dict[str, tuple[Quad, ...]] = {
         ((15, 0), (20, 0), (14, 26), (9, 26)),
     ),
 }
+# Alone, a 1 could be taken for a stripe, so it stands on a bar.
+_LONE_ONE = np.array([*_STROKES["1"][1:], _bar(2, 7, 10, 60), _bar(-3, 12, 0, 10)]) + (3, 0)
 _GLYPHS = {character: np.array(quads, float) for character, quads in _STROKES.items()}
 
 
@@ -67,7 +69,8 @@ def lettering(text: str, start_m: float, height_m: float) -> Array:
     gap = 20 if text == "11" else 15
     quads, cursor = [], 0.0
     for character in text:
-        quads.append(_GLYPHS[character] + (cursor, 0))
-        cursor += _GLYPHS[character][..., 0].max() + gap
+        glyph = _LONE_ONE if text == "1" else _GLYPHS[character]
+        quads.append(glyph + (cursor, 0))
+        cursor += glyph[..., 0].max() + gap
     centred = np.concatenate(quads) - ((cursor - gap) / 2, 0)
     return centred[..., ::-1] * (height_m / HEIGHT) + (start_m, 0)

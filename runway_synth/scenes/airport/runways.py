@@ -12,6 +12,9 @@ from runway_synth.recipe.recipe import AirportSettings
 from runway_synth.scenes.plan import Axis
 
 MIN_LANDING_M = 400.0
+GLIDE_PATH_DEG = 3.0
+# The glide path meets the threshold's level this far past it. LARD measures its angles from there.
+AIM_M = 305.0
 
 
 class LengthClass(NamedTuple):
@@ -49,6 +52,11 @@ class Strip:
     def landing_m(self) -> float:
         """From threshold to threshold."""
         return self.length_m - sum(self.displaced_m)
+
+    @property
+    def aim_m(self) -> float:
+        """Where the glide path that the PAPI shows comes down to the threshold's level."""
+        return min(AIM_M, 0.4 * self.landing_m)
 
     def threshold(self, end: int) -> Axis:
         """The axis that starts mid-threshold and points the way aircraft land."""

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.vocabulary import LampKind
 from runway_synth.scenes.airport.glyphs import lettering
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.assets.meshes import Model
 from runway_synth.scenes.assets.modelling import Piece, assemble
-from runway_synth.scenes.plan import LAMP, Axis, LampKind, Plan, along_route, boxes, join
+from runway_synth.scenes.plan import LAMP, Axis, Plan, along_route, boxes, join
 
 RED, YELLOW, BLACK, WHITE = (0.5, 0.02, 0.02), (0.7, 0.48, 0.02), (0.015,) * 3, (0.85,) * 3
 SIGN_LUMINANCE = 3.0  # Of white, in cd/m2.
@@ -99,7 +100,7 @@ def add_signs(
 def add_fittings(plan: Plan, near: Axis) -> None:
     """The posts and lenses of the edge lights that are close enough to be seen by day."""
     lamps = join(plan.lamps, LAMP)
-    lamps = lamps[(lamps["kind"] == LampKind.AIRFIELD) & (lamps["position_m"][:, 2] > 0.1)]
+    lamps = lamps[(lamps["kind"] <= LampKind.END) | (lamps["kind"] == LampKind.TAXIWAY_EDGE)]
     lamps = lamps[np.hypot(*(lamps["position_m"][:, :2] - near[:2]).T) < FITTINGS_WITHIN_M]
     tints = (
         0.6 * lamps["intensity_cd"] / lamps["intensity_cd"].max(1, keepdims=True, initial=1)

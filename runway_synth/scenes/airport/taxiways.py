@@ -4,7 +4,7 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
-from runway_synth.core.vocabulary import Marking, Surface
+from runway_synth.core.vocabulary import LampKind, Marking, Surface
 from runway_synth.geometry.polygons import resampled, run_along
 from runway_synth.scenes.airport.lights import BLUE, GREEN
 from runway_synth.scenes.airport.pavement import pavement_albedo
@@ -170,11 +170,13 @@ def add_taxiways(
     edges_m = [
         ribbon(path[::3], (-half_m - 1, half_m + 1))[:, :2] for path in pieces if len(path) > 3
     ]
-    plan.light(axis, clear_of(strips, axis, np.concatenate(edges_m).reshape(-1, 2), 6), BLUE * 50)
+    blue_m = clear_of(strips, axis, np.concatenate(edges_m).reshape(-1, 2), 6)
+    plan.light(axis, blue_m, BLUE * 50, LampKind.TAXIWAY_EDGE)
     if strip.width_m >= 40 and rng.happens(0.6):
         plan.light(
             axis,
             clear_of(strips, axis, np.concatenate(pieces)[::2], 3),
             GREEN * 130,
+            LampKind.TAXIWAY_CENTRELINE,
             height_m=0.02 if fine else 0.35,
         )

@@ -3,11 +3,11 @@
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.core.vocabulary import AIRCRAFT, Surface
+from runway_synth.core.vocabulary import AIRCRAFT, LampKind, Surface
 from runway_synth.scenes.airport.pavement import pavement_albedo
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.assets.meshes import AIRLINER, BLOCK, HANGAR, LIGHT_AIRCRAFT, TANK, TOWER
-from runway_synth.scenes.plan import Apron, Axis, LampKind, Layer, Plan, boxes, grid
+from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes, grid
 
 LIVERIES = ((0.02, 0.06, 0.3), (0.45, 0.03, 0.03), (0.03, 0.2, 0.1), (0.6, 0.3, 0.03), (0.6,) * 3)
 CLADDING = ((0.6, 0.6, 0.58), (0.4, 0.42, 0.45), (0.2, 0.22, 0.25), (0.5, 0.45, 0.36), (0.72,) * 3)

@@ -11,8 +11,7 @@ from runway_synth.core.noise import TABLE_SIZE, landform_tables, look_up
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import rgb
 from runway_synth.core.types import Array, Rgb
-from runway_synth.recipe.recipe import AirportSettings
-from runway_synth.scenes.airport.runways import Strip
+from runway_synth.scenes.airport.profile import Profile
 from runway_synth.scenes.land.terrain import FAR_M, SHORE_TEXEL_M, ZONE_GROUP, Terrain
 from runway_synth.scenes.plan import Axis
 
@@ -154,19 +153,14 @@ def _level(span: Span, present: bool, rng: RandomStream) -> float:
 
 
 def sample_terrain(
-    main: Strip,
+    profile: Profile,
     zones: Array,
     valley: Axis,
     background: str,
-    settings: AirportSettings,
     ingredients: frozenset[str],
     rng: RandomStream,
 ) -> Terrain:
-    region, shape, water = REGIONS[background], rng.fork("shape"), rng.fork("water")
-    grade = shape.setting(settings.grade_percent, shape.jitter(0.35)) / 100
-    usual_hump_m = shape.between(0.3, 1) * main.length_m / 1500 * shape.happens(0.2)
-    hump_m = shape.setting(settings.hump_m, usual_hump_m)
-
+    region, water = REGIONS[background], rng.fork("water")
     wet, alpine = "water" in ingredients, background == "mountainous"
     # The coast is pinned to a place near the threshold, so that a coastal row shows its sea.
     origin = rng.between(0, TABLE_SIZE), rng.between(0, TABLE_SIZE)
@@ -188,8 +182,8 @@ def sample_terrain(
             np.float32, order="C"
         ),
         origin=origin,
-        main_axis=tuple(main.axis.moved(main.length_m / 2)),  # type: ignore[arg-type]
-        profile=(main.length_m / 2, grade, hump_m),
+        main_axis=profile.main_axis,  # type: ignore[arg-type]
+        profile=profile.profile,
         hills_m=rng.log_between(*region.hills_m) * hilly,
         mountains_m=mountains_m * rng.happens(region.mountain_chance) * hilly,
         foothills_m=rng.between(2200, 6000) if alpine else rng.between(7000, 20_000),

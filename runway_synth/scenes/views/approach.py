@@ -1,6 +1,7 @@
 """Single frames on approach."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,20 +9,31 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.recipe.recipe import MAX_ASPECT, PoseSettings
-from runway_synth.scenes.views.poses import AIM_M, Pose, tan_deg
-from runway_synth.scenes.views.view import View
+from runway_synth.scenes.airport.runways import AIM_M, GLIDE_PATH_DEG
+from runway_synth.scenes.conditions import FARTHEST_M
+from runway_synth.scenes.plan import Axis
+from runway_synth.scenes.views.poses import GlidePath, Pose, tan_deg
+from runway_synth.scenes.views.view import MOVING_RANGE_M, View
+
+# Shares of rows, and the distance that each is within. They give the threshold the spread of widths
+# that it has in LARD's real footage.
+WIDE_DISTANCES_M = (
+    (0, 0.05, 0.14, 0.3, 0.52, 0.72, 0.9, 1),
+    (-350, 0, 185, 410, 810, 1550, 2900, 6500),
+)
+LOW_M = 400  # Nearer than this, an aircraft has to be close to the path and level.
 
 
-def _usual_distance_m(preset: str, rng: RandomStream) -> float:
+def usual_distance_m(preset: str, rng: RandomStream) -> float:
     share = rng.between(0, 1)
     if preset == "lard_v1":
         return 150 + 5406 * share**1.41
     if preset == "lard_v2":
         return 280 + 5720 * share
-    return float(np.interp(share, (0, 0.015, 0.22, 0.5, 0.8, 1), (30, 380, 850, 1700, 3400, 6500)))
+    return float(np.interp(share, *WIDE_DISTANCES_M))
 
 
-def _cone(preset: str, distance_m: float, rng: RandomStream) -> dict[str, Any]:
+def _cone(preset: str, distance_m: float, steady: bool, rng: RandomStream) -> dict[str, Any]:
     """Angles that a recipe leaves open. Without yaw and pitch, the runway is framed instead."""
     if preset == "lard_v1":
         angles = {
@@ -41,26 +53,50 @@ def _cone(preset: str, distance_m: float, rng: RandomStream) -> dict[str, Any]:
             "roll_deg": rng.between(-roll_deg, roll_deg),
             "fov_deg": 60.0,
         }
-    turning, steep = rng.happens(0.07), rng.happens(0.3)
+    free = not steady and distance_m > LOW_M
+    turning, steep = rng.happens(0.08) and free, rng.happens(0.33) and free
     return {
-        "vertical_angle_deg": rng.log_between(3.3, 8.5) if steep else 3.1 + rng.jitter(0.42),
+        "vertical_angle_deg": rng.log_between(3.3, 8.5)
+        if steep
+        else GLIDE_PATH_DEG + rng.jitter(0.12 if steady else 0.3),
         "lateral_angle_deg": rng.jitter(8 if turning else 0.7),
         "roll_deg": rng.jitter(10 if turning else 2.5),
         "fov_deg": rng.between(38, 90) if rng.happens(0.15) else rng.between(62, 90),
     }
 
 
-def sample_pose(settings: PoseSettings, aspect: float, rng: RandomStream) -> Pose:
-    distance_m = rng.setting(settings.distance_m, _usual_distance_m(settings.preset, rng))
-    usual = _cone(settings.preset, distance_m, rng.fork("cone"))
+def sample_pose(settings: PoseSettings, path: GlidePath, aspect: float, rng: RandomStream) -> Pose:
+    """`path` is the nominal one, which the pose strays from."""
+    usual_m = usual_distance_m(settings.preset, rng)
+    within_m, farthest_m = settings.within_m or math.inf, WIDE_DISTANCES_M[1][-1]
+    if steady := within_m < farthest_m:  # As on an instrument approach.
+        usual_m = min(usual_m, within_m * (max(usual_m, 0) / farthest_m) ** 0.5)
+    if turned_away := rng.fork("away").happens(settings.no_runway_share):
+        usual_m = max(usual_m, 100)  # From above a runway, it shows in every direction.
+    given_m, height_m = (
+        rng.setting(settings.distance_m),
+        rng.fork("height").setting(settings.height_m),
+    )
+    if height_m:
+        usual_m, steady = path.distance_m(height_m), True
+    distance_m = usual_m if given_m is None else given_m
+    usual = _cone(settings.preset, distance_m, steady, rng.fork("cone"))
     vertical_deg, lateral_deg, roll_deg, fov_deg = (
         rng.setting(getattr(settings, name), usual[name])
         for name in ("vertical_angle_deg", "lateral_angle_deg", "roll_deg", "fov_deg")
     )
-    offset_m, height_m = (
-        distance_m * tan_deg(lateral_deg),
-        (distance_m + AIM_M) * tan_deg(vertical_deg),
-    )
+    if settings.vertical_angle_deg or settings.preset != "wide":
+        path = replace(path, aim_m=AIM_M, flare_m=1e-3)  # The angle is then the column's own.
+    path = replace(path, slope=tan_deg(vertical_deg))
+    if height_m and given_m is None:
+        distance_m = min(path.distance_m(height_m), FARTHEST_M)
+    height_m = height_m or path.height_m(distance_m)
+    aside = rng.fork("offset")
+    drift_m = aside.jitter(1.5) * (settings.lateral_angle_deg is None and settings.preset == "wide")
+    offset_m = aside.setting(settings.offset_m, max(distance_m, 0) * tan_deg(lateral_deg) + drift_m)
+    if settings.roll_deg is None and settings.preset == "wide":
+        roll_deg *= min(height_m / 25, 1)
+    ahead_m = max(distance_m + AIM_M, 150)
 
     # Put the aiming point somewhere in the frame, whatever the roll. All usual shapes of frame
     # count as 16:9, so that a row made at another size keeps its pose.
@@ -70,10 +106,10 @@ def sample_pose(settings: PoseSettings, aspect: float, rng: RandomStream) -> Pos
     )
     cos, sin = math.cos(math.radians(roll_deg)), math.sin(math.radians(roll_deg))
     right, down = cos * right - sin * down, sin * right + cos * down
-    yaw_deg = math.degrees(-math.atan2(offset_m, distance_m + AIM_M) - math.atan(right))
-    pitch_deg = math.degrees(math.atan(down / math.hypot(1, right))) - vertical_deg
+    yaw_deg = math.degrees(-math.atan2(offset_m, ahead_m) - math.atan(right))
+    pitch_deg = math.degrees(math.atan(down / math.hypot(1, right)) - math.atan2(height_m, ahead_m))
     away_deg = rng.sign() * rng.between(fov_deg / 2 + 50, 180)
-    if rng.happens(settings.no_runway_share):
+    if turned_away:
         yaw_deg = (away_deg - lateral_deg + 180) % 360 - 180
     return Pose(
         distance_m,
@@ -88,11 +124,21 @@ def sample_pose(settings: PoseSettings, aspect: float, rng: RandomStream) -> Pos
 
 class Approach(View):
     uses = ("pose",)
+    lowest_m = 1.0
 
     @cached_property
     def _pose(self) -> Pose:
         width, height = self.recipe.size
-        return sample_pose(self.recipe.pose, width / height, self.rng.fork("pose"))
+        return sample_pose(self.recipe.pose, self.glide_path, width / height, self.rng.fork("pose"))
 
     def pose(self, frame: int) -> Pose:
         return self._pose
+
+    def datum(self, pose: Pose) -> Axis:
+        return self.site.threshold if self.recipe.pose.height_m else super().datum(pose)
+
+    @property
+    def range_m(self) -> float:
+        # The steps of a sweep must share their weather.
+        moves = self.recipe.swept & PoseSettings.model_fields.keys()
+        return MOVING_RANGE_M if moves else super().range_m

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runway_synth.scenes.plan import Axis
+import numpy as np
 
-# LARD measures the vertical angle from this far past the threshold.
-AIM_M = 305.0
+from runway_synth.scenes.airport.runways import AIM_M
+from runway_synth.scenes.plan import Axis
 
 
 @dataclass(frozen=True)
@@ -52,3 +52,31 @@ def _angle_deg(rise_m: float, run_m: float) -> float | None:
 
 def tan_deg(angle_deg: float) -> float:
     return math.tan(math.radians(angle_deg))
+
+
+@dataclass(frozen=True)
+class GlidePath:
+    """The path of the eye: straight towards the aim, then flaring until the wheels are down."""
+
+    aim_m: float  # Past the threshold.
+    slope: float
+    eye_m: float  # Above the runway, once on it.
+    flare_m: float  # Half the flare's length.
+
+    @property
+    def touchdown_m(self) -> float:
+        return self.aim_m - self.eye_m / self.slope + self.flare_m
+
+    def height_m(self, distance_m: float) -> float:
+        """The flare's curvature starts and ends at zero, so acceleration has no jump."""
+        to_go_m = max(distance_m + self.touchdown_m, 0)
+        share = min(to_go_m / (2 * self.flare_m), 1)
+        run_m = self.flare_m * share**3 * (2 - share) + max(to_go_m - 2 * self.flare_m, 0)
+        return self.eye_m + self.slope * run_m
+
+    def distance_m(self, height_m: float) -> float:
+        """Where it passes this height; the touchdown, for one that is lower than it goes."""
+        if height_m >= self.eye_m + self.slope * self.flare_m:
+            return height_m / self.slope - self.aim_m
+        places_m = np.linspace(0, 2 * self.flare_m, 65) - self.touchdown_m
+        return float(np.interp(height_m, [self.height_m(place) for place in places_m], places_m))

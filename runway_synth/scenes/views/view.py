@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from runway_synth.core.random_streams import RandomStream
@@ -12,10 +13,12 @@ from runway_synth.geometry.camera import Camera
 from runway_synth.geometry.lenses import Lens
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
-from runway_synth.scenes.airport.runways import Strip
+from runway_synth.scenes.airport.runways import GLIDE_PATH_DEG, Strip
 from runway_synth.scenes.plan import Axis, Plan
 from runway_synth.scenes.sky import Sky
-from runway_synth.scenes.views.poses import AIM_M, Placement, Pose
+from runway_synth.scenes.views.poses import GlidePath, Placement, Pose, tan_deg
+
+MOVING_RANGE_M = 800.0  # What the weather leaves in sight of a camera that has no one place.
 
 
 class Inputs(NamedTuple):
@@ -56,6 +59,7 @@ class View(ABC):
     airliners_from_m: ClassVar[tuple[float, float]] = (1200, 3000)  # Of runway.
     ingredients: frozenset[str] = frozenset()  # Switches that it turns on.
     left_out: frozenset[str] = frozenset()  # And those that it turns off.
+    lowest_m = 0.0  # A camera that would be nearer than this to the ground is lifted.
     traces_lines = False  # Whether its rows have `painted_lines`.
     idling = False  # A propeller turns slowly enough to show as a solid blade.
 
@@ -93,6 +97,13 @@ class View(ABC):
     def datum(self, pose: Pose) -> Axis:
         return self.site.threshold.moved(max(-pose.distance_m, 0))
 
+    @cached_property
+    def glide_path(self) -> GlidePath:
+        """The one that the PAPI shows."""
+        rng, aim_m = self.rng.fork("eye"), self.site.strip.aim_m
+        eye_m = rng.between(4, 6.5) if self.airliner else rng.between(1.8, 2.6)
+        return GlidePath(aim_m, tan_deg(GLIDE_PATH_DEG), eye_m, 170 if self.airliner else 80)
+
     @property
     def range_m(self) -> float:
         """What the weather should leave in sight."""
@@ -106,7 +117,7 @@ class View(ABC):
     @property
     def aim(self) -> Axis:
         """The place that the camera looks at, which a cowling must leave in view."""
-        return self.site.threshold.moved(min(AIM_M, max(0, 300 - self.pose(0).distance_m)))
+        return self.site.threshold.moved(max(0, 300 - self.pose(0).distance_m))
 
     def columns(self, pose: Pose, frame: int) -> Row:
         return {

@@ -17,7 +17,7 @@ from runway_synth.labels.sample import Sample
 from runway_synth.models.diffusion.prompts import compose
 from runway_synth.models.diffusion.settings import DiffusionSettings
 from runway_synth.recipe.values import as_weights
-from runway_synth.scenes.conditions import quota_values, sample_conditions
+from runway_synth.scenes.conditions import FARTHEST_M, quota_values, sample_conditions
 from runway_synth.sources.rendered import RenderedSource
 from runway_synth.sources.source import Source
 from runway_synth.sources.stored import StoredSource
@@ -84,13 +84,17 @@ class Diffusion(FilteredStage):
     ) -> Sample:
         """The template's scene under other weather and light."""
         recipe = self.recipe
-        settings = recipe.conditions_at(turn % (len(recipe.sweep) or 1))
+        settings = recipe.at(turn).conditions
         drawn = sample_conditions(settings, quota_values(settings, recipe.quotas, turn), 0, rng)
         kept = {name: template.columns[name] for name in ("background", "season")}
         fixed = settings.model_copy(
             update=kept | {"weather": drawn.weather, "lighting": drawn.lighting}
         )
-        changed = recipe.model_copy(update={"conditions": fixed, "sweep": (), "quotas": ()})
+        # Fog must not draw it nearer than the template is.
+        pose = recipe.pose.model_copy(update={"within_m": recipe.pose.within_m or FARTHEST_M})
+        changed = recipe.model_copy(
+            update={"conditions": fixed, "pose": pose, "sweep": (), "quotas": ()}
+        )
         return source.under(changed)(template.provenance["index"])
 
     def _shown(

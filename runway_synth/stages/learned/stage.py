@@ -29,6 +29,7 @@ _UNSEEN = (
     "surface_state",
     "visibility_m",
     "sun_elevation_deg",
+    *("sun_azimuth_deg", "sun_bearing_deg", "rvr_m", "cloud_base_m", "light_intensity"),
 )
 
 
@@ -51,6 +52,7 @@ def _as_told(sample: Sample, model: Row) -> Sample:
         marking_mask=sample.marking_mask if painted else None,
         depth_m=None,
         horizon=None,
+        lights=None,
         painted_lines=sample.painted_lines if painted else None,
         objects=objects,
         columns=columns | {"caption": caption_of(columns, objects)},

@@ -1,6 +1,6 @@
 """The `variants` stage: several altered copies of each sample."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -10,19 +10,22 @@ from pydantic import Field, model_validator
 from runway_synth._version import GENERATOR
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
-from runway_synth.effects.framing import Framing, sample_window, warped
+from runway_synth.core.vocabulary import VISIBILITIES_M
+from runway_synth.effects.framing import Framing, main_object, sample_window, warped
 from runway_synth.errors import RunwaySynthError
 from runway_synth.labels.captions import caption_of
 from runway_synth.labels.sample import Sample
+from runway_synth.recipe.conditions import ConditionSettings
 from runway_synth.recipe.recipe import MAX_ROWS, Effects, Recipe
-from runway_synth.scenes.conditions import Conditions, quota_values, sample_conditions
+from runway_synth.scenes.conditions import Conditions, quota_values, sample_conditions, weather_at
 from runway_synth.scenes.scene import switched_on
 from runway_synth.sources.rendered import RenderedSource
 from runway_synth.sources.source import Source
 from runway_synth.sources.stored import StoredSource
 from runway_synth.stages.stage import Stage
 from runway_synth.stages.variants.ground_plane import ground_camera
-from runway_synth.stages.variants.weather import restyle
+from runway_synth.stages.variants.lights import can_be_lit
+from runway_synth.stages.variants.weather import THICK, restyle
 
 # The settings that `weathered` reads.
 WEATHERING = (
@@ -30,10 +33,11 @@ WEATHERING = (
         f"conditions.{name}"
         for name in ("weather", "lighting", "visibility_m", "sun_elevation_deg")
     ),
+    *(f"conditions.{name}" for name in ("rvr_m", "minima", "light_intensity")),
     *("effects", "quotas", "sweep"),
 )
 _DARKNESS = {"day": 0, "dawn": 1, "dusk": 1, "night": 2}
-_THICK = ("fog", "rain", "snow")
+LEAST_KEPT = 0.5  # Of the main object's area, where the recipe leaves the weather open.
 
 
 class VariantSettings(Framing):
@@ -81,7 +85,7 @@ def _possible(wanted: Conditions, old: Row, balanced: str | None) -> Conditions:
     darkness = _DARKNESS.get(old.get("lighting") or "day", 0)
     if _DARKNESS[wanted.lighting] <= darkness or balanced == "lighting":
         wanted = replace(wanted, lighting="day", sun_elevation_deg=30.0)
-    keeps_sky = darkness or old.get("weather") in _THICK
+    keeps_sky = darkness or old.get("weather") in THICK
     if (wanted.weather == "overcast" and keeps_sky) or balanced == "weather":
         wanted = replace(wanted, weather="clear")
     return wanted
@@ -90,14 +94,65 @@ def _possible(wanted: Conditions, old: Row, balanced: str | None) -> Conditions:
 def _new_columns(old: Row, new: Conditions) -> Row:
     changes: Row = {}
     if new.weather != "clear":
-        changes["weather"] = new.weather
-    if new.weather in _THICK:
+        changes |= {"weather": new.weather, "cloud_base_m": None}
+    if new.weather in THICK:
         # The extinctions of the old air and the new add up.
         old_m = old.get("visibility_m") or np.inf
-        changes["visibility_m"] = 1 / (1 / new.visibility_m + 1 / old_m)
+        changes["visibility_m"] = both_m = 1 / (1 / new.visibility_m + 1 / old_m)
+        changes |= {
+            "weather": weather_at(both_m, new.weather),
+            "rvr_m": new.rvr_m if old_m > 5000 else None,
+        }
+    if new.weather in ("rain", "snow") and old.get("surface_state") != "snow":
+        changes["surface_state"] = "wet"  # No snow settles.
+    if new.weather == "snow" and old.get("season") == "summer":
+        changes["season"] = None
     if new.lighting != "day":
         changes |= {"lighting": new.lighting, "sun_elevation_deg": new.sun_elevation_deg}
+        changes |= {"sun_azimuth_deg": None, "sun_bearing_deg": None}  # Old shadows stay.
+    if new.lighting != "day" or new.weather in VISIBILITIES_M:
+        changes["light_intensity"] = None  # The parent's lights are still in the picture.
     return changes
+
+
+def _supported(wanted: Conditions, sample: Sample, open_to: Collection[str]) -> Conditions:
+    """Without what the labels can't support, unless the recipe insists on it."""
+    if (
+        wanted.lighting == "night"
+        and "day" in open_to
+        and not any(map(can_be_lit, sample.runways or ()))
+    ):
+        wanted = replace(wanted, lighting="day", sun_elevation_deg=30.0)
+    if wanted.weather == "snow" and "clear" in open_to and sample.columns.get("season") == "summer":
+        wanted = replace(wanted, weather="rain")
+    return wanted
+
+
+def _milder(wanted: Conditions, open_to: Collection[str]) -> Iterator[Conditions]:
+    """These conditions, and then ever milder ones, as far as the recipe leaves them open."""
+    yield wanted
+    for _ in range(2 * ("clear" in open_to and wanted.weather in THICK)):
+        thinner_m = 2.5 * wanted.visibility_m
+        weather = weather_at(thinner_m, wanted.weather)
+        if weather not in open_to or weather not in THICK:
+            break
+        yield (wanted := replace(wanted, weather=weather, visibility_m=thinner_m, rvr_m=None))
+    if "clear" in open_to and wanted.weather in THICK:
+        yield (wanted := replace(wanted, weather="clear", visibility_m=1e5, rvr_m=None))
+    if "day" in open_to and wanted.lighting != "day":
+        yield replace(wanted, lighting="day", sun_elevation_deg=30.0)
+
+
+def _left_open(settings: ConditionSettings, dealt: Collection[str]) -> set[str]:
+    """The weathers and lightings that a variant may have in place of those that were drawn."""
+    fixed = "weather" in dealt or settings.visibility_m or settings.rvr_m or settings.minima
+    weathers = () if fixed else settings.possible_weathers
+    return {*weathers, *(() if "lighting" in dealt else settings.possible_lightings)}
+
+
+def _main_area(sample: Sample) -> float:
+    main = main_object(sample)
+    return main.area if main else 0.0
 
 
 def weathered(
@@ -112,27 +167,28 @@ def weathered(
     image = sample.image
     camera, old = ground_camera(sample, image), sample.columns
     distance_m = old.get("distance_m") or camera.position_m[2] / np.tan(np.radians(3))
-    settings = recipe.conditions_at(number % (len(recipe.sweep) or 1))
-    conditions = sample_conditions(
-        settings,
-        quota_values(settings, recipe.quotas, index),
-        max(float(distance_m), 0),
-        rng.fork("conditions"),
-    )
-    conditions = _possible(conditions, old, balanced)
+    settings = recipe.at(number).conditions
+    dealt = quota_values(settings, recipe.quotas, index)
+    wanted = sample_conditions(settings, dealt, max(float(distance_m), 0), rng.fork("conditions"))
+    open_to = _left_open(settings, dealt)
     switches = switched_on(recipe.effects, rng) | {"clouds"}
     cloudy = old.get("weather") not in (None, "clear")
     if cloudy or old.get("lighting") == "night":
         switches -= {"glare"}
-    # A new sky must suit the old weather.
-    greyed = cloudy and conditions.lighting != "day" and conditions.weather == "clear"
-    shown = replace(conditions, weather="overcast") if greyed else conditions
-    sample = restyle(sample, image, camera, shown, switches, rng)
-    columns = sample.columns | _new_columns(old, conditions)
+    for conditions in _milder(
+        _possible(_supported(wanted, sample, open_to), old, balanced), open_to
+    ):
+        # A new sky must suit the old weather.
+        greyed = cloudy and conditions.lighting != "day" and conditions.weather == "clear"
+        shown = replace(conditions, weather="overcast") if greyed else conditions
+        made = restyle(sample, image, camera, shown, switches, rng)
+        if _main_area(made) >= LEAST_KEPT * _main_area(sample):
+            break
+    columns = made.columns | _new_columns(old, conditions)
     if old.get("caption"):
-        columns["caption"] = caption_of(columns, sample.objects)
+        columns["caption"] = caption_of(columns, made.objects)
     applied = {"weather": conditions.weather, "lighting": conditions.lighting}
-    return replace(sample, columns=columns), applied | {"switches": sorted(switches)}
+    return replace(made, columns=columns), applied | {"switches": sorted(switches)}
 
 
 class Variants(Stage):

@@ -10,40 +10,42 @@ from runway_synth.core.kernels import kernel
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import f32, rgb
 from runway_synth.core.types import Array
-from runway_synth.core.vocabulary import RUNWAY
+from runway_synth.core.vocabulary import VISIBILITIES_M
 from runway_synth.effects.cockpit import DEPTH_M as COCKPIT_DEPTH_M
-from runway_synth.effects.glow import SPOT
+from runway_synth.effects.framing import main_object
 from runway_synth.effects.haze import add_haze
-from runway_synth.effects.photograph import Shot, photograph, seeing
+from runway_synth.effects.photograph import Shot, expose, photograph
+from runway_synth.effects.seeing import seeing, standing_out
 from runway_synth.effects.sensor import DARKEST_WHITE, undevelop
 from runway_synth.geometry.camera import Camera
-from runway_synth.geometry.polygons import rasterise
+from runway_synth.labels.hiding import values_at
 from runway_synth.labels.relabelling import hide_labels
 from runway_synth.labels.sample import Sample
 from runway_synth.labels.visibility import fade
 from runway_synth.render.frame import SKY_M
-from runway_synth.render.renderer import lamp_powers
 from runway_synth.render.sky import draw_sky
-from runway_synth.scenes.airport.lights import light_runway_end, seen_from
-from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.conditions import Conditions
-from runway_synth.scenes.plan import LAMP, Axis, Plan, join
 from runway_synth.scenes.sky import Sky, sample_sky
-from runway_synth.stages.variants.ground_plane import has_corners
+from runway_synth.stages.variants.lights import runway_lights, with_parents_lights
+
+SOFT_HORIZON_RAD, WET_DARKENING = 0.05, 0.7
+THICK = ("fog", "mist", "rain", "snow")
 
 
 @kernel
-def _level_depths(rays: Array, height_m: float, depth_m: Array) -> None:
+def _level_depths(rays: Array, height_m: float, softness: float, depth_m: Array) -> None:
+    """Of level ground, but rising gently through the horizon, whose place is only a guess."""
     for row in range(len(depth_m)):
         up, target = rays[2, row], depth_m[row]
         for x in range(len(target)):
-            target[x] = f32(height_m) / max(-up[x], f32(height_m / SKY_M))
+            dip = f32(0.5) * (np.sqrt(up[x] * up[x] + f32(softness) ** 2) - up[x])
+            target[x] = f32(height_m) / max(dip, f32(height_m / SKY_M))
 
 
-def depths_m(sample: Sample, camera: Camera, rays: Array) -> Array:
+def depths_m(sample: Sample, camera: Camera, rays: Array, softness: float = 0.0) -> Array:
     """The row's own depth where it has any; elsewhere that of level ground."""
     depth_m = np.empty(rays.shape[1:], np.float32)
-    _level_depths(rays, float(camera.position_m[2]), depth_m)
+    _level_depths(rays, float(camera.position_m[2]), softness, depth_m)
     if sample.depth_m is not None:
         np.minimum(sample.depth_m, SKY_M, out=depth_m, where=~np.isnan(sample.depth_m))
     return depth_m
@@ -75,58 +77,6 @@ def _relight(
         # The photo's own haze and sunlight are baked in, so colours are also dulled.
         plane[:] = (plane * np.float32(0.7) + grey) * land * np.float32(0.14 * luminance / typical)
     draw_sky(radiance, land, camera, sky)
-
-
-def _runway_spots(
-    sample: Sample, number: int, camera: Camera, sky: Sky, conditions: Conditions, rng: RandomStream
-) -> Array:
-    """Lamps laid out on a runway of the size that its corners imply, where nothing hides it."""
-    runway = (sample.runways or [])[number]
-    corners = np.asarray(runway.corners)
-    widths_px = np.maximum(np.hypot(*(corners[[1, 2]] - corners[[0, 3]]).T), 0.5)
-    near_m, far_m = camera.packed.focal_px * 45 / widths_px
-    if runway.corners_world_m is not None:
-        near_m, far_m = camera.depth_m(runway.corners_world_m[[0, 3]])
-    length_m, plan = float(np.clip(far_m - near_m, 900, 4000)), Plan()
-    system = rng.one_of(("none", "simple", "malsr", "alsf2", "calvert"))
-    light_runway_end(
-        plan, Strip(Axis(0, 0, 0, 1), length_m, 45, (0, 0), ("", "")), number, 0, True, system, 300
-    )
-    lamps = join(plan.lamps, LAMP)
-    rectangle_m = np.array([(-22.5, 0), (22.5, 0), (22.5, length_m), (-22.5, length_m)], np.float32)
-    homography = cv2.getPerspectiveTransform(rectangle_m, corners.astype(np.float32))
-    places = np.c_[lamps["position_m"][:, :2], np.ones(len(lamps))] @ homography.T
-    spots = np.zeros(len(lamps), SPOT)
-    spots["pixel"] = places[:, :2] / places[:, 2:]
-    spots["range_m"] = np.maximum(places[:, 2] * near_m, 1)
-    eye_m = np.array(
-        [
-            0,
-            -near_m,
-            (near_m + 300) * math.tan(math.radians(sample.columns.get("vertical_angle_deg") or 3)),
-        ]
-    )
-    power = lamp_powers(sky, conditions, rng)[lamps["kind"], None]
-    kept = np.exp(-spots["range_m"][:, None] * np.array(sky.air.extinction_per_m))
-    spots["lux"] = (
-        seen_from(lamps, eye_m, rng.between(0, 1)) * power * kept / spots["range_m"][:, None] ** 2
-    )
-    spots = spots[
-        (places[:, 2] > 0.05) & ((spots["pixel"] >= 0) & (spots["pixel"] < sample.size_wh)).all(1)
-    ]
-    columns, rows = spots["pixel"].astype(int).T
-    own = [
-        p
-        for label in sample.objects or ()
-        if label.runway == number and label.category == RUNWAY
-        for p in label.polygons or ()
-    ]
-    covered = rasterise([corners], sample.size_wh) & ~rasterise(own or [corners], sample.size_wh)
-    hidden = cv2.morphologyEx(covered.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    clear = cv2.dilate(hidden, np.ones((9, 9), np.uint8))[rows, columns] == 0
-    if sample.depth_m is not None:
-        clear &= ~(sample.depth_m[rows, columns] < 0.3 * spots["range_m"])
-    return spots[clear]
 
 
 def _aim_sun(sky: Sky, radiance: Array, rays: Array, white: float, rng: RandomStream) -> Sky:
@@ -161,11 +111,13 @@ def restyle(
         sky.ground_luminance * (0.8 if conditions.lighting == "day" else 2), DARKEST_WHITE
     )
     relit = conditions.lighting != "day" or conditions.weather == "overcast"
-    hazy = conditions.weather in ("fog", "rain", "snow")
+    hazy, wet = conditions.weather in THICK, conditions.weather in ("rain", "snow")
     radiance, rays = undevelop(image, white), camera.rays(np.empty((3, height, width), np.float32))
-    depth_m = depths_m(sample, camera, rays)
+    paved = None if sample.mask is None else np.array(sample.mask, np.uint8)
+    if wet and paved is not None and sample.columns.get("surface_state") not in ("wet", "snow"):
+        radiance[:, paved > 0] *= np.float32(WET_DARKENING)
     if relit:
-        _relight(radiance, image, depth_m, camera, sky, white)
+        _relight(radiance, image, depths_m(sample, camera, rays), camera, sky, white)
     else:
         # Fog is as bright as the photo's own sky, so that a dark photo stays dark.
         glow = float(np.percentile(radiance[1, ::16, ::16], 85)) * rng.fork("fog").between(0.7, 1)
@@ -173,29 +125,27 @@ def restyle(
         sky = replace(
             sky, light=sky.light._replace(horizon=rgb(tint * min(glow, white)), glow=rgb((0, 0, 0)))
         )
-    if hazy:
+    air = depths_m(sample, camera, rays, SOFT_HORIZON_RAD)
+    if sample.depth_m is None and (main := main_object(sample)):
+        # A guess could be far out, so nothing is taken for much nearer or farther than the subject.
+        left, top, wide, tall = main.bbox
+        subject_m = float(values_at(air, [(left + wide / 2, top + tall / 2)])[0])
+        np.clip(air, 0.25 * subject_m, 3.5 * subject_m, out=air)
+    if hazy:  # It leaves each pixel's transmittance in place of its depth.
         add_haze(
-            radiance,
-            depth_m,
-            np.ones_like(depth_m),
-            rays,
-            camera.packed.position_m,
-            sky.light,
-            sky.air,
+            radiance, air, np.ones_like(air), rays, camera.packed.position_m, sky.light, sky.air
         )
+    elif conditions.lighting != "day":
+        cv2.exp(air * -sky.air.extinction_per_m[1], air)
     if "glare" in switches and conditions.weather == "clear" and not relit:
         sky = _aim_sun(sky, radiance, rays, white, rng.fork("sun"))
     else:
         switches -= {"glare"}
 
-    # By day only fog turns the lights on, and a dark parent has its own already.
+    # By day only fog and mist turn the lights on, and a dark parent has its own already.
     by_day = sample.columns.get("lighting") in (None, "day")
-    lights_on = conditions.lighting != "day" or (conditions.weather == "fog" and by_day)
-    lit = {
-        number: _runway_spots(sample, number, camera, sky, conditions, rng.fork("lamps", number))
-        for number, runway in enumerate(sample.runways or ())
-        if has_corners(runway) and runway.visible_fraction != 0 and lights_on
-    }
+    lights_on = conditions.lighting != "day" or (conditions.weather in VISIBILITIES_M and by_day)
+    spots, lights = runway_lights(sample, camera, sky, conditions, lights_on, rng.fork("lamps"))
     boxes = [label.bbox for label in sample.objects or ()]
     aim_px = (
         np.add(boxes[0][:2], np.multiply(boxes[0][2:], (0.5, 1)))
@@ -212,8 +162,12 @@ def restyle(
         rng,
         behind_glass=True,
     )
-    photo = photograph(radiance, join(list(lit.values()), SPOT), shot, camera, white=white)
-    sample = replace(sample, picture=photo.image)
+    exposure = expose(radiance, spots, shot, camera, white)
     if hazy or conditions.lighting != "day":
-        sample = fade(sample, seeing(shot, camera, photo, depth_m, rays, lit))
-    return sample if photo.blocked is None else hide_labels(sample, photo.blocked, COCKPIT_DEPTH_M)
+        shown = standing_out(exposure, spots, camera.packed.focal_px)
+        listed, kept = with_parents_lights(
+            sample, lights[shown], spots["transmittance"][shown], exposure, air, lights_on
+        )
+        sample = fade(sample, seeing(exposure, sky, camera, air, listed, kept))
+    sample = replace(sample, picture=photograph(exposure, shot, camera, wet=paved if wet else None))
+    return sample if shot.blocked is None else hide_labels(sample, shot.blocked, COCKPIT_DEPTH_M)
