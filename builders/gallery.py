@@ -1,12 +1,13 @@
 """Draws the pictures in docs/images."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
 
-from runway_synth.core.types import Array
+from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import BACKGROUNDS, DEBRIS, DEBRIS_CLASSES, LIGHTINGS, WEATHERS
 from runway_synth.labels.drawing import USUAL_OVERLAYS, annotated, contact_sheet
 from runway_synth.labels.sample import Sample
@@ -68,7 +69,49 @@ def minima_sheet() -> Array:
     return np.vstack(rows)
 
 
+def camera_sheets() -> None:
+    """A picture for each recipe in docs/cameras.md."""
+    fair = {"conditions": {"weather": "clear", "lighting": "day"}, "seed": 4}
+    barrel = {"size": "960x540", "fx": 600, "fy": 590, "cx": 470, "cy": 280}
+    barrel |= {"distortion": [-0.28, 0.08, 0.001, 0, 0]}
+    fisheye = {
+        "model": "fisheye",
+        "size": "640x640",
+        "fx": 200,
+        "fy": 200,
+        "cx": 319.5,
+        "cy": 319.5,
+    }
+    left = {"size": "752x480", "fx": 460, "fy": 460, "cx": 375.5, "cy": 239.5}
+    low = {"height_m": 8, "yaw_deg": 14, "pitch_deg": -4}
+    level = {"distance_m": 250, "yaw_deg": 0, "pitch_deg": 0}
+    mount = {"position_m": [1.2, 0, 0.3], "pitch_deg": -15}
+    sensor = {"colour": "mono", "exposure_s": 0.02, "shutter": "rolling"}
+
+    def rows(
+        camera: Row, more: Row, indices: Sequence[int] = (0,), name: str = "approach"
+    ) -> list[Sample]:
+        recipe = load_recipe(name, fair | {"camera": camera} | more)
+        return list(map(pipeline_for(recipe, "train").sample, indices))
+
+    start = {"sequence": {"start_m": 2500, "offset_m": 40}}
+    for name, shown, overlays in (
+        ("calibrated", rows({"calibration": barrel}, {"pose": low}), ("mask", "lines")),
+        ("fisheye", rows({"calibration": fisheye}, {"pose": low}), ("mask", "lines")),
+        ("mount", rows({}, {"pose": level}) + rows({"mount": mount}, {"pose": level}), ()),
+        (
+            "rig",
+            rows({"calibration": [left, left | {"position_m": [1, 0, 0]}]}, {"pose": low}, (0, 1)),
+            (),
+        ),
+        ("sensor", rows(sensor, {"pose": low}), ()),
+        ("landing", rows({"colour": "mono"}, start, (40, 150, 195, 240), "sequences"), ()),
+    ):
+        save(f"camera-{name}", contact_sheet(shown, 2, 480 if len(shown) > 1 else 640, overlays))
+
+
 def main() -> None:
+    camera_sheets()
     save("minima", minima_sheet())
     tiles = [debris_tile(name) for name in DEBRIS_CLASSES]
     tiles.append(np.full_like(tiles[0], 22))

@@ -60,6 +60,8 @@ def _items(
         sample, data = from_row(row, planes=()), row["image"]["bytes"]
         suffix = ".png" if data.startswith(b"\x89PNG") else ".jpg"
         relative = f"{writer.images.format(split=name)}/{file_stem(sample.id, taken)}{suffix}"
+        if writer.place_image:
+            relative, data = writer.place_image(export, name, sample, data)
         export.write(relative, data)
         table.writerow(
             {"file_name": relative, "id": sample.id, "group": sample.group, "split": name}

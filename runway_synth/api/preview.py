@@ -18,7 +18,7 @@ from runway_synth.labels.columns import PICTURE_COLUMNS, from_row
 from runway_synth.labels.drawing import OVERLAYS, annotated, contact_sheet
 from runway_synth.labels.sample import Sample
 from runway_synth.pipeline.pipeline import pipeline_for, split_names
-from runway_synth.recipe.loading import built_in_names, load_recipe
+from runway_synth.recipe.loading import built_in_names, load_recipe, revised
 from runway_synth.store.manifest import MANIFEST, Manifest
 from runway_synth.store.shards import StoredRows
 
@@ -94,29 +94,35 @@ def write_preview(
     if unknown := set(overlays) - set(OVERLAYS):
         raise RunwaySynthError(f"overlay '{min(unknown)}' is not one of {', '.join(OVERLAYS)}")
     samples, available, recipe = _open(source, config, split, overrides, fields)
-    sequence = recipe.get("sequence")
+    landing = revised(recipe) if recipe.get("sequence") is not None else None
+    cameras, per_landing = (
+        (landing.cameras, landing.view.kind.rows_per_scene(landing)) if landing else (1, rows)
+    )
     if suffix in STILLS:
-        span = sequence["frames"] if sequence else rows
+        span = per_landing * cameras
         span = min(span, available or span)
         picks = sorted({n * span // min(rows, span) for n in range(min(rows, span))})
         sheet = contact_sheet(samples(picks), overlays=overlays)
         with replacing(out) as file:
             Image.fromarray(sheet).save(file, STILLS[suffix], quality=90)
         return
-    if not sequence:
+    if not landing:
         raise RunwaySynthError(f"{source} holds single frames; a video needs the sequences recipe")
-    frames = min(sequence["frames"], available or sequence["frames"])
+    frames = min(per_landing, available // cameras if available else per_landing)
     if suffix == ".gif" and frames > MAX_GIF_FRAMES:
         raise RunwaySynthError(f"a GIF holds at most {MAX_GIF_FRAMES:,} frames here; write an .mp4")
-    width_px = next(samples([0])).size_wh[0]
+    first, second = samples([0, cameras * (frames > 1)])
+    width_px, step_s = first.size_wh[0], second.columns["time_s"] - first.columns["time_s"]
     width_px = min(width_px, GIF_WIDTH_PX) if suffix == ".gif" else width_px
     with mapped(
-        lambda index: annotated(next(samples([index])), width_px, overlays), range(frames), None
+        lambda index: annotated(next(samples([index * cameras])), width_px, overlays),
+        range(frames),
+        None,
     ) as pictures:
         _write_film(
             iter(tqdm(pictures, total=frames, unit="frame")),
             out,
-            sequence["frames"] / sequence["duration_s"],
+            1 / (step_s or 1),
         )
 
 

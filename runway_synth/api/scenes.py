@@ -24,7 +24,7 @@ class SceneRenderer:
     def __init__(self, source: RenderedSource, index: int) -> None:
         self._source, self._index = source, index
         self._placer = source.photographer(index).scene.placer
-        self.pose = self._placer.own_pose(source.recipe.locate(index)[2])
+        self.pose = self._placer.own_pose(source.recipe.locate(index).frame)
 
     def render(
         self,
@@ -38,6 +38,7 @@ class SceneRenderer:
         """A row with all its labels, as `load_dataset` gives one, but never compressed.
 
         An argument that is left out keeps the value in `self.pose`, which is the row's own.
+        With `camera.mount`, the pose is the aircraft's.
 
         Args:
             distance_m: Before the threshold, along the centreline; negative past it.

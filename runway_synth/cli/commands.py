@@ -209,7 +209,8 @@ def export(
     format: Annotated[
         str,
         Argument(
-            help="yolo-detect, yolo-segment, yolo-pose, coco, voc, labelme, lard or imagefolder."
+            help="yolo-detect, yolo-segment, yolo-pose, coco, voc, labelme, lard, euroc or "
+            "imagefolder."
         ),
     ],
     folder: Folder,

@@ -16,7 +16,7 @@ from runway_synth.geometry.polygons import box_corners, rasterise, transformed
 from runway_synth.labels.objects import ObjectLabel
 from runway_synth.labels.relabelling import move_labels
 from runway_synth.labels.sample import Sample
-from runway_synth.labels.warping import warp_plane
+from runway_synth.labels.warping import pixel_aspect, warp_plane
 from runway_synth.recipe.values import Number, Section, Share, restricted, within
 
 
@@ -113,8 +113,11 @@ def sample_window(
         roll = 0.0  # A box alone can't be turned without growing loose.
     cos, sin = math.cos(roll), math.sin(roll)
     turn = np.array([[cos, sin], [-sin, cos]]) * ((-1 if flip else 1), 1)
+    aspect = np.array([1, pixel_aspect(sample)])
+    turn *= aspect[:, None] / aspect  # The camera rolls, whatever the shape of its pixels.
+    back = np.linalg.inv(turn)
     # The half extent that the output covers in the source, at a scale of one.
-    reach = np.abs(turn).T @ size / 2
+    reach = np.abs(back) @ size / 2
     scale = (size / source).max() * rng.setting(settings.zoom, 1)
     if chip and target:
         scale = size.min() / max(max(target[2:]) * rng.setting(settings.chip_margin, 1), 32)
@@ -122,10 +125,10 @@ def sample_window(
         scale = max(scale, (2 * reach / source).max())
     shift = np.array([rng.setting(settings.shift, 0) for _ in "xy"])
     middle = source / 2 if target is None else np.add(target[:2], np.divide(target[2:], 2))
-    centre = (middle if chip else source / 2) - shift @ turn * size / scale
+    centre = (middle if chip else source / 2) - back @ shift * size / scale
     if target:
         margin = np.maximum(0.45 * size - scale * np.array(target[2:]) / 2, 0)
-        centre = middle - (turn @ (middle - centre) * scale).clip(-margin, margin) @ turn / scale
+        centre = middle - back @ (turn @ (middle - centre) * scale).clip(-margin, margin) / scale
     if settings.border == "crop":
         slack = np.maximum(source / 2 - reach / scale, 0)
         centre = centre.clip(source / 2 - slack, source / 2 + slack)

@@ -1,7 +1,7 @@
 """Takes the picture: lights, exposure, glass, cockpit and sensor, in the order light meets them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import cv2
@@ -15,6 +15,7 @@ from runway_synth.effects.sensor import Sensor, develop, meter, record, sample_s
 from runway_synth.effects.sketch import lay_over
 from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation, add_smears
 from runway_synth.geometry.camera import Camera
+from runway_synth.recipe.camera import CameraSettings
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.sky import Sky
 
@@ -31,6 +32,8 @@ class Shot:
     switches: frozenset[str]
     rng: RandomStream
     behind_glass: bool = False  # Even if no cockpit is drawn.
+    outside: Array | None = None  # The pixels beyond the lens's circle.
+    settings: CameraSettings = field(default_factory=CameraSettings)
     idling: bool = False  # The propeller turns slowly enough to show as a solid blade.
 
     @property
@@ -62,13 +65,19 @@ class Shot:
 
     @cached_property
     def masked(self) -> Array | None:
-        """The pixels that the cockpit covers completely."""
-        return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3) == 255
+        """The pixels that show nothing at all of the scene."""
+        return self._covered(255)
 
     @cached_property
     def blocked(self) -> Array | None:
-        """Where it hides the scene."""
-        return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3) >= 128
+        """Those that show too little of it for a label."""
+        return self._covered(128)
+
+    def _covered(self, opacity: int) -> Array | None:
+        if self.cockpit is None:
+            return self.outside
+        covered = cv2.extractChannel(self.cockpit, 3) >= opacity
+        return covered if self.outside is None else covered | self.outside
 
 
 @dataclass(frozen=True)
@@ -81,12 +90,18 @@ class Exposure:
     readings: Array  # (3, n) of the radiance, where the cockpit leaves it open.
     white: float  # The luminance that comes out white.
     white_for: Callable[[Sensor], float]
+    mono: bool
 
 
 def expose(
-    radiance: Array, spots: Array, shot: Shot, camera: Camera, white: float | None = None
+    radiance: Array,
+    spots: Array,
+    shot: Shot,
+    camera: Camera,
+    white: float | None = None,
+    leader: Exposure | None = None,
 ) -> Exposure:
-    """Without `white`, the camera meters the scene."""
+    """Without `white`, the camera meters the scene, or follows the `leader` of its rig."""
     sparse = radiance[:, 4::12, 4::12]
     covered = np.zeros(sparse.shape[1:], bool) if shot.masked is None else shot.masked[4::12, 4::12]
     open_view = ~covered | covered.all()
@@ -94,6 +109,8 @@ def expose(
     bias, readings = 0.65 if shot.conditions.surface_state == "snow" else 1, sparse[:, open_view]
 
     def white_for(sensor: Sensor) -> float:
+        if leader:
+            return leader.white_for(sensor)
         return white / 2 ** (sensor.exposure_stops / 2) if white else meter(readings * bias, sensor)
 
     halo = halos(spots, camera.packed, white_for(Sensor()))
@@ -101,7 +118,16 @@ def expose(
         readings = readings + cv2.resize(halo, sparse.shape[:0:-1])[open_view].T
         # One gain for all colours, or a clipped halo would ring with other hues.
         halo /= 1 + halo.max(2, keepdims=True) / np.float32(1.2 * white_for(Sensor()))
-    return Exposure(radiance, spots, halo, readings, white_for(Sensor()), white_for)
+    readings = leader.readings if leader else readings
+    return Exposure(
+        radiance,
+        spots,
+        halo,
+        readings,
+        white_for(Sensor()),
+        white_for,
+        shot.settings.colour == "mono",
+    )
 
 
 def _veil(
@@ -134,7 +160,12 @@ def _veil(
 
 
 def photograph(
-    exposure: Exposure, shot: Shot, camera: Camera, frame: int = 0, wet: Array | None = None
+    exposure: Exposure,
+    shot: Shot,
+    camera: Camera,
+    frame: int = 0,
+    wet: Array | None = None,
+    blur: Callable[[Array], None] | None = None,
 ) -> Array:
     """Adds the lamps to the radiance on the way, and mirrors them where it is `wet`."""
     switches, rng, weather = shot.switches, shot.rng, shot.conditions.weather
@@ -150,7 +181,16 @@ def photograph(
     if exposure.halo is not None:
         for plane, glow in zip(radiance, cv2.split(exposure.halo), strict=True):
             plane += cv2.resize(glow, camera.size_wh)
-    image = develop(radiance, white, sensor, float(np.percentile(exposure.readings.min(0), 2)))
+    if blur:
+        blur(radiance)
+    darkest, deep = float(np.percentile(exposure.readings.min(0), 2)), shot.settings.bits == 16
+    image = develop(radiance, white, sensor, darkest)
+    # Later effects work in 8 bits, so the finer part of each level is set aside for them.
+    fine = (
+        develop(radiance, white, sensor, darkest, np.uint16) / np.float32(257) - image
+        if deep
+        else None
+    )
 
     if weather in ("rain", "snow") and "precipitation" in switches:
         add_precipitation(
@@ -163,4 +203,9 @@ def photograph(
     _veil(shot, camera, frame, radiance, white, inside).apply(image)
     if shot.cockpit is not None:
         lay_over(image, shot.cockpit, rng.fork("cabin light"))
-    return record(image, sensor, white, rng.fork("noise", frame))
+    image = record(image, sensor, white, rng.fork("noise", frame, camera.name))
+    if fine is not None:
+        image = (((image + fine) * 257).clip(0, 65_535) + 0.5).astype(np.uint16)
+    if shot.outside is not None:
+        image[shot.outside] = 0
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if exposure.mono else image

@@ -85,7 +85,8 @@ def standing_out(exposure: Exposure, spots: Array, focal_px: float) -> Array:
     gain = np.minimum(np.bincount(groups, own)[groups] / np.maximum(own, 1e-20), 12)
     behind = exposure.radiance[:, rows, columns] + _halo_at(exposure, columns, rows)
     dim, lit = (tone_levels(light, exposure.white) for light in (behind, behind + gain * peaks))
-    return np.asarray((lit - dim).max(0, initial=0) >= FAINTEST_LIGHT_LEVELS)
+    steps = LUMA @ (lit - dim) if exposure.mono else (lit - dim).max(0, initial=0)
+    return np.asarray(steps >= FAINTEST_LIGHT_LEVELS)
 
 
 def spots_in_picture(exposure: Exposure, points: Array) -> Array:

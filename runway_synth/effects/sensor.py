@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -78,19 +79,19 @@ def meter(readings: Array, sensor: Sensor) -> float:
 
 
 @inline
-def _tone(light: float, contrast: float, black_level: float) -> float:
+def _tone(light: float, contrast: float, black_level: float, top: float) -> float:
     """A soft shoulder, a gamma near sRGB's, and an S-curve."""
     light = min(max(light, f32(0)), f32(50))
     root = np.sqrt(light / np.sqrt(f32(0.92) + f32(0.9) * light * light))
     level = min(root * (f32(1.12) - f32(0.12) * root), f32(1))
     level = mix(level, level * level * (f32(3) - f32(2) * level), contrast)
-    return f32(255) * mix(black_level, f32(1), level) + f32(0.5)
+    return top * mix(black_level, f32(1), level) + f32(0.5)
 
 
 @kernel
 def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) -> None:
     _, height, width = radiance.shape
-    saturation, contrast, black_level, vignette, floor = curve
+    saturation, contrast, black_level, vignette, floor, top = curve
     falloff = f32(vignette * 4 / (width * width + height * height))
     for row in range(height):
         reds, greens, blues, target = radiance[0, row], radiance[1, row], radiance[2, row], out[row]
@@ -104,18 +105,27 @@ def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) 
             grey = f32(0.25) * red + f32(0.65) * green + f32(0.1) * blue
             # Boosting the colour of a highlight would make it darker than its surroundings.
             boost = mix(saturation, f32(1), saturate(max(red, green, blue) - f32(0.6)))
-            target[3 * x] = i32(_tone(mix(grey, red, boost), contrast, black_level))
-            target[3 * x + 1] = i32(_tone(mix(grey, green, boost), contrast, black_level))
-            target[3 * x + 2] = i32(_tone(mix(grey, blue, boost), contrast, black_level))
+            target[3 * x] = i32(_tone(mix(grey, red, boost), contrast, black_level, top))
+            target[3 * x + 1] = i32(_tone(mix(grey, green, boost), contrast, black_level, top))
+            target[3 * x + 2] = i32(_tone(mix(grey, blue, boost), contrast, black_level, top))
 
 
-def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Array:
+def develop(
+    radiance: Array, white: float, sensor: Sensor, darkest: float, dtype: Any = np.uint8
+) -> Array:
     """An (h, w, 3) RGB picture."""
     _, height, width = radiance.shape
-    image = np.empty((height, width, 3), np.uint8)
+    image = np.empty((height, width, 3), dtype)
     floor = sensor.clarity * min(darkest / white, 0.22)
     gains = np.array(sensor.balance) / white * (1 + floor / GREY)
-    curve = sensor.saturation, sensor.contrast, sensor.black_level, sensor.vignette, floor
+    curve = (
+        sensor.saturation,
+        sensor.contrast,
+        sensor.black_level,
+        sensor.vignette,
+        floor,
+        np.iinfo(dtype).max,
+    )
     _develop(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))
     return image
 
@@ -123,7 +133,7 @@ def develop(radiance: Array, white: float, sensor: Sensor, darkest: float) -> Ar
 @kernel
 def _tone_all(light: Array, per_white: float, contrast: float, out: Array) -> None:
     for n in range(len(out)):
-        out[n] = _tone(light[n] * f32(per_white), f32(contrast), f32(0))
+        out[n] = _tone(light[n] * f32(per_white), f32(contrast), f32(0), f32(255))
 
 
 def tone_levels(light: Array, white: float) -> Array:

@@ -9,6 +9,8 @@ from runway_synth.core.types import Row
 from runway_synth.formats.light_classes import ANY_LIGHT, LIGHT_CLASSES, light_objects
 from runway_synth.labels.objects import ObjectLabel, RunwayLabel
 from runway_synth.labels.sample import Sample
+from runway_synth.recipe.loading import revised
+from runway_synth.recipe.recipe import Recipe
 from runway_synth.store.manifest import Split
 
 
@@ -29,6 +31,12 @@ class Export:
     left_out: Counter[str] = field(default_factory=Counter)
     notices: set[str] = field(default_factory=set)
     kinds: dict[str, int] = field(default_factory=dict)  # The category of each finer class met.
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+
+    def recipe_of(self, split: str) -> Recipe:
+        if split not in self.recipes:
+            self.recipes[split] = revised(self.splits[split].origin.recipe)
+        return self.recipes[split]
 
     def name_of(self, label: ObjectLabel) -> str:
         return str(label.class_among(self.names))

@@ -8,6 +8,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.formats import (
     alina,
     coco,
+    euroc,
     fs2020,
     gard,
     imagefolder,
@@ -20,6 +21,7 @@ from runway_synth.formats import (
 from runway_synth.formats.entries import Entry
 from runway_synth.formats.outgoing import Export, Items
 from runway_synth.formats.source import Source
+from runway_synth.labels.sample import Sample
 
 Found = TypeVar("Found")
 _YOLO_TASKS = ("detect", "segment", "pose")
@@ -36,6 +38,8 @@ class Writer(NamedTuple):
     images: str = "images/{split}"
     runways_only: bool = False
     needs_labels: bool = True
+    # For a layout that names its images itself: where each goes, and its bytes.
+    place_image: Callable[[Export, str, Sample, bytes], tuple[str, bytes]] | None = None
 
 
 READERS = {
@@ -65,6 +69,9 @@ WRITERS = {
     "voc": Writer(voc.write, images="JPEGImages"),
     "labelme": Writer(labelme.write),
     "lard": Writer(lard.write, runways_only=True),
+    "euroc": Writer(
+        euroc.write, runways_only=True, needs_labels=False, place_image=euroc.place_image
+    ),
     "imagefolder": Writer(imagefolder.write, needs_labels=False),
 }
 

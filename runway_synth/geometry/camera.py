@@ -10,12 +10,21 @@ import numpy as np
 from runway_synth.core.kernels import inline, kernel
 from runway_synth.core.scalars import f32, mix
 from runway_synth.core.types import Array, Row, Size
-from runway_synth.geometry.lenses import Lens, PackedLens
+from runway_synth.geometry.lenses import PINHOLE, Lens, PackedLens, RollingShutter, depth_of
 
 NEAR_M = 0.05
-# Rays are solved for this many points across the frame, and interpolated between them.
-SOLVED_RAYS = 128
 _STORED = ("intrinsics", "distortion", "rotation", "translation_m")
+
+
+def rotation_of(heading_deg: float, pitch_deg: float, roll_deg: float) -> Array:
+    """The rows are right, down and forward, in the world's axes."""
+    heading, pitch, roll = np.radians((heading_deg, pitch_deg, roll_deg))
+    level = np.array([math.sin(heading), math.cos(heading), 0.0])
+    forward = level * math.cos(pitch) + [0, 0, math.sin(pitch)]
+    right = np.array([level[1], -level[0], 0.0])
+    down = level * math.sin(pitch) - [0, 0, math.cos(pitch)]
+    cos, sin = math.cos(roll), math.sin(roll)
+    return np.array([cos * right + sin * down, cos * down - sin * right, forward])
 
 
 class PackedCamera(NamedTuple):
@@ -28,7 +37,8 @@ class PackedCamera(NamedTuple):
     lens: PackedLens
     focal_px: float  # For choosing how much detail to draw.
     size_wh: tuple[int, int]
-    reach: tuple[float, float]  # Largest |x / z| and |y / z| in the frame, with a margin.
+    reach: tuple[float, float]  # The largest |x| and |y| in the frame at a depth of one.
+    widest: tuple[float, float]  # The largest angle from the axis, and its cosine.
 
 
 @dataclass(frozen=True)
@@ -36,29 +46,34 @@ class Camera:
     lens: Lens
     rotation: Array
     translation_m: Array
+    name: str | None = None  # Among those of a rig.
 
     @classmethod
     def looking(
         cls, position_m: Array, attitude_deg: tuple[float, float, float], lens: Lens
     ) -> "Camera":
         """A camera at (heading, pitch up, roll right)."""
-        heading, pitch, roll = np.radians(attitude_deg)
-        level = np.array([math.sin(heading), math.cos(heading), 0.0])
-        forward = level * math.cos(pitch) + [0, 0, math.sin(pitch)]
-        right = np.array([level[1], -level[0], 0.0])
-        down = level * math.sin(pitch) - [0, 0, math.cos(pitch)]
-        cos, sin = math.cos(roll), math.sin(roll)
-        rotation = np.array([cos * right + sin * down, cos * down - sin * right, forward])
+        rotation = rotation_of(*attitude_deg)
         return cls(lens, rotation, -rotation @ position_m)
 
     @classmethod
     def from_row(cls, stored: Row, size_wh: Size) -> "Camera":
-        intrinsics, distortion, *pose = (np.array(stored[name]) for name in _STORED)
-        return cls(Lens(size_wh, intrinsics, distortion), *pose)
+        intrinsics, distortion, rotation, shift_m = (np.array(stored[name]) for name in _STORED)
+        rolling = stored["rolling_shutter"]
+        shutter = rolling and RollingShutter(**{name: tuple(rolling[name]) for name in rolling})
+        model, circle_deg = stored["model"] or PINHOLE, stored["circle_deg"]
+        lens = Lens(size_wh, intrinsics, distortion, model, circle_deg, shutter)
+        return cls(lens, rotation, shift_m, stored["name"])
 
     def to_row(self) -> Row:
         parts = self.lens.intrinsics, self.lens.distortion, self.rotation, self.translation_m
-        return {name: part.tolist() for name, part in zip(_STORED, parts, strict=True)}
+        lens, shutter = self.lens, self.lens.shutter
+        return {name: part.tolist() for name, part in zip(_STORED, parts, strict=True)} | {
+            "model": lens.model,
+            "name": self.name,
+            "circle_deg": lens.circle_deg,
+            "rolling_shutter": shutter and {k: list(v) for k, v in shutter._asdict().items()},
+        }
 
     @property
     def size_wh(self) -> Size:
@@ -87,14 +102,27 @@ class Camera:
     def depth_m(self, points_m: Array) -> Array:
         return points_m @ self.rotation[2] + self.translation_m[2]
 
-    def project(self, points_m: Array) -> Array:
-        """Pixels of (n, 3) world points; NaN for those behind the camera."""
-        return self.lens.project(points_m @ self.rotation.T + self.translation_m)
+    def project(self, points_m: Array, nearest_m: float = 0.0) -> Array:
+        """Pixels of (n, 3) world points; NaN for those that the lens can't take in.
+
+        A pinhole throws points beside it endlessly far out, which `nearest_m` cuts short.
+        """
+        local_m = points_m @ self.rotation.T + self.translation_m
+        pixels = self.lens.project(local_m)
+        if nearest_m and not self.lens.fisheye:
+            pixels[local_m[:, 2] < nearest_m] = np.nan
+        return pixels
+
+    def axial_shares(self, rays: Array) -> Array | float:
+        """What turns the kernels' depths along these world rays into metres along the axis."""
+        return (
+            np.tensordot(self.rotation[2].astype(np.float32), rays, 1) if self.lens.fisheye else 1.0
+        )
 
     @cached_property
     def packed(self) -> PackedCamera:
         right, down, forward = (tuple(axis) for axis in self.rotation.tolist())
-        lens, reach = self.lens.packed, np.abs(self.lens.border[:, :2]).max(0) * 1.02
+        lens, (wide, tall, angle) = self.lens.packed, self.lens.reach
         position_m = tuple(self.position_m.tolist())
         return PackedCamera(
             position_m,
@@ -104,15 +132,13 @@ class Camera:
             lens,
             lens.focal_px[0],
             self.size_wh,
-            tuple(reach.tolist()),
+            (wide, tall),
+            (angle, math.cos(angle)),
         )
 
     @cached_property
     def _solved_rays(self) -> Array:
-        """(3, rows, columns), with a margin of one cell. Without distortion, few will do."""
-        width, height = self.size_wh
-        columns = min(SOLVED_RAYS, width) if self.lens.packed.distorts else 1
-        rays = self.lens.rays((columns, math.ceil(columns * height / width)), 1) @ self.rotation
+        rays = self.lens.solved_rays @ self.rotation
         return np.ascontiguousarray(rays.transpose(2, 0, 1), np.float32)
 
     def rays(self, out: Array) -> Array:
@@ -157,6 +183,16 @@ def sphere_in_view(camera: PackedCamera, x: float, y: float, z: float, radius_m:
     """False only if a sphere lies wholly outside the frame."""
     right, down, depth = to_camera(camera, x, y, z)
     wide, tall = camera.reach
+    if camera.lens.fisheye:
+        range_m, slack_m = depth_of(camera.lens, right, down, depth), 2 * radius_m
+        within = (abs(right) - slack_m < wide * range_m) & (abs(down) - slack_m < tall * range_m)
+        return within & (depth + slack_m > camera.widest[1] * range_m)
     inside_x = abs(right) - depth * wide < radius_m * (1 + 0.5 * wide * wide)
     inside_y = abs(down) - depth * tall < radius_m * (1 + 0.5 * tall * tall)
     return inside_x and inside_y and depth > -radius_m
+
+
+@inline
+def depth_to(camera: PackedCamera, x: float, y: float, z: float) -> float:
+    right, down, forward = to_camera(camera, x, y, z)
+    return depth_of(camera.lens, right, down, forward)

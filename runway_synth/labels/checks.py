@@ -114,7 +114,9 @@ def label_faults(sample: Sample) -> list[str]:
     for name, (plane, largest) in planes.items():
         if plane is not None and plane.shape != size_wh[::-1]:
             return [f"{name} and image differ in size"]
-        if plane is not None and ((plane < 0).any() or (plane > largest).any()):
+        # A fisheye can see behind itself.
+        signed = name == "depth" and sample.camera and sample.camera.lens.fisheye
+        if plane is not None and not signed and ((plane < 0).any() or (plane > largest).any()):
             faults.append(f"{name} holds a value out of range")
     for column, values in _VOCABULARIES.items():
         if sample.columns.get(column) not in (*values, None):

@@ -11,6 +11,7 @@ import numpy as np
 from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import CATEGORIES, LINES
 from runway_synth.geometry.camera import Camera
+from runway_synth.geometry.lenses import RollingShutter
 from runway_synth.labels.encoding import Encoding, open_picture
 from runway_synth.labels.features import (
     FLAG,
@@ -43,6 +44,7 @@ from runway_synth.labels.objects import (
 from runway_synth.labels.sample import Sample
 from runway_synth.labels.warping import (
     Warp,
+    moved_aircraft,
     moved_camera,
     moved_lights,
     moved_lines,
@@ -120,6 +122,13 @@ def _sideways(name: str, since: int = 1) -> Column:
     return Column(name, float, lambda value, warp: warp.sideways(value), since=since)
 
 
+def _vector(name: str, mirrored: tuple[int, int, int]) -> Column:
+    def moved(vector: list[float], warp: Warp) -> list[float]:
+        return list(np.multiply(vector, mirrored if warp.mirrored else 1).tolist())
+
+    return Column(name, list[float], moved, since=3)
+
+
 SCORE_COLUMNS = ("edge_score", "marking_score", "drift", "extra_runway_score", "condition_score")
 _OBJECTS = {
     "bbox": POINTS,
@@ -128,6 +137,7 @@ _OBJECTS = {
     "segmentation": list_of(POINTS),
     "runway": list_of(value("int32")),
     "kind": list_of(TEXT),
+    "id": list_of(value("int32")),
 }
 _RUNWAY = {
     "designator": TEXT,
@@ -138,6 +148,7 @@ _RUNWAY = {
     "visible_fraction": NUMBER,
     "outline": POINTS,
     "lines": dict.fromkeys(LINES, POINTS),
+    "id": value("int32"),
 }
 _LIGHTS = {
     "point": POINTS,
@@ -152,9 +163,18 @@ _CAMERA = {
     "distortion": NUMBERS,
     "rotation": POINTS,
     "translation_m": NUMBERS,
+    "model": TEXT,
+    "name": TEXT,
+    "circle_deg": NUMBER,
+    "rolling_shutter": dict.fromkeys(RollingShutter._fields, NUMBERS),
 }
+_AIRCRAFT = {"position_m": NUMBERS} | dict.fromkeys(
+    ("distance_m", "offset_m", "height_m", "heading_deg", "yaw_deg", "pitch_deg", "roll_deg"),
+    NUMBER,
+)
 # Fields that joined a column after it was added, with the format that added them.
-LATER_FIELDS = {("objects", "kind"): 2}
+LATER_FIELDS = {("objects", "kind"): 2, ("objects", "id"): 3, ("runways", "id"): 3}
+LATER_FIELDS |= {("camera", name): 3 for name in ("model", "name", "circle_deg", "rolling_shutter")}
 
 COLUMNS = (
     Column(
@@ -251,6 +271,10 @@ COLUMNS = (
     *_plain(float, "rvr_m", "cloud_base_m", "light_intensity", since=3),
     Column("sun_azimuth_deg", float, lambda angle, warp: warp.sideways(angle) % 360, since=3),
     _sideways("sun_bearing_deg", since=3),
+    Column("aircraft", _AIRCRAFT, moved_aircraft, since=3),
+    _vector("velocity_m_s", mirrored=(-1, 1, 1)),
+    _vector("specific_force_m_s2", mirrored=(1, -1, 1)),
+    _vector("angular_rate_rad_s", mirrored=(-1, 1, -1)),
     Column(
         "provenance",
         str,
@@ -291,6 +315,7 @@ def from_row(row: Row, planes: Collection[str] = PICTURE_COLUMNS) -> Sample:
 
 def upgraded(row: Row) -> Row:
     """A row of any format, with nulls for the columns that came after it."""
-    if row["objects"] and "kind" not in row["objects"]:
-        row["objects"]["kind"] = [None] * len(row["objects"]["category"])
+    for column, name in LATER_FIELDS:
+        for entry in row[column] if isinstance(row[column], list) else filter(None, [row[column]]):
+            entry.setdefault(name, [None] * len(entry["bbox"]) if column == "objects" else None)
     return dict.fromkeys(COLUMN_NAMES) | row

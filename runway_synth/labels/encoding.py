@@ -20,12 +20,14 @@ class Encoding:
     jpeg_quality: int = 90
 
     def image(self, pixels: Array) -> bytes:
+        """From RGB or grey. Only PNG holds 16 bits."""
         suffix, options = {
             "jpeg": (".jpg", (cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality)),
             "png": (".png", ()),
-            "raw": (".ppm", ()),
-        }[self.image_format]
-        return cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+            "raw": (".pnm", ()),
+        }["png" if pixels.dtype == np.uint16 else self.image_format]
+        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+        return cv2.imencode(suffix, pixels, options)[1].tobytes()
 
     def mask(self, ids: Array) -> bytes:
         picture = Image.fromarray(ids)

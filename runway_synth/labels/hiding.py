@@ -50,8 +50,10 @@ def _rest_of(label: ObjectLabel, hiding: Hiding) -> ObjectLabel | None:
     if not (pixels & covered).any():
         return label
     corner_px = columns.start, rows.start
-    rest = ObjectLabel.from_mask(label.category, pixels & ~covered, label.runway, corner_px)
-    return rest and replace(rest, kind=label.kind, polygons=label.polygons and rest.polygons)
+    rest = label.with_shape_of(
+        ObjectLabel.from_mask(label.category, pixels & ~covered, None, corner_px)
+    )
+    return rest and replace(rest, polygons=label.polygons and rest.polygons)
 
 
 def hidden_objects(objects: list[ObjectLabel], hiding: Hiding) -> list[ObjectLabel]:

@@ -1,7 +1,7 @@
 """The labels of single things: objects, runways and painted lines."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +19,15 @@ class ObjectLabel:
     polygons: list[Array] | None = None
     runway: int | None = None  # The entry of `runways` that it is, or lies on.
     kind: str | None = None  # A finer class: a type of aircraft, or a user's own debris.
+    id: int | None = None  # The same in every frame of a scene.
 
     def class_among(self, classes: Collection[str]) -> str | None:
         """The finest of its names that is one of these."""
         names = self.kind, CATEGORIES[self.category], CATEGORIES[min(self.category, DEBRIS)]
         return next((name for name in names if name in classes), None)
+
+    def with_shape_of(self, other: "ObjectLabel | None") -> "ObjectLabel | None":
+        return other and replace(self, bbox=other.bbox, area=other.area, polygons=other.polygons)
 
     @classmethod
     def from_polygons(
@@ -67,6 +71,7 @@ class RunwayLabel:
     visible_fraction: float | None = None
     outline: Array | None = None
     lines: dict[str, Array] = field(default_factory=dict)
+    id: int | None = None
 
     def to_row(self) -> Row:
         points = {
@@ -114,12 +119,14 @@ def objects_to_row(objects: list[ObjectLabel]) -> Row:
         ],
         "runway": [label.runway for label in objects],
         "kind": [label.kind for label in objects],
+        "id": [label.id for label in objects],
     }
 
 
 def objects_from_row(stored: Row) -> list[ObjectLabel]:
     fields = (
-        stored[name] for name in ("category", "bbox", "area", "segmentation", "runway", "kind")
+        stored[name]
+        for name in ("category", "bbox", "area", "segmentation", "runway", "kind", "id")
     )
     return [
         ObjectLabel(

@@ -27,7 +27,7 @@ class Sample:
 
     id: str
     group: str
-    picture: Array | bytes  # RGB pixels, or a file's bytes that need no change.
+    picture: Array | bytes  # RGB or grey pixels, or a file's bytes that need no change.
     mask: Array | None = None
     marking_mask: Array | None = None
     depth_m: Array | None = None
@@ -46,12 +46,26 @@ class Sample:
 
     @property
     def image(self) -> Array:
-        """(h, w, 3) RGB. Decoded anew on each use, so keep the result."""
+        """(h, w, 3) RGB of 8 bits. Decoded anew on each use, so keep the result."""
         if isinstance(self.picture, bytes):
             return np.asarray(
                 cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB)
             )
-        return self.picture
+        pixels = (
+            (self.picture >> 8).astype(np.uint8)
+            if self.picture.dtype == np.uint16
+            else self.picture
+        )
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else pixels
+
+    @property
+    def is_grey(self) -> bool:
+        if isinstance(self.picture, bytes):
+            return open_picture({"bytes": self.picture}).mode in ("L", "I;16")
+        return self.picture.ndim == 2
+
+    def with_image(self, image: Array, grey: bool) -> "Sample":
+        return replace(self, picture=cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) if grey else image)
 
     @cached_property
     def size_wh(self) -> tuple[int, int]:

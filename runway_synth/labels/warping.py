@@ -8,9 +8,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from runway_synth.core.types import Array, Size
+from runway_synth.core.types import Array, Row, Size
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.geometry.camera import Camera
+from runway_synth.geometry.lenses import RollingShutter
 from runway_synth.geometry.polygons import (
     bounding_box,
     box_corners,
@@ -38,6 +39,15 @@ def warp_plane(plane: Array, affine: Array, size_wh: Size, flags: int, **border:
     return np.asarray(cv2.warpAffine(plane, centred[:2], size_wh, flags=flags, **border))  # type: ignore[call-overload]
 
 
+def pixel_aspect(sample: Sample) -> float:
+    """How many times more pixels an angle takes down the picture than across it."""
+    return (
+        float(sample.camera.intrinsics[1, 1] / sample.camera.intrinsics[0, 0])
+        if sample.camera
+        else 1.0
+    )
+
+
 @dataclass(frozen=True)
 class Warp:
     """A 3x3 affine map from the pixels of a sample to those of a picture of `size_wh`."""
@@ -53,7 +63,7 @@ class Warp:
     @property
     def roll_rad(self) -> float:
         """The turn of the picture's downward axis; anticlockwise is the camera rolling right."""
-        return math.atan2(self.affine[0, 1], self.affine[1, 1])
+        return math.atan2(self.affine[0, 1] * pixel_aspect(self.sample), self.affine[1, 1])
 
     @cached_property
     def runways(self) -> list[RunwayLabel]:
@@ -98,8 +108,35 @@ def moved_camera(camera: Camera, warp: Warp) -> Camera | None:
     intrinsics = warp.affine @ camera.lens.intrinsics @ turn.T
     if abs(intrinsics[0, 1]) > 1e-7 * intrinsics[0, 0]:
         return None
-    lens = replace(camera.lens, size_wh=warp.size_wh, intrinsics=np.triu(intrinsics))
-    return Camera(lens, turn @ camera.rotation @ world, turn @ camera.translation_m)
+    distortion, shutter = camera.distortion.copy(), camera.lens.shutter
+    if not camera.lens.fisheye:  # The tangential pair, backwards, is a vector in the picture.
+        distortion[[3, 2]] = turn[:2, :2] @ distortion[[3, 2]]
+    if shutter:
+        shutter = RollingShutter(
+            tuple((shutter.timing_s @ np.linalg.inv(warp.affine)).tolist()),
+            tuple((turn @ shutter.velocity_m_s).tolist()),
+            tuple((turn @ shutter.angular_rate_rad_s * warp.sideways(1)).tolist()),
+        )
+    lens = replace(
+        camera.lens,
+        size_wh=warp.size_wh,
+        intrinsics=np.triu(intrinsics),
+        distortion=distortion,
+        shutter=shutter,
+    )
+    return Camera(lens, turn @ camera.rotation @ world, turn @ camera.translation_m, camera.name)
+
+
+def moved_aircraft(aircraft: Row, warp: Warp) -> Row:
+    """Only a mirror changes it."""
+    east_m, *rest_m = aircraft["position_m"]
+    sideways = {name: warp.sideways(aircraft[name]) for name in ("offset_m", "yaw_deg", "roll_deg")}
+    heading_deg = warp.sideways(aircraft["heading_deg"]) % 360
+    return (
+        aircraft
+        | sideways
+        | {"position_m": [warp.sideways(east_m), *rest_m], "heading_deg": heading_deg}
+    )
 
 
 def _moved_runway(runway: RunwayLabel, warp: Warp) -> RunwayLabel:
@@ -148,14 +185,13 @@ def _moved_object(label: ObjectLabel, warp: Warp) -> ObjectLabel | None:
         or label.runway is None
         or (before := old[label.runway].outline) is None
     ):
-        moved = ObjectLabel.from_polygons(label.category, shapes, label.runway)
-        return moved and replace(moved, kind=label.kind)
+        return label.with_shape_of(ObjectLabel.from_polygons(label.category, shapes))
     if (after := new[label.runway].outline) is None or not shapes:
         return None
     # Enlarged pixels would show as steps, so the outline is drawn anew, less what was hidden.
     hidden = rasterise([before], source_wh) & ~rasterise(label.polygons or (), source_wh)
     mask = rasterise([after], size_wh) & (warp.plane(hidden.view(np.uint8)) == 0)
-    return ObjectLabel.from_mask(RUNWAY, mask, label.runway)
+    return label.with_shape_of(ObjectLabel.from_mask(RUNWAY, mask))
 
 
 def moved_objects(objects: list[ObjectLabel], warp: Warp) -> list[ObjectLabel]:

@@ -42,6 +42,8 @@ class Step:
         earlier = given.rejections * (copy == 0)
         if isinstance(made, Rejected):
             return Outcome(None, (*earlier, made.reason))
+        if parent.is_grey and not made.is_grey:  # No weather gives a monochrome camera colour.
+            made = made.with_image(made.image, grey=True)
         if self.keeps_templates and not made.templates:
             if made.objects is not parent.objects:
                 raise RunwaySynthError(
@@ -74,6 +76,6 @@ def made_by(source: Source, steps: Sequence[Step], index: int) -> Outcome[Sample
         return step.apply(made_by(source, steps[:-1], number), index)
     if last is None or last[0] != number:  # Copies follow each other, so this is done once.
         parent, rejections = made_by(source, steps[:-1], number)
-        decoded = parent and replace(parent, picture=parent.image)
+        decoded = parent and parent.with_image(parent.image, parent.is_grey)
         last = step.last_parent = number, Outcome(decoded, rejections)
     return step.apply(last[1], index)

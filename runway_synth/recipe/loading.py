@@ -5,7 +5,7 @@ import difflib
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from runway_synth.core.tables import read_bytes, read_text
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe.camera import CameraSettings
 from runway_synth.recipe.conditions import PRECISION_AIRPORT, PRECISION_RUNWAY
 from runway_synth.recipe.parts import STAGES, VIEWS, class_of, listed_stages
 from runway_synth.recipe.recipe import Recipe
@@ -21,6 +22,11 @@ from runway_synth.recipe.values import Section, explain
 
 MAX_RECIPE_BYTES, MAX_RECIPE_NODES, MAX_RECIPE_DEPTH = 1 << 17, 20_000, 8
 _BUILT_IN = Path(__file__).with_name("built_in")
+_OF_A_COCKPIT = ("cockpit", "wipers", "propeller", "drops", "dirt", "reflections")
+_FLAWS = (
+    *("undercarriage", "distortion", "fisheye", "exposure_error", "colour_cast", "vignette"),
+    *("blur", "sharpening", "compression"),
+)
 RecipeLike = Recipe | Mapping[str, Any] | str | Path
 
 
@@ -87,6 +93,7 @@ def _section_class(key: str) -> Any:
     if entry := (STAGES | VIEWS).get(key):
         return class_of(entry).Settings
     kind = Recipe.model_fields[key].annotation if key in Recipe.model_fields else None
+    kind = next(iter(get_args(kind)), kind)  # It may be optional.
     return kind if isinstance(kind, type) and issubclass(kind, Section) else None
 
 
@@ -137,6 +144,8 @@ def _assign(settings: Row, changes: Mapping[str, Any]) -> None:
         value = str(value) if isinstance(value, Path) else value
         if key == "stages":
             settings[key] = listed_stages(value)
+        elif key in ("effects", "world") and isinstance(value, bool):
+            settings[key] = {} if value else dict.fromkeys(_section_class(key).model_fields, 0)
         elif name in STAGES:
             _assign_to_stage(settings.setdefault("stages", []), key, value)
         else:
@@ -151,8 +160,12 @@ def _change_paths(
         section: Any = isinstance(given, dict) and _section_class(name)
         for key in filter(given.get, (*section.paths, *section.models)) if section else ():
             several = isinstance(given[key], list | tuple)
-            texts = []
-            for text in map(str, given[key] if several else [given[key]]):
+            texts, values = [], given[key] if several else [given[key]]
+            if any(
+                isinstance(value, Mapping) for value in values
+            ):  # Typed out, in place of a file.
+                continue
+            for text in map(str, values):
                 path = folder / Path(text).expanduser()
                 texts.append(str(change(path)) if key in section.paths or path.exists() else text)
             given[key] = texts if several else texts[0]
@@ -190,12 +203,38 @@ def _read(source: RecipeLike) -> tuple[Row, RecipeLike]:
     return settings, next((name for name in names if name in built_in_names()), {})
 
 
+def _suit_own_camera(settings: Row, inherited: Row, overrides: Mapping[str, Any]) -> None:
+    """The user's camera is clean and outside, unless the user, and not a recipe, says otherwise."""
+    camera, effects = settings["camera"], settings.get("effects") or {}
+    if not (isinstance(camera, Mapping) and isinstance(effects, Mapping)):
+        return
+    if camera.keys() >= CameraSettings.model_fields.keys():  # A stored recipe, which says all.
+        return
+    asked = {
+        name: share
+        for name, share in effects.items()
+        if share != inherited.get("effects", {}).get(name) or f"effects.{name}" in overrides
+    }
+    clean = (*_FLAWS, *(() if asked.get("cockpit") else _OF_A_COCKPIT))
+    settings["effects"] = {**effects, **dict.fromkeys(clean, 0), **asked}
+    if (
+        camera.get("calibration")
+        and settings.get("size") == inherited.get("size")
+        and "size" not in overrides
+    ):
+        settings.pop("size", None)
+    if camera.get("bits") == 16 and isinstance(output := settings.setdefault("output", {}), dict):
+        output.setdefault("image_format", "png")
+
+
 def revised(
     source: RecipeLike, overrides: Mapping[str, Any] | None = None, **fields: Any
 ) -> Recipe:
     """As `load_recipe`, for settings that are stored or derived, and so may go unused."""
-    settings, _ = _read(source)
+    settings, start = _read(source)
     _assign(settings, overrides or {})
+    if settings.get("camera") is not None:
+        _suit_own_camera(settings, _read(start)[0] if start else {}, overrides or {})
     settings |= {key: value for key, value in fields.items() if value is not None}
     try:
         return Recipe.model_validate(settings)

@@ -4,12 +4,13 @@ import itertools
 import math
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, InstanceOf, field_validator, model_validator
 
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe.camera import CameraSettings, lenses_of, with_calibration_read
 from runway_synth.recipe.conditions import ConditionSettings
 from runway_synth.recipe.model_runs import Compute, FilterSettings, TemplateSettings
 from runway_synth.recipe.parts import APPROACH, STAGES, VIEWS, Part, listed_stages
@@ -153,6 +154,7 @@ class Effects(Section):
     glare: Share = 1
     bloom: Share = 1
     distortion: Share = 0.3
+    fisheye: Share = 0.15
     exposure_error: Share = 1
     colour_cast: Share = 1
     vignette: Share = 0.6
@@ -169,6 +171,15 @@ class SourceSettings(Section):
     review: Literal["accepted", "unrejected"] | None = None
 
 
+class Place(NamedTuple):
+    """What a row shows."""
+
+    scene: int
+    sweep_step: int
+    frame: int  # Or chip.
+    camera: int
+
+
 class Recipe(Section):
     name: ConfigName = "approach"
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -177,6 +188,7 @@ class Recipe(Section):
     shard_rows: int = Field(default=500, ge=1, le=100_000)
     output: Output = Output()
     airport: AirportSettings = AirportSettings()
+    camera: CameraSettings | None = None
     pose: PoseSettings = PoseSettings()
     conditions: ConditionSettings = ConditionSettings()
     world: World = World()
@@ -217,6 +229,44 @@ class Recipe(Section):
             **given,
             "splits": {} if isinstance(source, Mapping) and source.get("path") else USUAL_SPLITS,
         }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_calibration(cls, given: Any) -> Any:
+        """It sets the size, unless one is given."""
+        if not isinstance(given, Mapping) or not given.get("camera"):
+            return given
+        size = given.get("size") and cls._read_size(given["size"])
+        camera = with_calibration_read(given["camera"], size)
+        cameras = isinstance(camera, Mapping) and camera.get("calibration")
+        return {**given, "camera": camera} | (
+            {"size": size or cameras[0]["size"]} if cameras else {}
+        )
+
+    @model_validator(mode="after")
+    def _camera_fits(self) -> Self:
+        camera = self.camera or CameraSettings()
+        if camera.bits == 16 and (self.stages or self.output.image_format != "png"):
+            raise ValueError("camera.bits: 16 needs output.image_format: png, and no stage")
+        if not camera.calibration:
+            return self
+        (width, height), (own_width, own_height) = self.size, camera.calibration[0].size
+        if abs(width * own_height - height * own_width) > max(own_width, own_height):
+            raise ValueError(
+                f"size: {width}x{height} has another shape than the calibration's "
+                f"{own_width}x{own_height}; try {width}x{round(width * own_height / own_width)}"
+            )
+        for lens in lenses_of(camera, self.size):
+            self._limit_size(lens.size_wh)
+        drawn = {"pose.fov_deg": self.pose.fov_deg or "fov_deg" in self.swept}
+        drawn |= {
+            f"effects.{name}": getattr(self.effects, name) for name in ("distortion", "fisheye")
+        }
+        for name in filter(drawn.get, drawn):
+            raise ValueError(
+                f"{name} can't be set as well as camera.calibration, which is the lens"
+            )
+        return self
 
     @field_validator("size", mode="before")
     @classmethod
@@ -285,10 +335,15 @@ class Recipe(Section):
         """Rows made from others keep their parents' sizes unless one is given."""
         return self.size if "size" in self.model_fields_set else None
 
-    def locate(self, index: int) -> tuple[int, int, int]:
-        """The scene, the step of the sweep and the frame or chip that a row shows."""
-        showing, frame = divmod(index, self.view.kind.rows_per_scene(self))
-        return (*divmod(showing, len(self.sweep) or 1), frame)
+    @property
+    def cameras(self) -> int:
+        return max(len(self.camera.calibration), 1) if self.camera else 1
+
+    def locate(self, index: int) -> Place:
+        instant, camera = divmod(index, self.cameras)
+        showing, frame = divmod(instant, self.view.kind.rows_per_scene(self))
+        scene, sweep_step = divmod(showing, len(self.sweep) or 1)
+        return Place(scene, sweep_step, frame, camera)
 
     @property
     def swept(self) -> set[str]:

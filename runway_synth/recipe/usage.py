@@ -15,7 +15,17 @@ _ALWAYS = (
     "output.image_format",
     "output.jpeg_quality",
 )
-_RENDERED = ("size", "output", "airport", "conditions", "world", "effects", "quotas", "sweep")
+_RENDERED = (
+    "size",
+    "output",
+    "camera",
+    "airport",
+    "conditions",
+    "world",
+    "effects",
+    "quotas",
+    "sweep",
+)
 
 
 def _under(key: str, names: Iterable[str]) -> bool:
@@ -50,5 +60,7 @@ def refuse_unused(recipe: Recipe, start: Recipe) -> None:
             f"{stage.name} keeps a picture's pose, so {min(swept)} can't be swept"
         )
     for key, value in (dotted(recipe.to_dict(defaults=False)) | swept).items():
+        if value == 0 and _under(key, ("effects", "world")) and not recipe.source.path:
+            continue  # What a view never draws is off already.
         if inherited.get(key, ...) != value and (reason := _why_unused(recipe, key)):
             raise RunwaySynthError(f"{key} is set, but nothing would use it: {reason}")

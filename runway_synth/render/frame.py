@@ -75,7 +75,7 @@ def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
     )
     open_bits = np.zeros((height, width // 64 + 1), np.int64)
     edges = np.zeros((height, width + 2), np.float32)
-    shares, points = np.zeros(width, np.float32), np.zeros((3, 1024, 3))
+    shares, points = np.zeros(width, np.float32), np.zeros((3, 4096, 3))
     return frame, Canvas(edges, spans(), shares, staggered(5), spans(), open_bits, points)
 
 

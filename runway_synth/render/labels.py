@@ -1,5 +1,6 @@
 """Reads a scene's labels off its geometry and off the id planes that were drawn with its pixels."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,7 +25,9 @@ from runway_synth.scenes.land.terrain import Terrain, on_airfield
 from runway_synth.scenes.plan import boxes, grid
 from runway_synth.scenes.scene import Scene
 
-NEAREST_LINE_M = 1.0
+NEAREST_LINE_M, LINE_STEP_RAD = 1.0, 0.015
+_EVEN_SHARES = np.linspace(0, 1, 49)
+FIRST_INSTANCE_ID = 16  # Runways have the ids below it.
 
 
 @kernel
@@ -58,28 +61,24 @@ def _outline(camera: Camera, edges_m: Array) -> Array | None:
     if not len(facing):
         return None
     seen_m = edges_m[facing[0] : facing[-1] + 2]
-    points = np.empty((3, 2048, 3))
+    points = np.empty((3, 4096, 3))
     count = _project_outline(camera.packed, np.concatenate([seen_m[:, 1], seen_m[::-1, 0]]), points)
     return simplified(points[2, :count, :2], closed=True) if count else None
 
 
 def _line(camera: Camera, terrain: Terrain, ends_m: Array) -> Array | None:
-    """A line on the ground as a polyline in pixels, cut short where it passes behind the camera."""
-    depths_m = camera.depth_m(on_airfield(terrain, ends_m))
-    if depths_m.max() <= 2 * NEAREST_LINE_M:
-        return None
-    shares = np.linspace(0, 1, 49)
-    if abs(depths_m[1] - depths_m[0]) > 1:
-        # Even steps in inverse depth are even steps in the picture.
-        nearness = np.interp(shares, (0, 1), 1 / np.maximum(depths_m, NEAREST_LINE_M))
-        shares = (1 / nearness - depths_m[0]) / (depths_m[1] - depths_m[0])
-        if depths_m.min() < NEAREST_LINE_M:
-            shares = np.sort(np.append(shares, np.linspace(shares[0], shares[-1], 200)[1:-1]))
-    pixels = camera.project(
-        on_airfield(terrain, ends_m[0] + shares[:, None] * (ends_m[1] - ends_m[0]))
-    )
-    pixels = pixels[np.isfinite(pixels[:, 0])]
-    if depths_m.min() < NEAREST_LINE_M:
+    """A line on the ground as a polyline in pixels, cut short where the lens loses it."""
+    start_m, end_m = on_airfield(terrain, ends_m) - camera.position_m
+    run_m = end_m - start_m
+    nearest = -float(start_m @ run_m / (run_m @ run_m))
+    aside = math.sqrt(np.square(start_m + nearest * run_m).sum() / (run_m @ run_m)) + 1e-9
+    # Even steps along it follow the ground, and even steps in angle follow the lens.
+    first, last = math.atan(-nearest / aside), math.atan((1 - nearest) / aside)
+    angles = np.linspace(first, last, int((last - first) / LINE_STEP_RAD) + 2)[1:-1]
+    shares = np.sort(np.r_[_EVEN_SHARES, nearest + aside * np.tan(angles)])
+    places_m = ends_m[0] + shares[:, None] * (ends_m[1] - ends_m[0])
+    pixels = camera.project(on_airfield(terrain, places_m), NEAREST_LINE_M)
+    if np.isnan(pixels).any():
         pixels = pixels[(np.abs(pixels / camera.size_wh - 0.5) < 10).all(1)]
     return simplified(pixels, closed=False) if len(pixels) > 1 else None
 
@@ -113,6 +112,7 @@ def _runway(scene: Scene, camera: Camera, rendering: Rendering, number: int) -> 
         seen.tolist(),
         corners_m,
         outline=outline,
+        id=number,
         lines={name: line for name, line in lines.items() if line is not None},
     )
 
@@ -130,7 +130,7 @@ def _other_objects(scene: Scene, frame: Frame, entries: dict[int, int]) -> Itera
         )
         label = ObjectLabel.from_mask(category, mask, entry, (left, top))
         if label and (runway is None or entry is not None):
-            yield replace(label, kind=kind)
+            yield replace(label, kind=kind, id=FIRST_INSTANCE_ID + int(number))
         if category >= DEBRIS:
             frame.surface[window][mask] = Surface.DEBRIS
 
@@ -164,7 +164,7 @@ def read_labels(
             continue
         entries[number] = len(runways)
         if seen:
-            objects.append(seen)
+            objects.append(replace(seen, id=number))
             runways.append(replace(label, visible_fraction=seen.area / max(whole, seen.area)))
         else:
             runways.append(replace(label, visible_fraction=0.0, corners_visible=[False] * 4))
@@ -182,10 +182,13 @@ def read_labels(
     ), entries
 
 
-def read_depth_m(frame: Frame, blocked: Array | None) -> Array:
+def read_depth_m(frame: Frame, camera: Camera, blocked: Array | None) -> Array:
     ground_m = np.where((frame.opacity >= 0.5) | (frame.surface != 0), frame.depth_m, SKY_M)
     depth_m = np.where(frame.solid_depth_m < SKY_M, frame.solid_depth_m, ground_m)
-    depth_m[depth_m >= SKY_M] = np.inf
-    if blocked is not None:
-        depth_m[blocked] = COCKPIT_DEPTH_M
+    sky = depth_m >= SKY_M
+    depth_m *= camera.axial_shares(frame.rays)
+    depth_m[sky] = np.inf
+    for pixels, value in ((blocked, COCKPIT_DEPTH_M), (camera.lens.outside, np.nan)):
+        if pixels is not None:
+            depth_m[pixels] = value
     return depth_m

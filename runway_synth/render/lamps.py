@@ -10,7 +10,7 @@ from runway_synth.core.types import Array
 from runway_synth.effects.glow import SPOT
 from runway_synth.effects.haze import clear_air_path, transmittance
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
-from runway_synth.geometry.lenses import to_pixel
+from runway_synth.geometry.lenses import depth_of, to_pixel
 from runway_synth.render.frame import Frame
 from runway_synth.render.relief import Survey, above_skyline
 from runway_synth.scenes.sky import Air
@@ -31,15 +31,16 @@ def _sight(
     width, height = camera.size_wh
     for point in range(len(points_m)):
         x, y, z = points_m[point, 0], points_m[point, 1], points_m[point, 2]
-        right, down, depth_m = to_camera(camera, x, y, z)
-        if abs(right) >= camera.reach[0] * depth_m or abs(down) >= camera.reach[1] * depth_m:
+        if not sphere_in_view(camera, x, y, z, 0.0):
             continue
-        column, row = to_pixel(camera.lens, right, down, depth_m)
+        right, down, forward = to_camera(camera, x, y, z)
+        depth_m = depth_of(camera.lens, right, down, forward)
+        column, row = to_pixel(camera.lens, right, down, forward)
         if not (0 <= column < width and 0 <= row < height and above_skyline(grid, x, y, z)):
             continue
         if frame.solid_depth_m[int(row), int(column)] < depth_m - 2:
             continue
-        range_m = math.sqrt(right * right + down * down + depth_m * depth_m)
+        range_m = math.sqrt(right * right + down * down + forward * forward)
         kept = transmittance(air, clear_air_path(air, camera.position_m[2], x, y, z, range_m))
         spot, seen[point] = spots[point], True
         spot.pixel[0], spot.pixel[1], spot.range_m = column, row, range_m
@@ -81,12 +82,15 @@ def pool_light(frame: Frame, camera: PackedCamera, lamps: Array) -> None:
                 y + reach_m * (corner // 2 * 2 - 1),
                 z - mast_m,
             )
-            column_px, row_px = to_pixel(camera.lens, across, down, max(depth_m, 1.0))
+            depth_m = depth_m if camera.lens.fisheye else max(depth_m, 1.0)
+            column_px, row_px = to_pixel(camera.lens, across, down, depth_m)
             left = min(left, column_px)
             right = max(right, column_px)
             top = min(top, row_px)
             bottom = max(bottom, row_px)
         east, north = f32(camera.position_m[0] - x), f32(camera.position_m[1] - y)
+        if camera.lens.bends and east**2 + north**2 < (2.5 * reach_m) ** 2:  # Its edges bulge.
+            left, right, top, bottom = 0.0, float(width), 0.0, float(height)
         first, stop = index(min(max(left, 0.0), width)), index(min(max(right + 1, 0.0), width))
         for row in range(int(min(max(top, 0.0), height)), int(min(max(bottom + 1, 0.0), height))):
             for column in range(first, stop):

@@ -29,13 +29,13 @@ def _chained(corners_m: Array) -> Array:
     return np.asarray(points_m[np.c_[~joined, ~joined, np.ones_like(joined)]])
 
 
-def _refined(points_m: Array, eye_m: Array) -> Array:
+def _refined(points_m: Array, eye_m: Array, step_rad: float) -> Array:
     """With steps short enough, for their distance, to follow the lens and the ground."""
     while True:
         middles_m = (points_m[1:] + points_m[:-1]) / 2
         reach_m = np.hypot(*(middles_m - eye_m).T) + 2
         long = np.flatnonzero(
-            np.hypot(*np.diff(points_m, axis=0).T) > np.minimum(0.12 * reach_m, 70)
+            np.hypot(*np.diff(points_m, axis=0).T) > np.minimum(step_rad * reach_m, 70)
         )
         if not len(long):
             return points_m
@@ -48,10 +48,11 @@ def painted_lines(scene: Scene, camera: Camera, marking_mask: Array) -> list[Pai
         corners_m = scene.patches["corners_m"][scene.patches["marking"] == marking]
         if not len(corners_m):
             continue
-        points_m = _refined(_chained(corners_m), camera.position_m[:2])
+        points_m = _refined(
+            _chained(corners_m), camera.position_m[:2], 0.03 if camera.lens.fisheye else 0.12
+        )
         world_m = on_airfield(scene.landscape.terrain, np.nan_to_num(points_m))
-        ahead = np.isfinite(points_m[:, 0]) & (camera.depth_m(world_m) > NEAREST_M)
-        pixels = np.where(ahead[:, None], camera.project(world_m), np.nan)
+        pixels = np.where(np.isfinite(points_m), camera.project(world_m, NEAREST_M), np.nan)
         pieces = pieces_inside(pixels, camera.size_wh)
         lines += [
             PaintedLine(marking.name.lower(), p)
@@ -64,9 +65,9 @@ def painted_lines(scene: Scene, camera: Camera, marking_mask: Array) -> list[Pai
 
 def horizon(camera: Camera) -> Array | None:
     """Where the level plane through the camera meets the picture; hills stand above it."""
-    heading = np.arctan2(camera.rotation[2, 0], camera.rotation[2, 1]) + np.linspace(-1.4, 1.4, 49)
+    heading = np.arctan2(camera.rotation[2, 0], camera.rotation[2, 1]) + np.linspace(-3.1, 3.1, 187)
     pixels = camera.project(
-        camera.position_m + 1e4 * np.c_[np.sin(heading), np.cos(heading), 0 * heading]
+        camera.position_m + 1e5 * np.c_[np.sin(heading), np.cos(heading), 0 * heading], 1e4
     )
     pieces = pieces_inside(pixels, camera.size_wh)
     return simplified(max(pieces, key=len), False, 0.1) if pieces else None

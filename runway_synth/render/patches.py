@@ -9,6 +9,7 @@ from runway_synth.core.scalars import f32, index, mix, put
 from runway_synth.core.types import Array, Record, Vector
 from runway_synth.core.vocabulary import Surface
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
+from runway_synth.geometry.lenses import depth_of
 from runway_synth.render.frame import BLUE, COVERAGE, GREEN, PAVED, RED, Canvas, Frame
 from runway_synth.render.raster import NO_MORE, centre_span, project_polygon, sum_row, take, trace
 from runway_synth.scenes.land.terrain import Terrain, airfield_height, survey
@@ -114,6 +115,8 @@ def _draw_patch(
         ):
             return
     columns, rows = int(width_m / piece_m) + 1, int(length_m / piece_m) + 1
+    # The middle of a piece may be at a shorter range than any corner, or seen a moment later.
+    sag_m = camera.lens.fisheye * (width_m / columns + length_m / rows) + 100 * camera.lens.latest_s
     # Which way round the corners run, seen from above.
     turn = (corners[2, 0] - corners[0, 0]) * (corners[3, 1] - corners[1, 1])
     turn -= (corners[2, 1] - corners[0, 1]) * (corners[3, 0] - corners[1, 0])
@@ -125,8 +128,9 @@ def _draw_patch(
             x = mix(mix(corners[0, 0], corners[1, 0], u), mix(corners[3, 0], corners[2, 0], u), v)
             y = mix(mix(corners[0, 1], corners[1, 1], u), mix(corners[3, 1], corners[2, 1], u), v)
             z = airfield_height(terrain, x, y) if level else survey(terrain, x, y)[0]
-            put(local[corner], to_camera(camera, x, y, z))
-            nearest_m = min(nearest_m, local[corner, 2])
+            right, down, forward = to_camera(camera, x, y, z)
+            put(local[corner], (right, down, forward))
+            nearest_m = min(nearest_m, depth_of(camera.lens, right, down, forward) - sag_m)
             middle_x, middle_y = middle_x + x / 4, middle_y + y / 4
         count, pixels, area = project_polygon(camera, canvas.points, 4), canvas.points[2], 0.0
         for point in range(1, count - 1):

@@ -1,60 +1,89 @@
 """Takes labelled pictures of one scene, from any viewpoint."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
 from runway_synth.core.types import Row
+from runway_synth.effects.motion_blur import add_motion_blur
 from runway_synth.effects.photograph import Exposure, Shot, expose, photograph
 from runway_synth.effects.seeing import seeing, standing_out
-from runway_synth.geometry.camera import Camera
 from runway_synth.labels.captions import caption_of
 from runway_synth.labels.columns import COLUMN_NAMES
 from runway_synth.labels.hiding import values_at
 from runway_synth.labels.lights import renumbered
 from runway_synth.labels.sample import Sample
 from runway_synth.labels.visibility import Seeing, fade
+from runway_synth.recipe.camera import CameraSettings
 from runway_synth.render.labels import read_depth_m, read_labels
 from runway_synth.render.lines import horizon, painted_lines
 from runway_synth.render.renderer import Rendering, render
-from runway_synth.scenes.scene import Scene, Viewpoint
+from runway_synth.scenes.placer import Viewpoint
+from runway_synth.scenes.scene import Scene
 
 _POSE_COLUMNS = ("distance_m", "height_m", "yaw_deg", "pitch_deg", "roll_deg")
 
 
-@dataclass(frozen=True)
 class Photographer:
-    scene: Scene
-    with_depth: bool
+    def __init__(self, scene: Scene, with_depth: bool) -> None:
+        self.scene, self.with_depth = scene, with_depth
+        self._shots: dict[int, Shot] = {}
+        self._metered: tuple[object, Exposure] | None = None  # By the first camera of a rig.
 
-    @cached_property
-    def _shot(self) -> Shot:
-        scene, view = self.scene, self.scene.placer.view
-        return Shot(
-            view.recipe.size,
-            scene.conditions,
-            scene.sky,
-            scene.aim_px,
-            view.airliner,
-            scene.switches,
-            scene.rng,
-            idling=view.idling,
-        )
+    def _shot(self, viewpoint: Viewpoint) -> Shot:
+        scene, placer, camera = self.scene, self.scene.placer, viewpoint.camera
+        if viewpoint.number not in self._shots:
+            first = placer.camera(placer.own_pose(0), None, viewpoint.number)
+            self._shots[viewpoint.number] = Shot(
+                camera.size_wh,
+                scene.conditions,
+                scene.sky,
+                first.project(scene.aim_m)[0],
+                placer.view.airliner,
+                scene.switches,
+                scene.rng,
+                outside=camera.lens.outside,
+                settings=placer.view.recipe.camera or CameraSettings(),
+                idling=placer.view.idling,
+            )
+        return self._shots[viewpoint.number]
 
     def _columns(self, viewpoint: Viewpoint) -> Row:
-        scene, pose = self.scene, viewpoint.pose
+        scene, placer = self.scene, self.scene.placer
+        pose = placer.camera_pose(viewpoint)
         return (
             {name: value for name, value in vars(scene.conditions).items() if name in COLUMN_NAMES}
             | {name: getattr(pose, name) for name in _POSE_COLUMNS}
             | {"airport": scene.airport, "origin": "rendered", "scene": scene.number}
-            | scene.placer.view.columns(pose, viewpoint.frame)
+            | placer.aircraft_columns(viewpoint)
+            | placer.view.columns(pose, viewpoint.frame)
         )
 
+    def _exposed(self, viewpoint: Viewpoint) -> tuple[Rendering, Exposure]:
+        instant, leader, shot = (viewpoint.frame, viewpoint.pose), None, self._shot(viewpoint)
+        if viewpoint.number:
+            known = self._metered
+            if known and known[0] == instant:
+                leader = known[1]
+            else:
+                leader = self._exposed(self.scene.placer.viewpoint(*instant))[1]
+        # Blur would draw unshaded pixels out from behind the cockpit.
+        rendering = render(self.scene, viewpoint, None if viewpoint.blur else shot.masked)
+        exposure = expose(
+            rendering.frame.radiance, rendering.spots, shot, viewpoint.camera, leader=leader
+        )
+        if not viewpoint.number:
+            self._metered = instant, exposure
+        return rendering, exposure
+
     def _seeing(
-        self, exposure: Exposure, rendering: Rendering, camera: Camera, entries: dict[int, int]
+        self,
+        exposure: Exposure,
+        rendering: Rendering,
+        viewpoint: Viewpoint,
+        entries: dict[int, int],
     ) -> Seeing:
-        lights, blocked = rendering.lights, self._shot.blocked
+        lights, blocked, camera = rendering.lights, self._shot(viewpoint).blocked, viewpoint.camera
         spots = rendering.spots[: len(lights)]
         shown = standing_out(exposure, spots, camera.packed.focal_px)
         if blocked is not None:
@@ -64,10 +93,9 @@ class Photographer:
         return seeing(exposure, rendering.sky, camera, air, lights, spots["transmittance"][shown])
 
     def take(self, viewpoint: Viewpoint, row_id: str) -> Sample:
-        scene, camera, shot = self.scene, viewpoint.camera, self._shot
-        rendering = render(scene, viewpoint, shot.masked)
+        scene, camera, shot = self.scene, viewpoint.camera, self._shot(viewpoint)
+        rendering, exposure = self._exposed(viewpoint)
         frame = rendering.frame
-        exposure = expose(frame.radiance, rendering.spots, shot, camera)
         # Labels are settled before the picture is taken, so no fault of the camera can change one.
         sample = Sample(
             row_id,
@@ -78,12 +106,19 @@ class Photographer:
             horizon=horizon(camera),
         )
         sample, entries = read_labels(sample, scene, camera, rendering, shot.blocked)
-        sample = fade(sample, self._seeing(exposure, rendering, camera, entries))
+        sample = fade(sample, self._seeing(exposure, rendering, viewpoint, entries))
+        blur = viewpoint.blur and partial(
+            add_motion_blur,
+            depth_m=np.minimum(frame.depth_m, frame.solid_depth_m),
+            lens=camera.lens,
+            motion=viewpoint.blur,
+            exposure_s=shot.settings.exposure_s or 0,
+        )
         traces_lines = scene.placer.view.traces_lines
         return sample.through(
             {"name": "render", "switches": sorted(scene.switches)},
-            picture=photograph(exposure, shot, camera, viewpoint.frame, frame.surface),
-            depth_m=read_depth_m(frame, shot.blocked) if self.with_depth else None,
+            picture=photograph(exposure, shot, camera, viewpoint.frame, frame.surface, blur),
+            depth_m=read_depth_m(frame, camera, shot.blocked) if self.with_depth else None,
             painted_lines=painted_lines(scene, camera, np.asarray(sample.marking_mask))
             if traces_lines
             else None,

@@ -3,11 +3,12 @@
 import math
 
 from runway_synth.core.kernels import helper, inline
-from runway_synth.core.scalars import f32, index
+from runway_synth.core.scalars import f32, index, mix
 from runway_synth.core.types import Array
 from runway_synth.geometry.camera import NEAR_M, PackedCamera
 from runway_synth.geometry.lenses import to_pixel
 from runway_synth.geometry.polygons import clip_to_plane
+from runway_synth.render.fisheye import project_through_fisheye
 from runway_synth.render.frame import Canvas
 
 # Under distortion, straight edges are drawn as chords no longer than this share of the frame.
@@ -19,6 +20,8 @@ NO_MORE = 1e9
 def project_polygon(camera: PackedCamera, points: Array, count: int) -> int:
     """Turn `count` points in camera axes, in points[0], into pixels in points[2]; count those."""
     local, spare, pixels = points[0], points[1], points[2]
+    if camera.lens.fisheye:
+        return project_through_fisheye(camera, local, count, pixels)
     wide, tall = camera.reach
     any_outside, all_outside = 0, 31
     for point in range(count):
@@ -48,20 +51,23 @@ def project_polygon(camera: PackedCamera, points: Array, count: int) -> int:
             local, spare = spare, local
     made = 0
     # Just under a whole number of chords spans the frame, so rounding can't change their count.
-    chords_per_unit = camera.lens.distorts * (1 - 1e-9) / (2 * CHORD * max(wide, tall))
+    chords_per_unit = camera.lens.bends * (1 - 1e-9) / (2 * CHORD * max(wide, tall))
     from_x = local[count - 1, 0] / local[count - 1, 2]
     from_y = local[count - 1, 1] / local[count - 1, 2]
+    from_nearness = 1 / local[count - 1, 2]
     for point in range(count):
-        to_x, to_y = local[point, 0] / local[point, 2], local[point, 1] / local[point, 2]
+        to_nearness = 1 / local[point, 2]
+        to_x, to_y = local[point, 0] * to_nearness, local[point, 1] * to_nearness
         chords = int(max(abs(to_x - from_x), abs(to_y - from_y)) * chords_per_unit) + 1
         for chord in range(chords - 1, -1, -1):
             back = chord / chords
+            z = 1 / mix(to_nearness, from_nearness, back)
             pixel = to_pixel(
-                camera.lens, to_x + back * (from_x - to_x), to_y + back * (from_y - to_y), 1.0
+                camera.lens, z * mix(to_x, from_x, back), z * mix(to_y, from_y, back), z
             )
             pixels[made, 0], pixels[made, 1] = pixel
             made += 1
-        from_x, from_y = to_x, to_y
+        from_x, from_y, from_nearness = to_x, to_y, to_nearness
     return made
 
 

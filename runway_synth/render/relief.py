@@ -223,12 +223,14 @@ def above_skyline(grid: Survey, x: float, y: float, z: float) -> bool:
 
 
 @kernel
-def _frame_limits(rays: Array, ahead: tuple[float, float]) -> tuple[float, ...]:
-    """The least and greatest bearing and slope on the border of the frame."""
+def _frame_limits(rays: Array, ahead: tuple[float, float], stride: int) -> tuple[float, ...]:
+    """The least and greatest bearing and slope, on the border and on rows a stride apart."""
     _, height, width = rays.shape
     least, greatest, lowest, highest = 2.0, -2.0, 0.0, -30.0
     for row in range(height):
-        for column in range(0, width, 1 if row in (0, height - 1) else width - 1):
+        for column in range(
+            0, width, 1 if row in (0, height - 1) or row % stride == 0 else width - 1
+        ):
             east, north, up = rays[0, row, column], rays[1, row, column], rays[2, row, column]
             bearing = _bearing(ahead, east, north)
             least, greatest = min(least, bearing), max(greatest, bearing)
@@ -248,7 +250,9 @@ def draw_relief(
     """Fill the frame's depth, opacity and land planes."""
     heading = math.atan2(camera.forward[0], camera.forward[1])
     ahead = math.sin(heading), math.cos(heading)
-    least, greatest, lowest, highest = _frame_limits(frame.rays, ahead)
+    least, greatest, lowest, highest = _frame_limits(
+        frame.rays, ahead, 16 if camera.lens.fisheye else 1 << 20
+    )
     if greatest - least > 3:
         least, greatest, lowest = -2.0, 2.0, -30.0
     columns = (

@@ -21,8 +21,9 @@ from runway_synth.scenes.airport.lights import colours_of, seen_from
 from runway_synth.scenes.assets.meshes import meshes_with
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.land.terrain import on_airfield
+from runway_synth.scenes.placer import Viewpoint
 from runway_synth.scenes.plan import LAMP, PATCH, SOLID, join
-from runway_synth.scenes.scene import Scene, Viewpoint
+from runway_synth.scenes.scene import Scene
 from runway_synth.scenes.sky import Sky
 
 LANDING_LIGHT_CD = 400_000.0
@@ -44,6 +45,8 @@ class Rendering:
 def lamp_powers(sky: Sky, conditions: Conditions) -> Array:
     """The share of its full power that each kind of lamp has."""
     powers = np.full(len(LampKind), conditions.light_intensity)
+    if conditions.visibility_m > 5000:  # Lights set in the runway are mainly for poor visibility.
+        powers[[LampKind.CENTRELINE, LampKind.TOUCHDOWN_ZONE]] *= 0.3
     powers[LampKind.PAPI] = conditions.papi_intensity
     powers[[LampKind.STREET, LampKind.GLINT]] = STREET_SPILL * sky.dark
     return powers
@@ -56,7 +59,9 @@ def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> R
         scene.landscape.terrain,
     )
     packed, state = camera.packed, scene.conditions.surface_state
-    patches, solids, trees, lamps = scenery_in_view(scene.landscape, packed, sky.dark)
+    patches, solids, trees, lamps = scenery_in_view(
+        scene.landscape, packed, sky.dark, scene.track_m
+    )
     solids, lamps = join([scene.solids, solids], SOLID), join([scene.lamps, lamps], LAMP)
 
     models = meshes_with(scene.models)
@@ -74,7 +79,7 @@ def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> R
     calm = scene.rng.fork("wind").between(0.14, 0.32)
     surfaces = Surfaces(scene.landscape.land_use.seed, wetness, snow, calm, sky.dark, beam_cd)
     shade_ground(frame, packed, scene.landscape.palette, sky.light, surfaces)
-    draw_solids(frame, canvas, packed, models, solids, trees, sky, snow)
+    draw_solids(frame, canvas, packed, models, solids, trees, sky, snow, scene.track_m is not None)
     add_haze(
         frame.radiance,
         frame.haze_depth_m,

@@ -5,7 +5,7 @@ import math
 from runway_synth.core.kernels import inline, kernel
 from runway_synth.core.scalars import f32, index, put
 from runway_synth.core.types import Array, Record, Rgb
-from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
+from runway_synth.geometry.camera import PackedCamera, depth_to, sphere_in_view, to_camera
 from runway_synth.render.frame import COVERAGE, SUNLIT, Canvas, Frame
 from runway_synth.render.raster import project_polygon, sum_row, take, trace
 from runway_synth.render.solids import face_normal, place_vertex
@@ -36,7 +36,7 @@ def _darken(
 @inline
 def _worth_casting(camera: PackedCamera, x: float, y: float, z: float, size_m: float) -> float:
     """A thing's depth if its shadow would be over a third of a pixel deep, else zero."""
-    depth_m = max(to_camera(camera, x, y, z)[2], 1.0)
+    depth_m = max(depth_to(camera, x, y, z), 1.0)
     foreshortening = min(abs(camera.position_m[2] - z) / depth_m, 1.0)
     large = size_m * foreshortening * camera.focal_px > 0.33 * depth_m
     return depth_m if large and sphere_in_view(camera, x, y, z, 8 * size_m) else 0.0

@@ -78,7 +78,9 @@ def _paint(
     level = f32(clouds.level)
     for row in range(height):
         east, north, up = rays[0, row], rays[1, row], rays[2, row]
-        in_sky = max(up[0], up[width // 2], up[width - 1]) > 0
+        in_sky = up[width - 1] > 0
+        for x in range(0, width, 8):
+            in_sky |= up[x] > 0
         for x in range(width):
             shrink = f32(1) / np.sqrt(east[x] ** 2 + north[x] ** 2 + up[x] ** 2)
             east[x], north[x], up[x] = east[x] * shrink, north[x] * shrink, up[x] * shrink

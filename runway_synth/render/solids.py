@@ -4,21 +4,21 @@ import math
 
 import numpy as np
 
-from runway_synth.core.kernels import helper, inline, kernel, trailing_zeros
-from runway_synth.core.scalars import add_rgb, f32, index, mix, mix_rgb, put, scale_rgb, tint_rgb
+from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.scalars import add_rgb, f32, index, mix_rgb, put, scale_rgb, tint_rgb
 from runway_synth.core.types import Array, Record, Rgb, Vector
-from runway_synth.geometry.camera import NEAR_M, PackedCamera, sphere_in_view, to_camera
-from runway_synth.geometry.lenses import to_pixel
-from runway_synth.render.coverage import any_open, box_around, deposit, may_show, open_in
-from runway_synth.render.foliage import SIDES, STARTS, tree_atlas
+from runway_synth.geometry.camera import NEAR_M, PackedCamera, depth_to, sphere_in_view, to_camera
+from runway_synth.geometry.lenses import depth_of
+from runway_synth.render.coverage import any_open, box_around, deposit
+from runway_synth.render.foliage import tree_atlas
 from runway_synth.render.frame import COVERAGE, DEPTH, Canvas, Frame
 from runway_synth.render.materials import Illumination, reflected, scuffed, stained, with_windows
-from runway_synth.render.raster import project_polygon, sum_row, take, trace, widen
+from runway_synth.render.raster import project_polygon, sum_row, take, trace
 from runway_synth.render.sky import sunshine
+from runway_synth.render.trees import draw_tree
 from runway_synth.scenes.assets.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
 from runway_synth.scenes.sky import Sky
 
-LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
 
 
@@ -77,7 +77,7 @@ def _draw_solid(
             count += 1
 
     shine = sunshine(illumination.clouds, base_x, base_y)
-    middle_m = to_camera(camera, base_x, base_y, base_z)[2]
+    middle_m = depth_to(camera, base_x, base_y, base_z)
     nearest_m, farthest_m = f32(max(middle_m - radius_m, NEAR_M)), f32(middle_m + radius_m)
     pixel_m = max(middle_m, 1.0) / camera.focal_px
     for place in range(count):
@@ -88,7 +88,8 @@ def _draw_solid(
         # At an edge, a pixel's ray may meet the face's plane far outside the face.
         least_m, most_m = farthest_m, nearest_m
         for corner in range(4):
-            corner_m = max(f32(canvas.points[0, corner, 2]), nearest_m)
+            local = canvas.points[0, corner]
+            corner_m = max(f32(depth_of(camera.lens, local[0], local[1], local[2])), nearest_m)
             least_m, most_m = min(least_m, corner_m), max(most_m, corner_m)
         corners = project_polygon(camera, canvas.points, 4)
         if not any_open(canvas, *box_around(canvas.points[2], corners, camera.size_wh)):
@@ -96,6 +97,8 @@ def _draw_solid(
         top, bottom = trace(canvas, corners)
         east, north, up = face_normal(solid, models.normals[face])
         plane_m = f32((x - eye_x) * east + (y - eye_y) * north + (z - eye_z) * up)
+        if camera.lens.fisheye:  # A face's middle may be at a shorter range than its corners.
+            least_m = max(-plane_m, nearest_m)
         slot = models.slots[face]
         albedo: Rgb = (f32(0.03), f32(0.035), f32(0.04))
         own = models.materials[face]
@@ -170,96 +173,6 @@ def _draw_solid(
                 deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
 
 
-@inline
-def _draw_tree(
-    frame: Frame,
-    canvas: Canvas,
-    camera: PackedCamera,
-    atlas: Array,
-    tree: Record,
-    illumination: Illumination,
-) -> None:
-    """A picture that faces the camera and stands upright."""
-    right, down, depth_m = to_camera(
-        camera, tree.base_m[0], tree.base_m[1], tree.base_m[2] + 0.47 * tree.height_m
-    )
-    margin_m = tree.width_m + tree.height_m
-    if (
-        depth_m < 0.5 * margin_m
-        or abs(right) > camera.reach[0] * depth_m + margin_m
-        or abs(down) > camera.reach[1] * depth_m + margin_m
-    ):
-        return
-    centre_x, centre_y = to_pixel(camera.lens, right, down, depth_m)
-    up_x = camera.right[2] - camera.forward[2] * right / depth_m
-    up_y = camera.down[2] - camera.forward[2] * down / depth_m + 1e-6
-    upright = math.sqrt(up_x * up_x + up_y * up_y)
-    up_x, up_y = up_x / upright, up_y / upright
-    wide_px = max(tree.width_m * camera.focal_px / depth_m, 1.0)
-    tall_px = max(
-        mix(tree.width_m, tree.height_m, min(upright, 1.0)) * camera.focal_px / depth_m, 1.0
-    )
-    reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x))
-    reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y))
-    first = max(int(centre_x - reach_x + 0.5), 0)
-    stop = min(int(centre_x + reach_x + 0.5), camera.size_wh[0])
-    top = max(int(centre_y - reach_y + 0.5), 0)
-    bottom = min(int(centre_y + reach_y + 0.5), camera.size_wh[1])
-    hidden_below_m = f32(0.93 * depth_m - margin_m)
-    if not may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
-        return
-    level = len(SIDES) - 1
-    while level and SIDES[level - 1] < 1.2 * min(wide_px, tall_px):
-        level -= 1
-    side, texels = SIDES[level], atlas[tree.shape, STARTS[level] :]
-
-    light = illumination.light
-    albedo = mix_rgb(
-        (tree.albedo[0], tree.albedo[1], tree.albedo[2]),
-        (f32(0.5), f32(0.52), f32(0.56)),
-        f32(0.28 * illumination.snow),
-    )
-    direct = tint_rgb(
-        albedo, scale_rgb(light.sun, sunshine(illumination.clouds, tree.base_m[0], tree.base_m[1]))
-    )
-    ambient = tint_rgb(albedo, light.ambient)
-    sun_x, sun_y, sun_z = light.sun_direction
-    sun_right = f32(sun_x * camera.forward[1] - sun_y * camera.forward[0])
-    sun_near = f32(-sun_x * camera.forward[0] - sun_y * camera.forward[1])
-    u_per_x, u_per_y = f32(-up_y * side / wide_px), f32(up_x * side / wide_px)
-    v_per_x, v_per_y = f32(-up_x * side / tall_px), f32(-up_y * side / tall_px)
-    limit = f32(side)
-    for row in range(top, bottom):
-        widen(canvas.layer_span, row, first, stop)
-        y, below = index(row), f32(row + 0.5 - centre_y)
-        # Most of a wood is hidden by the trees in front, so only open pixels are visited.
-        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
-            bits = open_in(canvas, row, word, first, stop)
-            while bits:
-                x, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
-                beside = f32(x) + f32(0.5 - centre_x)
-                u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
-                v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
-                inside = (min(u, v) >= 0) & (max(u, v) < limit)
-                texel = index((int(v) * side + int(u)) * inside)
-                opacity = texels[texel, 0] * f32(inside)
-                if opacity > 0 and frame.depth_m[y, x] >= hidden_below_m:
-                    facing = (
-                        texels[texel, 1] * sun_right
-                        + texels[texel, 2] * sun_z
-                        + texels[texel, 3] * sun_near
-                    )
-                    sunny = max(facing, f32(0)) + f32(0.14) * texels[texel, 4]
-                    open_sky = f32(0.8) * texels[texel, 4] + f32(0.45) * texels[texel, 2]
-                    colour = scale_rgb(
-                        add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
-                        f32(1) / opacity,
-                    )
-                    room = f32(1) - canvas.layer[COVERAGE, y, x]
-                    share = room if room * (f32(1) - opacity) < LEAFY_GAP else room * opacity
-                    deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
-
-
 @helper
 def _flatten(frame: Frame, canvas: Canvas) -> None:
     """Lay the solids over the ground. Mixing depths at their edges keeps those soft in fog."""
@@ -296,13 +209,14 @@ def _draw(
     trees: Array,
     order: Array,
     illumination: Illumination,
+    steady: bool,
     scratch: Array,
 ) -> None:
     for item in order:
         if item < len(solids):
             _draw_solid(frame, canvas, camera, models, solids[item], illumination, scratch)
         else:
-            _draw_tree(frame, canvas, camera, atlas, trees[item - len(solids)], illumination)
+            draw_tree(frame, canvas, camera, atlas, trees[item - len(solids)], illumination, steady)
     _flatten(frame, canvas)
 
 
@@ -315,7 +229,9 @@ def draw_solids(
     trees: Array,
     sky: Sky,
     snow: float,
+    steady: bool,
 ) -> None:
+    """`steady` draws trees more slowly, so that they don't shimmer in a film."""
     places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
     ranges_m = np.hypot(
         places_m[:, 0] - camera.position_m[0], places_m[:, 1] - camera.position_m[1]
@@ -326,4 +242,16 @@ def draw_solids(
     open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
     canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes
     scratch = np.empty((len(models.faces), 2))
-    _draw(frame, canvas, camera, models, tree_atlas(), solids, trees, order, illumination, scratch)
+    _draw(
+        frame,
+        canvas,
+        camera,
+        models,
+        tree_atlas(),
+        solids,
+        trees,
+        order,
+        illumination,
+        steady,
+        scratch,
+    )

@@ -1,13 +1,12 @@
 """One seeded description from which both the pixels and the labels of a row follow."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream, digest
 from runway_synth.core.types import Array
-from runway_synth.geometry.camera import Camera
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
 from runway_synth.scenes.airport.building import Runway, build_airport
@@ -23,63 +22,11 @@ from runway_synth.scenes.land.landscape import (
     sample_palette,
     sample_terrain,
 )
-from runway_synth.scenes.land.terrain import Terrain, height_at, on_airfield
+from runway_synth.scenes.land.terrain import on_airfield
+from runway_synth.scenes.placer import Placer
 from runway_synth.scenes.plan import LAMP, PATCH, SOLID, Axis, Instance, Plan, join
 from runway_synth.scenes.sky import Sky, sample_sky
-from runway_synth.scenes.views.poses import Pose
 from runway_synth.scenes.views.view import Site, View
-
-
-@dataclass(frozen=True)
-class Viewpoint:
-    """A camera in a scene, at one moment."""
-
-    pose: Pose  # Its height is above the target's threshold.
-    camera: Camera
-    frame: int
-    time_s: float
-
-
-@dataclass(frozen=True)
-class Placer:
-    """Turns poses into cameras."""
-
-    view: View
-    terrain: Terrain
-    barrel: float  # At a field of view of 90 degrees.
-    clock_s: float  # The time of a row that is no part of a sequence.
-
-    def ground_m(self, place: Axis) -> float:
-        return float(on_airfield(self.terrain, np.array([place[:2]]))[0, 2])
-
-    def own_pose(self, frame: int) -> Pose:
-        pose = self.view.pose(frame)
-        rise_m = self.ground_m(self.view.datum(pose)) - self.ground_m(self.view.site.threshold)
-        pose = replace(pose, height_m=pose.height_m + rise_m)
-        lift_m = max(self.view.lowest_m - self.clearance_m(pose), 0) if self.view.lowest_m else 0
-        return replace(pose, height_m=pose.height_m + lift_m)
-
-    def camera(self, pose: Pose, frame: int | None) -> Camera:
-        threshold = self.view.site.threshold
-        x_m, y_m, _, _ = threshold.moved(-pose.distance_m, pose.offset_m)
-        barrel = self.barrel * min(1, pose.fov_deg / 90) ** 2 * (pose.fov_deg > 5)
-        return Camera.looking(
-            np.array([x_m, y_m, self.ground_m(threshold) + pose.height_m]),
-            (threshold.heading_deg + pose.yaw_deg, pose.pitch_deg, pose.roll_deg),
-            self.view.lens(pose.fov_deg, barrel, frame),
-        )
-
-    def clearance_m(self, pose: Pose) -> float:
-        """How far above the land or the sea a pose is."""
-        threshold = self.view.site.threshold
-        x_m, y_m, _, _ = threshold.moved(-pose.distance_m, pose.offset_m)
-        return self.ground_m(threshold) + pose.height_m - height_at(self.terrain, x_m, y_m)
-
-    def viewpoint(self, frame: int, pose: Pose | None = None) -> Viewpoint:
-        pose, time_s = pose or self.own_pose(frame), self.view.time_s(frame)
-        return Viewpoint(
-            pose, self.camera(pose, frame), frame, self.clock_s if time_s is None else time_s
-        )
 
 
 @dataclass(frozen=True)
@@ -99,7 +46,8 @@ class Scene:
     conditions: Conditions
     sky: Sky
     placer: Placer
-    aim_px: Array  # Where the runway mostly sits in the frame, for the cockpit to leave open.
+    aim_m: Array  # Where the runway mostly is, for the cockpit to leave open.
+    track_m: Array | None  # The ends of a moving camera's way.
     switches: frozenset[str]  # The ingredients and effects that are on.
     rng: RandomStream
 
@@ -120,7 +68,7 @@ def sample_scene(
     recipe: Recipe, split: str, index: int, layouts: tuple[Layout, ...] = (), assets: Any = None
 ) -> Scene:
     """`layouts` are the split's real airports, if any, and `assets` what the view has read."""
-    number, sweep_step, _ = recipe.locate(index)
+    number, sweep_step, *_ = recipe.locate(index)
     recipe, rng = recipe.at(sweep_step), RandomStream(recipe.seed, split, number)
     near = recipe.pose.model_copy(update={"within_m": within_m(recipe, split, number)})
     recipe = recipe.model_copy(update={"pose": near})
@@ -165,6 +113,20 @@ def sample_scene(
     )
     land_use = sample_land_use(background, season, palette, valley, switches, rng.fork("customs"))
 
+    # Without distortion there is no fisheye either, unless every row is to have one.
+    view.fisheye = (
+        "fisheye" in switches
+        and view.takes_fisheye
+        and (
+            recipe.effects.fisheye == 1
+            or (
+                recipe.effects.distortion > 0
+                and recipe.pose.preset == "wide"
+                and not recipe.pose.fov_deg
+            )
+        )
+    )
+    switches -= {"distortion" if view.fisheye else "fisheye"}
     barrel = rng.fork("lens").between(0.02, 0.2) * ("distortion" in switches)
     placer = Placer(view, terrain, barrel, clock_s)
     first = placer.camera(placer.own_pose(0), None)
@@ -173,7 +135,7 @@ def sample_scene(
         float(first.position_m[2]),
         switches,
         rng.fork("sky"),
-        placer.ground_m(threshold),
+        placer.threshold_z,
     )
     sky = view.dress(plan, first, sky, "pavement_wear" in switches, state == "wet")
     solids, lamps = join(plan.solids, SOLID), join(plan.lamps, LAMP)
@@ -193,7 +155,8 @@ def sample_scene(
         conditions=conditions,
         sky=sky,
         placer=placer,
-        aim_px=first.project(on_airfield(terrain, np.array([view.aim[:2]])))[0],
+        aim_m=on_airfield(terrain, np.array([view.aim[:2]])),
+        track_m=view.track_m(placer.threshold_z),
         switches=switches,
         rng=rng,
     )

@@ -65,7 +65,8 @@ class RenderedSource:
 
     def __call__(self, index: int, pose: Pose | None = None) -> Sample:
         recipe, photographer = self.recipe, self.photographer(index)
-        viewpoint = photographer.scene.placer.viewpoint(recipe.locate(index)[2], pose)
+        place = recipe.locate(index)
+        viewpoint = photographer.scene.placer.viewpoint(place.frame, pose, place.camera)
         sample = photographer.take(
             viewpoint, f"{recipe.name}-{recipe.seed}-{self.split}-{index:07d}"
         )

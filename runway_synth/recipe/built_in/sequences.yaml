@@ -2,4 +2,4 @@
 name: sequences
 splits: {train: 1200, validation: 300, test: 300}
 shard_rows: 300
-sequence: {frames: 300, duration_s: 60}
+sequence: {}

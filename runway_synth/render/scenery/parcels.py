@@ -23,6 +23,7 @@ from runway_synth.render.scenery.tables import (
     add_patch,
     add_tree,
     empty_scenery,
+    viewer_of,
 )
 from runway_synth.render.scenery.transport import lay_corridors
 from runway_synth.scenes.assets.meshes import BLOCK, HANGAR, HOUSE
@@ -273,7 +274,7 @@ def _populate_block(
         _grid_corner(land_use, column, row + 1),
     )
     x, y = _at(block, 0.5, 0.5)
-    eye_x, eye_y, eye_z = camera.position_m
+    eye_x, eye_y, eye_z = viewer_of(site, x, y)
     range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2)
     if range_m > FIELD_RANGE_M:
         return
@@ -286,6 +287,7 @@ def _populate_block(
     farmed = gentle and farmland(terrain, x, y) > 0
     key = int(chance(column, row, land_use.seed) * 2**30)
     focal_px, patches_before = min(camera.focal_px, MAX_DETAIL_FOCAL_PX), site.out.counts[0]
+    eye_z = max(eye_z, 0.5 * site.track_m[0][2])  # What is seen from on high is kept to the end.
     above_m = eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120
     edge_on = range_m > 1500 and abs(above_m) * focal_px * 150 < THINNEST_FIELD_PX * range_m**2
     if edge_on and range_m > OBJECT_RANGE_M and not len(site.out.lamps):
@@ -313,6 +315,7 @@ def _populate_block(
                 camera, x, y, z, radius_m
             ):
                 continue
+            eye_x, eye_y, eye_z = viewer_of(site, x, y)
             range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
             pixel_m, near = range_m / focal_px, range_m < OBJECT_RANGE_M
             # Seen from low down, each thing hides many behind it, so fewer will do.
@@ -352,7 +355,9 @@ def _populate(site: Site, camera: PackedCamera) -> None:
     width_m, depth_m = site.land_use.block_m
     column, row = int((x * east + y * north) / width_m), int((x * north - y * east) / depth_m)
     # Ring by ring, so that a full table loses only the farthest things.
-    for ring in range(int(FIELD_RANGE_M / min(width_m, depth_m)) + 3):
+    end_m = site.track_m[1]
+    farthest_m = FIELD_RANGE_M + math.sqrt((end_m[0] - x) ** 2 + (end_m[1] - y) ** 2)
+    for ring in range(int(farthest_m / min(width_m, depth_m)) + 3):
         for across in range(-ring, ring + 1):
             for down in range(-ring, ring + 1, 1 if abs(across) == ring else 2 * ring):
                 corner = _grid_corner(site.land_use, column + across, row + down)
@@ -367,9 +372,13 @@ def _populate(site: Site, camera: PackedCamera) -> None:
 
 
 def scenery_in_view(
-    landscape: Landscape, camera: PackedCamera, lamps_lit: bool
+    landscape: Landscape, camera: PackedCamera, lamps_lit: bool, track_m: Array | None = None
 ) -> tuple[Array, ...]:
     """The patches, solids, trees and lamps of the country that a camera sees."""
     out: Scenery = empty_scenery(lamps_lit)
-    _populate(Site(landscape.terrain, landscape.palette, landscape.land_use, out), camera)
+    start_m, end_m = [camera.position_m] * 2 if track_m is None else map(tuple, track_m.tolist())
+    _populate(
+        Site(landscape.terrain, landscape.palette, landscape.land_use, out, (start_m, end_m)),
+        camera,
+    )
     return tuple(table[:count] for table, count in zip(out[:4], out.counts, strict=True))

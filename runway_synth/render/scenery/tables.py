@@ -6,8 +6,8 @@ import numpy as np
 
 from runway_synth.core.kernels import helper, inline
 from runway_synth.core.noise import chance, value_noise
-from runway_synth.core.scalars import f32, mix_rgb, put
-from runway_synth.core.types import Array, Record, Rgb
+from runway_synth.core.scalars import f32, mix, mix_rgb, put
+from runway_synth.core.types import Array, Record, Rgb, Vector
 from runway_synth.core.vocabulary import LampKind
 from runway_synth.scenes.land.landscape import LandUse, Palette
 from runway_synth.scenes.land.terrain import Terrain, airfield_height, headroom, survey
@@ -37,6 +37,21 @@ class Site(NamedTuple):
     palette: Palette
     land_use: LandUse
     out: Scenery
+    # The ends of the camera's way. Detail is chosen once for all of it, so that nothing pops up.
+    track_m: tuple[Vector, Vector]
+
+
+@helper
+def viewer_of(site: Site, x: float, y: float) -> Vector:
+    """The place on the camera's way from which a place is last seen ahead."""
+    start, end = site.track_m
+    east, north = end[0] - start[0], end[1] - start[1]
+    along, aside = (
+        (x - start[0]) * east + (y - start[1]) * north,
+        (x - start[0]) * north - (y - start[1]) * east,
+    )
+    share = min(max((along - abs(aside)) / (east * east + north * north + 1e-9), 0.0), 1.0)
+    return mix(start[0], end[0], share), mix(start[1], end[1], share), mix(start[2], end[2], share)
 
 
 def empty_scenery(lamps_lit: bool) -> Scenery:

@@ -1,12 +1,22 @@
 """Motorways, railways and canals: straight things that a detector must not take for runways."""
 
+import math
+
 from runway_synth.core.kernels import helper
 from runway_synth.core.noise import chance
 from runway_synth.core.scalars import f32, scale_rgb
 from runway_synth.core.types import Record, Rgb
 from runway_synth.core.vocabulary import LampKind
-from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
-from runway_synth.render.scenery.tables import Point, Site, add_glow, add_lamp, add_patch, add_solid
+from runway_synth.geometry.camera import PackedCamera, sphere_in_view
+from runway_synth.render.scenery.tables import (
+    Point,
+    Site,
+    add_glow,
+    add_lamp,
+    add_patch,
+    add_solid,
+    viewer_of,
+)
 from runway_synth.scenes.assets.meshes import BLOCK
 from runway_synth.scenes.land.landscape import CANAL, MOTORWAY, RAILWAY
 from runway_synth.scenes.land.terrain import survey
@@ -97,7 +107,9 @@ def lay_corridors(site: Site, camera: PackedCamera) -> None:
                 if kind == MOTORWAY:
                     _band(site, corridor, start_m, 0.0, 0.12 * half_m, site.palette.lush, _ON_ROAD)
                     add_lamp(site, x, y, seed + step, 300.0)
-                near = to_camera(camera, x, y, z)[2] < LINES_UP_TO_M_PER_PX * camera.focal_px
+                eye_x, eye_y, eye_z = viewer_of(site, x, y)
+                range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
+                near = range_m < LINES_UP_TO_M_PER_PX * camera.focal_px
                 for line in range(-2, 3 if near else -2):
                     paint = (f32(0.6), f32(0.6), f32(0.6))
                     _band(site, corridor, start_m, 0.45 * line * half_m, 0.07, paint, _ON_ROAD)

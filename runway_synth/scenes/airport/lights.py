@@ -142,7 +142,7 @@ def light_runway_end(
         return np.where((out_m < 0) | crossing, INSET_HEIGHT_M, 0.5 + MAST_RISE * out_m)
 
     white_m, red_m, flashing_m = approach_system(system)
-    white_cd = WHITE * (20_000 if system in FULL_SYSTEMS else 10_000)
+    white_cd = WHITE * (27_000 if system in FULL_SYSTEMS else 14_000)
     add(white_m, white_cd, LampKind.APPROACH, heights_m(white_m))
     add(red_m, RED * 3000, LampKind.APPROACH, heights_m(red_m))
     flashers = add(flashing_m, STROBE * 40_000, LampKind.FLASHER, heights_m(flashing_m))

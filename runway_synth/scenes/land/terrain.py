@@ -39,7 +39,12 @@ def airfield_height(terrain: Terrain, x: float, y: float) -> float:
     """A grade and a hump along the main runway, level beyond its ends."""
     origin_x, origin_y, east, north = terrain.main_axis
     half_m, grade, hump_m = terrain.profile
-    along = min(max(((x - origin_x) * east + (y - origin_y) * north) / half_m, -1.0), 1.0)
+    along = ((x - origin_x) * east + (y - origin_y) * north) / half_m
+    # It levels off gently, since a crossing runway may lead over this place.
+    past = min(max(abs(along) - 1, 0.0) / 0.1, 1.0)
+    along = math.copysign(
+        min(abs(along), 1.0) + 0.1 * past * (1 - past * past * (1 - past / 2)), along
+    )
     return grade * half_m * along + hump_m * (1 - along * along)
 
 

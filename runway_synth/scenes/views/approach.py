@@ -11,15 +11,14 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.recipe.recipe import MAX_ASPECT, PoseSettings
 from runway_synth.scenes.airport.runways import AIM_M, GLIDE_PATH_DEG
 from runway_synth.scenes.conditions import FARTHEST_M
-from runway_synth.scenes.plan import Axis
-from runway_synth.scenes.views.poses import GlidePath, Pose, tan_deg
+from runway_synth.scenes.views.poses import GlidePath, Pose, framing_deg, tan_deg
 from runway_synth.scenes.views.view import MOVING_RANGE_M, View
 
 # Shares of rows, and the distance that each is within. They give the threshold the spread of widths
 # that it has in LARD's real footage.
 WIDE_DISTANCES_M = (
-    (0, 0.05, 0.14, 0.3, 0.52, 0.72, 0.9, 1),
-    (-350, 0, 185, 410, 810, 1550, 2900, 6500),
+    (0, 0.035, 0.125, 0.21, 0.51, 0.62, 0.91, 1),
+    (-350, 0, 180, 380, 770, 1250, 2850, 6500),
 )
 LOW_M = 400  # Nearer than this, an aircraft has to be close to the path and level.
 
@@ -54,11 +53,11 @@ def _cone(preset: str, distance_m: float, steady: bool, rng: RandomStream) -> di
             "fov_deg": 60.0,
         }
     free = not steady and distance_m > LOW_M
-    turning, steep = rng.happens(0.08) and free, rng.happens(0.33) and free
+    turning, steep = rng.happens(0.08) and free, rng.happens(0.38) and free
     return {
         "vertical_angle_deg": rng.log_between(3.3, 8.5)
         if steep
-        else GLIDE_PATH_DEG + rng.jitter(0.12 if steady else 0.3),
+        else GLIDE_PATH_DEG + rng.jitter(0.12 if steady else 0.36),
         "lateral_angle_deg": rng.jitter(8 if turning else 0.7),
         "roll_deg": rng.jitter(10 if turning else 2.5),
         "fov_deg": rng.between(38, 90) if rng.happens(0.15) else rng.between(62, 90),
@@ -128,14 +127,23 @@ class Approach(View):
 
     @cached_property
     def _pose(self) -> Pose:
-        width, height = self.recipe.size
-        return sample_pose(self.recipe.pose, self.glide_path, width / height, self.rng.fork("pose"))
+        (width, height), settings, rng = self.recipe.size, self.recipe.pose, self.rng.fork("pose")
+        if self.own_lenses:
+            settings = settings.model_copy(update={"fov_deg": framing_deg(self.own_lenses[0])})
+        if self.mount:  # The aircraft flies as aircraft do, and the camera sees what it sees.
+            level = {
+                "yaw_deg": rng.fork("crab").jitter(3),
+                "pitch_deg": rng.fork("nose").between(-3, 3),
+            }
+            level = {name: level[name] for name in level if getattr(settings, name) is None}
+            settings = settings.model_copy(update=level if settings.preset == "wide" else {})
+        return sample_pose(settings, self.glide_path, width / height, rng)
 
     def pose(self, frame: int) -> Pose:
         return self._pose
 
-    def datum(self, pose: Pose) -> Axis:
-        return self.site.threshold if self.recipe.pose.height_m else super().datum(pose)
+    def datum_share(self, pose: Pose) -> float:
+        return 0.0 if self.recipe.pose.height_m else super().datum_share(pose)
 
     @property
     def range_m(self) -> float:

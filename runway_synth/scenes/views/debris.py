@@ -24,8 +24,8 @@ from runway_synth.scenes.assets.debris import (
 )
 from runway_synth.scenes.plan import Axis, Plan, along_route
 from runway_synth.scenes.sky import Sky, floodlit
-from runway_synth.scenes.views.poses import Placement, Pose, tan_deg
-from runway_synth.scenes.views.view import Inputs, StandingView
+from runway_synth.scenes.views.poses import Placement, Pose, framing_deg, tan_deg
+from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, Inputs, StandingView
 
 NARROWEST_DEG = 10.0
 
@@ -104,10 +104,16 @@ class OverPavement(StandingView):
 
 class DebrisSearch(OverPavement):
     Settings = DebrisSettings
+    ignores = (*OverPavement.ignores, *OF_AN_AIRCRAFT)
+    takes_fisheye = False
 
     def place(self, plan: Plan) -> Placement:
-        return inspect_pavement(
-            self.settings, self.items, plan, self.site.strip, self.rng.fork("stance")
+        rng = self.rng.fork("stance")
+        placement = inspect_pavement(self.settings, self.items, plan, self.site.strip, rng)
+        return (
+            placement._replace(fov_deg=framing_deg(self.own_lenses[0]))
+            if self.own_lenses
+            else placement
         )
 
     def dress(self, plan: Plan, camera: Camera, sky: Sky, worn: bool, wet: bool) -> Sky:

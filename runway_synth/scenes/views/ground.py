@@ -95,6 +95,7 @@ class Taxiing(OverPavement):
     uses = ("debris",)
     ignores = (*OverPavement.ignores, "debris.viewpoint")
     traces_lines = idling = True
+    lowest_m, speed_m_s = 0.5, 8.0
 
     def place(self, plan: Plan) -> Placement:
         site, rng = self.site, self.rng.fork("stance")

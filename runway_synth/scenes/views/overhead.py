@@ -26,7 +26,7 @@ from runway_synth.scenes.assets.meshes import (
 )
 from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes
 from runway_synth.scenes.views.poses import Placement, Pose
-from runway_synth.scenes.views.view import StandingView
+from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, StandingView
 
 ALTITUDE_M = 2000.0
 # The mesh, the range of lengths in metres, and the span as a share of the length.
@@ -164,6 +164,7 @@ def look_down(
 
 class Overhead(StandingView):
     Settings = OverheadSettings
+    ignores, takes_fisheye = (*OF_AN_AIRCRAFT, "camera.calibration"), False
     ingredients = StandingView.ingredients | {"empty_aprons"}
     range_m = 2 * ALTITUDE_M
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from runway_synth.geometry.lenses import Lens
 from runway_synth.scenes.airport.runways import AIM_M
 from runway_synth.scenes.plan import Axis
 
@@ -80,3 +81,17 @@ class GlidePath:
             return height_m / self.slope - self.aim_m
         places_m = np.linspace(0, 2 * self.flare_m, 65) - self.touchdown_m
         return float(np.interp(height_m, [self.height_m(place) for place in places_m], places_m))
+
+
+def framing_deg(lens: Lens) -> float:
+    """The field of view of a centred 16:9 pinhole that sees no more than a lens does."""
+    (fx, _, cx), (_, fy, cy), _ = lens.intrinsics.tolist()
+    width, height = lens.size_wh
+    half = min(min(cx, width - cx) / fx, min(cy, height - cy) / fy * 16 / 9, 1.2)
+    return 2 * math.degrees(math.atan(half))
+
+
+def eased(share: float) -> float:
+    """From 0 to 1, starting and ending with no slope and no curvature."""
+    share = min(max(share, 0), 1)
+    return share**3 * (10 - 15 * share + 6 * share**2)

@@ -8,17 +8,25 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.core.types import Row
+from runway_synth.core.types import Array, Row
 from runway_synth.geometry.camera import Camera
 from runway_synth.geometry.lenses import Lens
+from runway_synth.recipe.camera import Mount, lenses_of
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
 from runway_synth.scenes.airport.runways import GLIDE_PATH_DEG, Strip
 from runway_synth.scenes.plan import Axis, Plan
 from runway_synth.scenes.sky import Sky
-from runway_synth.scenes.views.poses import GlidePath, Placement, Pose, tan_deg
+from runway_synth.scenes.views.poses import GlidePath, Placement, Pose, eased, tan_deg
 
+ACTION_WIDENING = 1.5  # Of the field of view.
 MOVING_RANGE_M = 800.0  # What the weather leaves in sight of a camera that has no one place.
+
+
+OF_AN_AIRCRAFT = (
+    "effects.fisheye",
+    *(f"camera.{name}" for name in ("mount", "exposure_s", "shutter")),
+)
 
 
 class Inputs(NamedTuple):
@@ -60,7 +68,10 @@ class View(ABC):
     ingredients: frozenset[str] = frozenset()  # Switches that it turns on.
     left_out: frozenset[str] = frozenset()  # And those that it turns off.
     lowest_m = 0.0  # A camera that would be nearer than this to the ground is lifted.
+    takes_fisheye = True  # Whether some of its scenes are shot with an action camera.
+    fisheye = False  # Whether this one is.
     traces_lines = False  # Whether its rows have `painted_lines`.
+    follows_nose = False  # It moves the way that it points, and not along the runway.
     idling = False  # A propeller turns slowly enough to show as a solid blade.
 
     def __init__(self, recipe: Recipe, site: Site, rng: RandomStream) -> None:
@@ -92,7 +103,49 @@ class View(ABC):
 
     def lens(self, fov_deg: float, barrel: float, frame: int | None) -> Lens:
         """Without a frame, the lens that sees all of the scene's rows."""
-        return Lens.centred(self.recipe.size, fov_deg, barrel)
+        if not self.fisheye:
+            return Lens.centred(self.recipe.size, fov_deg, barrel)
+        fov_deg *= 1 if self.recipe.pose.fov_deg else ACTION_WIDENING
+        return Lens.action(
+            self.recipe.size, fov_deg, self.rng.fork("fisheye lens").between(-0.02, 0.08)
+        )
+
+    @cached_property
+    def own_lenses(self) -> list[Lens]:
+        return lenses_of(self.recipe.camera, self.recipe.size) if self.recipe.camera else []
+
+    @property
+    def mount(self) -> Mount | None:
+        return self.recipe.camera.mount if self.recipe.camera else None
+
+    def pose_after(self, frame: int, time_s: float) -> Pose:
+        """A moment after a frame. It moves straight ahead, and wavers a little."""
+        pose, rng = self.pose(frame), self.rng.fork("rates")
+        ahead_m, turns = self.speed_m_s * time_s, time_s * (self.speed_m_s > 0)
+        yaw_rad = math.radians(pose.yaw_deg) * self.follows_nose
+        sinking = pose.height_m > self.glide_path.eye_m and not self.follows_nose
+        return Pose(
+            pose.distance_m - ahead_m * math.cos(yaw_rad),
+            pose.offset_m + ahead_m * math.sin(yaw_rad),
+            pose.height_m - ahead_m * self.glide_path.slope * sinking,
+            pose.yaw_deg + turns * rng.jitter(0.8),
+            pose.pitch_deg + turns * rng.jitter(0.8),
+            pose.roll_deg + turns * rng.jitter(2),
+            pose.fov_deg,
+        )
+
+    @property
+    def speed_m_s(self) -> float:
+        rng = self.rng.fork("speed")
+        return rng.between(62, 76) if self.site.strip.landing_m > 1700 else rng.between(28, 38)
+
+    def track_m(self, threshold_z: float) -> Array | None:
+        """(2, 3) ends of the way that the camera takes, if it moves from row to row."""
+        return None
+
+    def datum_share(self, pose: Pose) -> float:
+        """How far heights have changed over from the threshold's level to the ground at `datum`."""
+        return eased(-pose.distance_m / max(self.glide_path.touchdown_m, 100))
 
     def datum(self, pose: Pose) -> Axis:
         return self.site.threshold.moved(max(-pose.distance_m, 0))
@@ -102,6 +155,9 @@ class View(ABC):
         """The one that the PAPI shows."""
         rng, aim_m = self.rng.fork("eye"), self.site.strip.aim_m
         eye_m = rng.between(4, 6.5) if self.airliner else rng.between(1.8, 2.6)
+        if mount := self.mount:  # The wheels keep the camera off the ground, even in the flare.
+            forward_m, _, down_m = mount.position_m
+            eye_m = max(eye_m, down_m + 0.1 * abs(forward_m) + 0.6)
         return GlidePath(aim_m, tan_deg(GLIDE_PATH_DEG), eye_m, 170 if self.airliner else 80)
 
     @property
@@ -132,7 +188,7 @@ class StandingView(View):
 
     airliners_from_m = (1200, 7000)
     ingredients = frozenset({"close_up"})
-    range_m, bearing_deg = 100.0, 0.0
+    range_m, bearing_deg, speed_m_s, follows_nose = 100.0, 0.0, 0.0, True
     placement: Placement
 
     @abstractmethod
@@ -146,6 +202,9 @@ class StandingView(View):
 
     def datum(self, pose: Pose) -> Axis:
         return self.site.threshold.moved(-pose.distance_m, pose.offset_m)
+
+    def datum_share(self, pose: Pose) -> float:
+        return 1.0
 
     @property
     def aim(self) -> Axis:

@@ -47,7 +47,9 @@ def depths_m(sample: Sample, camera: Camera, rays: Array, softness: float = 0.0)
     depth_m = np.empty(rays.shape[1:], np.float32)
     _level_depths(rays, float(camera.position_m[2]), softness, depth_m)
     if sample.depth_m is not None:
-        np.minimum(sample.depth_m, SKY_M, out=depth_m, where=~np.isnan(sample.depth_m))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            own_m = np.abs(sample.depth_m / camera.axial_shares(rays))
+        np.minimum(own_m, SKY_M, out=depth_m, where=~np.isnan(own_m))
     return depth_m
 
 
@@ -161,6 +163,7 @@ def restyle(
         switches,
         rng,
         behind_glass=True,
+        outside=camera.lens.outside,
     )
     exposure = expose(radiance, spots, shot, camera, white)
     if hazy or conditions.lighting != "day":
@@ -170,4 +173,10 @@ def restyle(
         )
         sample = fade(sample, seeing(exposure, sky, camera, air, listed, kept))
     sample = replace(sample, picture=photograph(exposure, shot, camera, wet=paved if wet else None))
-    return sample if shot.blocked is None else hide_labels(sample, shot.blocked, COCKPIT_DEPTH_M)
+    if shot.cockpit is None or shot.blocked is None:
+        return sample
+    return hide_labels(
+        sample,
+        shot.blocked if shot.outside is None else shot.blocked & ~shot.outside,
+        COCKPIT_DEPTH_M,
+    )

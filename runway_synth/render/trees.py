@@ -1,0 +1,129 @@
+"""Draws a tree as a picture that faces the camera and stands upright."""
+
+import math
+
+from runway_synth.core.kernels import inline, trailing_zeros
+from runway_synth.core.scalars import add_rgb, f32, index, mix, mix_rgb, scale_rgb, tint_rgb
+from runway_synth.core.types import Array, Record
+from runway_synth.geometry.camera import PackedCamera, to_camera
+from runway_synth.geometry.lenses import depth_of, to_pixel
+from runway_synth.render.coverage import deposit, may_show, open_in
+from runway_synth.render.foliage import SIDES, STARTS
+from runway_synth.render.frame import COVERAGE, Canvas, Frame
+from runway_synth.render.materials import Illumination
+from runway_synth.render.raster import widen
+from runway_synth.render.sky import sunshine
+
+LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
+
+
+@inline
+def _nearest(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
+    inside = (min(u, v) >= 0) & (max(u, v) < f32(side))
+    at = index((int(v) * side + int(u)) * inside)
+    return texels[at, 0] * f32(inside), texels[at, 1], texels[at, 2], texels[at, 3], texels[at, 4]
+
+
+@inline
+def _blended(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
+    opacity = right = up = near = length = f32(0)
+    left, top = math.floor(u - f32(0.5)), math.floor(v - f32(0.5))
+    for row in range(max(top, 0), min(top + 2, side)):
+        for column in range(max(left, 0), min(left + 2, side)):
+            share = (f32(1) - abs(u - f32(column + 0.5))) * (f32(1) - abs(v - f32(row + 0.5)))
+            at = index(row * side + column)
+            opacity, length = opacity + share * texels[at, 0], length + share * texels[at, 4]
+            right, up = right + share * texels[at, 1], up + share * texels[at, 2]
+            near += share * texels[at, 3]
+    return opacity, right, up, near, length
+
+
+@inline
+def draw_tree(
+    frame: Frame,
+    canvas: Canvas,
+    camera: PackedCamera,
+    atlas: Array,
+    tree: Record,
+    illumination: Illumination,
+    steady: bool,
+) -> None:
+    middle_z = tree.base_m[2] + 0.47 * tree.height_m
+    right, down, forward = to_camera(camera, tree.base_m[0], tree.base_m[1], middle_z)
+    depth_m, margin_m = depth_of(camera.lens, right, down, forward), tree.width_m + tree.height_m
+    if (
+        depth_m < 0.5 * margin_m
+        or abs(right) > camera.reach[0] * depth_m + margin_m
+        or abs(down) > camera.reach[1] * depth_m + margin_m
+        or forward < camera.widest[1] * depth_m - margin_m
+    ):
+        return
+    centre_x, centre_y = to_pixel(camera.lens, right, down, forward)
+    above = to_pixel(
+        camera.lens, right + camera.right[2], down + camera.down[2], forward + camera.forward[2]
+    )
+    up_x = (above[0] - centre_x) * depth_m / camera.focal_px
+    up_y = (above[1] - centre_y) * depth_m / camera.focal_px + 1e-6
+    upright = math.sqrt(up_x * up_x + up_y * up_y)
+    up_x, up_y = up_x / upright, up_y / upright
+    wide_px = max(tree.width_m * camera.focal_px / depth_m, 1.0)
+    tall_px = max(
+        mix(tree.width_m, tree.height_m, min(upright, 1.0)) * camera.focal_px / depth_m, 1.0
+    )
+    # Under two pixels, a steady tree grows fainter and no smaller.
+    thinning = f32(min(wide_px / 2, 1.0) * min(tall_px / 2, 1.0) if steady else 1.0)
+    wide_px, tall_px = max(wide_px, 2.0 * steady), max(tall_px, 2.0 * steady)
+    reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x)) + 0.75 * steady
+    reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y)) + 0.75 * steady
+    first = max(int(centre_x - reach_x + 0.5), 0)
+    stop = min(int(centre_x + reach_x + 0.5), camera.size_wh[0])
+    top = max(int(centre_y - reach_y + 0.5), 0)
+    bottom = min(int(centre_y + reach_y + 0.5), camera.size_wh[1])
+    hidden_below_m = f32(0.93 * depth_m - margin_m)
+    if not may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
+        return
+    level = len(SIDES) - 1
+    while level and SIDES[level - 1] < (0.9 if steady else 1.2) * min(wide_px, tall_px):
+        level -= 1
+    side, texels = SIDES[level], atlas[tree.shape, STARTS[level] :]
+
+    light = illumination.light
+    albedo = mix_rgb(
+        (tree.albedo[0], tree.albedo[1], tree.albedo[2]),
+        (f32(0.5), f32(0.52), f32(0.56)),
+        f32(0.28 * illumination.snow),
+    )
+    direct = tint_rgb(
+        albedo, scale_rgb(light.sun, sunshine(illumination.clouds, tree.base_m[0], tree.base_m[1]))
+    )
+    ambient = tint_rgb(albedo, light.ambient)
+    sun_x, sun_y, sun_z = light.sun_direction
+    sun_right = f32(sun_x * camera.forward[1] - sun_y * camera.forward[0])
+    sun_near = f32(-sun_x * camera.forward[0] - sun_y * camera.forward[1])
+    u_per_x, u_per_y = f32(-up_y * side / wide_px), f32(up_x * side / wide_px)
+    v_per_x, v_per_y = f32(-up_x * side / tall_px), f32(-up_y * side / tall_px)
+    limit, gap = f32(side), f32(0 if steady else LEAFY_GAP)
+    for row in range(top, bottom):
+        widen(canvas.layer_span, row, first, stop)
+        y, below = index(row), f32(row + 0.5 - centre_y)
+        # Most of a wood is hidden by the trees in front, so only open pixels are visited.
+        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
+            bits = open_in(canvas, row, word, first, stop)
+            while bits:
+                x, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
+                beside = f32(x) + f32(0.5 - centre_x)
+                u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
+                v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
+                texel = _blended(texels, side, u, v) if steady else _nearest(texels, side, u, v)
+                opacity, facing_right, facing_up, facing_near, openness = texel
+                if opacity > 0 and frame.depth_m[y, x] >= hidden_below_m:
+                    facing = facing_right * sun_right + facing_up * sun_z + facing_near * sun_near
+                    sunny = max(facing, f32(0)) + f32(0.14) * openness
+                    open_sky = f32(0.8) * openness + f32(0.45) * facing_up
+                    colour = scale_rgb(
+                        add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
+                        f32(1) / opacity,
+                    )
+                    room = f32(1) - canvas.layer[COVERAGE, y, x]
+                    share = room if room * (f32(1) - opacity) < gap else room * opacity * thinning
+                    deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
