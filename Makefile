@@ -38,5 +38,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/all-installed: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[diffusion,evaluate,dev]'
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[diffusion,evaluate,geo,dev]'
 	touch $@ .venv/core-installed

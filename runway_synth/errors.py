@@ -7,6 +7,7 @@ _EXTRAS = {
     "torch": ("torch",),
     "diffusion": ("torch", "accelerate", "diffusers", "transformers", "peft", "compel"),
     "evaluate": ("torch", "transformers", "torchmetrics", "skimage", "matplotlib", "jinja2"),
+    "geo": ("shapely", "rasterio", "osmium", "pyulog", "gpxpy", "pygeomag"),
     "yolo": ("ultralytics",),
 }
 

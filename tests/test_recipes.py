@@ -7,8 +7,10 @@ from helpers import cli, samples
 
 import runway_synth
 from runway_synth import RunwaySynthError
+from runway_synth.geo.airports.reading import usable_idents
+from runway_synth.recipe.airport import AirportSettings
 from runway_synth.recipe.loading import load_recipe, parse_assignments
-from runway_synth.scenes.airport.real_layouts import read_layouts
+from runway_synth.scenes.real.airport import real_airport
 
 HEADER = (
     "airport_ident,length_ft,width_ft,surface,closed,le_ident,le_latitude_deg,le_longitude_deg,"
@@ -124,9 +126,15 @@ def test_an_unsafe_or_unclear_recipe_file_is_refused(text, message, tmp_path):
         load_recipe(tmp_path / "r.yaml")
 
 
+def read_layouts(path, idents=()):
+    settings = AirportSettings(file=str(path), idents=idents)
+    return [real_airport(settings, ident).layout for ident in usable_idents(path, settings.idents)]
+
+
 def test_ourairports_layouts_keep_their_geometry(runways_csv):
     layouts = {layout.ident: layout for layout in read_layouts(runways_csv)}
-    assert layouts.keys() == {"AAAA", "BBBB", "CCCC", "DDDD"}
+    assert layouts.keys() == {"AAAA", "BBBB", "CCCC", "DDDD", "TURF"}
+    assert layouts["TURF"].strips[0].surface == "grass"
     main, crossing = layouts["AAAA"].strips
     assert (main.length_m, main.width_m, main.displaced_m[0]) == pytest.approx(
         (2225.04, 45.72, 152.4)

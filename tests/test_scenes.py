@@ -10,7 +10,8 @@ from helpers import recipe_of, samples
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.vocabulary import LampKind
 from runway_synth.geometry.polygons import rasterise
-from runway_synth.recipe.recipe import AirportSettings, PoseSettings
+from runway_synth.recipe.airport import AirportSettings
+from runway_synth.recipe.recipe import PoseSettings
 from runway_synth.scenes.airport import markings
 from runway_synth.scenes.airport.glyphs import lettering
 from runway_synth.scenes.airport.lights import (

@@ -11,7 +11,8 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.pipeline.pipeline import pipelines_for
 from runway_synth.pipeline.runner import BuildReport, run
 from runway_synth.recipe.loading import RecipeLike, load_recipe, portable, revised
-from runway_synth.recipe.recipe import Recipe, check_config_name
+from runway_synth.recipe.names import check_config_name
+from runway_synth.recipe.recipe import Recipe
 from runway_synth.stages.custom import StageFunction
 from runway_synth.store.manifest import Origin, check_splits
 
@@ -56,7 +57,7 @@ def recipe_from(
         and not portable(recipe)[1].items() <= origin.inputs.items()
     ):
         warnings.warn(
-            f"airport.file is not the file that {source} was made from",
+            f"an airport, terrain or flight file is not the one that {source} was made from",
             GeneratorMismatchWarning,
             stacklevel=3,
         )

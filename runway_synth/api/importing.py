@@ -27,7 +27,7 @@ from runway_synth.formats.sidecar import apply_sidecars, condition, read_kinds, 
 from runway_synth.formats.source import Source
 from runway_synth.formats.spool import Spool
 from runway_synth.pipeline.runner import BuildReport, run
-from runway_synth.recipe.recipe import check_config_name, check_split_name
+from runway_synth.recipe.names import check_config_name, check_split_name
 from runway_synth.store.folder import DatasetFolder
 from runway_synth.store.manifest import PICTURE, Manifest
 

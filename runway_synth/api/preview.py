@@ -45,7 +45,12 @@ def _open(
             len(rows),
             stored.origin.recipe,
         )
-    recipe = load_recipe(source, overrides, **fields)
+    recipe = load_recipe(
+        source,
+        overrides,
+        **fields,
+        splits={split or "train": 1} if "airport.idents" in overrides else None,
+    )
     split = split or split_names(recipe)[0]
     job = pipeline_for(recipe, split)
     return job.samples, job.rows if recipe.source.path else None, job.origin.recipe
@@ -95,6 +100,7 @@ def write_preview(
         raise RunwaySynthError(f"overlay '{min(unknown)}' is not one of {', '.join(OVERLAYS)}")
     samples, available, recipe = _open(source, config, split, overrides, fields)
     landing = revised(recipe) if recipe.get("sequence") is not None else None
+    landing = landing if landing and landing.view.kind.rows_per_scene(landing) > 1 else None
     cameras, per_landing = (
         (landing.cameras, landing.view.kind.rows_per_scene(landing)) if landing else (1, rows)
     )

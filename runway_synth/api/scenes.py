@@ -12,7 +12,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.labels.columns import PICTURE_COLUMNS, to_row
 from runway_synth.labels.encoding import Encoding, open_picture
 from runway_synth.recipe.loading import RecipeLike, load_recipe, portable
-from runway_synth.recipe.recipe import check_split_name
+from runway_synth.recipe.names import check_split_name
 from runway_synth.sources.rendered import RenderedSource
 
 LOWEST_EYE_M, MAX_RANGE_M = 0.2, 30_000
@@ -92,7 +92,9 @@ def scene(
         scene = runway_synth.scene("approach", index=7)
         row = scene.render(distance_m=900, offset_m=-12, height_m=60, pitch_deg=-4)
     """
-    loaded = load_recipe(recipe, overrides, seed=seed, size=size)
+    loaded = load_recipe(
+        recipe, overrides, seed=seed, size=size, splits={check_split_name(split): 1}
+    )
     if loaded.stages or loaded.source.path:
         raise RunwaySynthError(
             "a scene is only rendered, so its recipe can have no stage or source"

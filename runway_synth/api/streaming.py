@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,7 @@ from runway_synth.api.building import SizeLike
 from runway_synth.api.datasets_bridge import LiveRows, features_of
 from runway_synth.labels.encoding import Encoding
 from runway_synth.pipeline.pipeline import pipeline_for
-from runway_synth.recipe.loading import RecipeLike, load_recipe
+from runway_synth.recipe.loading import RecipeLike, load_recipe, revised
 from runway_synth.recipe.recipe import MAX_ROWS
 from runway_synth.stages.custom import StageFunction
 
@@ -66,13 +67,13 @@ def stream(
         rows = runway_synth.stream(size=(640, 360), raw=True)
         loader = DataLoader(rows, batch_size=8, collate_fn=runway_synth.collate)
     """
-    pipeline = pipeline_for(
-        load_recipe(
-            recipe, overrides, seed=seed, size=size, splits={split: MAX_ROWS if n is None else n}
-        ),
-        split,
-        stages,
-    )
+    fields = {"seed": seed, "size": size}
+    loaded = load_recipe(recipe, overrides, **fields, splits={split: MAX_ROWS if n is None else n})
+    if len(loaded.airport.idents) > 1:  # The streams of other splits must find theirs left.
+        with warnings.catch_warnings(action="ignore"):
+            shares = load_recipe(recipe, overrides, **fields).airport.split_shares
+        loaded = revised(loaded, {"airport.split_shares": shares})
+    pipeline = pipeline_for(loaded, split, stages)
     if raw:
         pipeline = replace(pipeline, encoding=Encoding("raw"))
     if pipeline.rows < (n or MAX_ROWS):  # A stored source has run out.

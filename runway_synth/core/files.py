@@ -47,3 +47,11 @@ def contents_digest(path: Path) -> str:
     files = [path] if path.is_file() else [f for f in sorted(path.rglob("*")) if f.is_file()]
     sums = [_checksum(f, f.stat().st_size, f.stat().st_ctime_ns) for f in files]
     return digest([f.relative_to(path).as_posix() for f in files], sums)[:16]
+
+
+def quick_digest(path: Path) -> str:
+    """Of a file's contents; of only the names and sizes in a folder, which may be vast."""
+    if path.is_file():
+        return _checksum(path, path.stat().st_size, path.stat().st_ctime_ns)
+    files = (file for file in sorted(path.rglob("*")) if file.is_file())
+    return digest([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files])

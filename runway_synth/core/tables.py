@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -114,7 +114,14 @@ class Record:
 
 def read_table(path: Path, required: set[str]) -> Iterator[Record]:
     """The rows under the first line that names all the required columns, in lower case."""
-    lines = io.StringIO(read_text(path), newline=None).readlines()
+    yield from table_in(read_text(path), path, required)
+
+
+def table_in(
+    text: str, path: Path, required: set[str], meaning: Callable[[str], str] = str
+) -> Iterator[Record]:
+    """`meaning` gives the required name that a column's own stands for."""
+    lines = io.StringIO(text, newline=None).readlines()
     headers = (
         (
             number,
@@ -130,9 +137,9 @@ def read_table(path: Path, required: set[str]) -> Iterator[Record]:
         for separator in ",;\t|"
     )
     start, separator, names = max(
-        headers, key=lambda h: len(required & set(h[2])), default=(0, ",", [])
+        headers, key=lambda h: len(required & set(map(meaning, h[2]))), default=(0, ",", [])
     )
-    if missing := required - set(names):
+    if missing := required - set(map(meaning, names)):
         raise MissingColumnError(f"{path} has no column named {', '.join(sorted(missing))}")
     if twice := [name for name in set(names) - {""} if names.count(name) > 1]:
         raise RunwaySynthError(f"{path} has two columns named {twice[0]}")

@@ -20,10 +20,11 @@ from runway_synth.formats.outgoing import Export, Items
 from runway_synth.formats.sidecar import table_writer, text_of
 from runway_synth.formats.source import READ, Source
 from runway_synth.formats.spool import Spooled
+from runway_synth.geometry.geodesy import FOOT_M
 from runway_synth.labels.objects import RunwayLabel
 from runway_synth.labels.sample import Sample
 
-MILE_M, FOOT_M = 1852.0, 0.3048
+MILE_M = 1852.0
 V1_VERTEX_M = 3050.0  # v1 measures the lateral angle from this far past the threshold.
 V1_CORNERS, V2_CORNERS = ("A", "B", "C", "D"), ("BL", "BR", "TR", "TL")
 _METADATA = (

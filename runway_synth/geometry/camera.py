@@ -27,6 +27,13 @@ def rotation_of(heading_deg: float, pitch_deg: float, roll_deg: float) -> Array:
     return np.array([cos * right + sin * down, cos * down - sin * right, forward])
 
 
+def attitude_of(rotation: Array) -> tuple[float, float, float]:
+    right, down, forward = rotation
+    heading, pitch = math.atan2(*forward[:2]), math.atan2(forward[2], math.hypot(*forward[:2]))
+    roll = math.atan2(-right[2], -down[2])
+    return math.degrees(heading) % 360, math.degrees(pitch), math.degrees(roll)
+
+
 class PackedCamera(NamedTuple):
     """A camera in the form that kernels take."""
 
@@ -94,10 +101,7 @@ class Camera:
     @property
     def attitude_deg(self) -> tuple[float, float, float]:
         """Heading from north, pitch up and roll right."""
-        right, down, forward = self.rotation
-        heading, pitch = math.atan2(*forward[:2]), math.atan2(forward[2], math.hypot(*forward[:2]))
-        roll = math.atan2(-right[2], -down[2])
-        return math.degrees(heading) % 360, math.degrees(pitch), math.degrees(roll)
+        return attitude_of(self.rotation)
 
     def depth_m(self, points_m: Array) -> Array:
         return points_m @ self.rotation[2] + self.translation_m[2]

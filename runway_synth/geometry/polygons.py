@@ -192,3 +192,17 @@ def run_along(path_m: Array) -> Array:
 def resampled(path_m: Array, measures: Any, wanted: Any) -> Array:
     """The places on a path where a measure, given for its points, has the wanted values."""
     return np.stack([np.interp(wanted, measures, line) for line in path_m.T], axis=1)
+
+
+def subdivided(path_m: Array, step_m: float) -> Array:
+    """The same path, with no step longer than this."""
+    counts = (np.hypot(*np.diff(path_m, axis=0).T) / step_m).astype(int) + 1
+    places = np.r_[0, np.repeat(1 / counts, counts).cumsum()]
+    return resampled(path_m, range(len(path_m)), places)
+
+
+def spaced(path_m: Array, step_m: float) -> Array:
+    """Points along a path, about a step apart."""
+    run_m = run_along(path_m)
+    stations_m = np.linspace(0, run_m[-1], int(run_m[-1] / step_m) + 2)
+    return resampled(path_m, run_m, stations_m)

@@ -96,6 +96,11 @@ class Mount(Section):
     pitch_deg: float = Field(default=0, ge=-90, le=60)
     roll_deg: float = Field(default=0, ge=-180, le=180)
 
+    @property
+    def lowest_origin_m(self) -> float:
+        """The wheels keep the camera off the ground, even in the flare."""
+        return self.position_m[2] + 0.1 * abs(self.position_m[0]) + 0.6
+
 
 class CameraSettings(Section):
     paths, nested = ("calibration",), ("mount",)

@@ -1,9 +1,11 @@
 """The settings of weather, light and place."""
 
-from typing import Annotated, NamedTuple, Self
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import model_validator
+from pydantic import AwareDatetime, field_validator, model_validator
 
+from runway_synth.core.types import Row
 from runway_synth.core.vocabulary import BACKGROUNDS, LIGHTINGS, SEASONS, SURFACE_STATES, WEATHERS
 from runway_synth.recipe.values import (
     Choice,
@@ -16,6 +18,9 @@ from runway_synth.recipe.values import (
 )
 
 SUN_ELEVATIONS_DEG = {"day": (6, 90.001), "dawn": (-6, 6), "dusk": (-6, 6), "night": (-90, -6)}
+
+
+OF_TIME = ("lighting", "season", "sun_elevation_deg", "sun_azimuth_deg", "sun_bearing_deg")
 
 
 class Minima(NamedTuple):
@@ -34,8 +39,8 @@ _MINIMA_SPELLINGS = {
     for spelling in (numeral, f"cat{gap}{numeral}")
 }
 # What a recipe that names minima has, unless it says otherwise.
-PRECISION_AIRPORT = {"markings": "precision", "approach_lights": ["alsf2", "calvert"]}
-PRECISION_RUNWAY = {"length_m": [2400, 3800], "width_m": {45: 3, 60: 1}}
+PRECISION_AIRPORT: Row = {"markings": "precision", "approach_lights": ["alsf2", "calvert"]}
+PRECISION_AIRPORT |= {"length_m": [2400, 3800], "width_m": {45: 3, 60: 1}}
 
 
 class ConditionSettings(Section):
@@ -55,17 +60,35 @@ class ConditionSettings(Section):
     sun_elevation_deg: Annotated[Number | None, within(-90, 90)] = None
     sun_azimuth_deg: Annotated[Number | None, within(-360, 360)] = None
     sun_bearing_deg: Annotated[Number | None, within(-360, 360)] = None
+    time: AwareDatetime | tuple[AwareDatetime, AwareDatetime] | None = None
     rvr_m: Annotated[Number | None, within(50, 2000)] = None
     cloud_base_m: Annotated[Number | None, within(15, 6000)] = None
     light_intensity: Annotated[Number | None, within(0, 1)] = None
     minima: Annotated[Choice | None, among(tuple(MINIMA), True, _MINIMA_SPELLINGS)] = None
 
+    def idle(self) -> tuple[str, ...]:
+        return OF_TIME if self.time else ()
+
+    @field_validator("time", mode="wrap")
+    @classmethod
+    def _read_time(cls, given: Any, read: Callable[[Any], Any]) -> Any:
+        try:
+            return read(given)
+        except ValueError:
+            raise ValueError(
+                f"'{str(given)[:60]}' is not a time with its zone, such as 2026-06-21T18:30:00Z, "
+                "or a list of two"
+            ) from None
+
     @property
     def possible_weathers(self) -> dict[str, float]:
-        """No snow falls in a summer that the recipe asks for, unless it asks for only snow too."""
+        """In a summer that the recipe asks for, snow falls as rain, unless it is all snow."""
         weights = as_weights(self.weather)
-        if self.season and as_weights(self.season).keys() == {"summer"}:
-            return {name: weight for name, weight in weights.items() if name != "snow"} or weights
+        if self.season and as_weights(self.season).keys() == {"summer"} and len(weights) > 1:
+            thawed = {name: weight for name, weight in weights.items() if name != "snow"}
+            return thawed | (
+                {"rain": weights.get("rain", 0) + weights["snow"]} if "snow" in weights else {}
+            )
         return weights
 
     @property

@@ -2,7 +2,6 @@
 
 import copy
 import difflib
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -10,11 +9,11 @@ from typing import Any, get_args
 import yaml
 from pydantic import ValidationError
 
-from runway_synth.core.tables import read_bytes, read_text
+from runway_synth.core.files import quick_digest
+from runway_synth.core.tables import read_text
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
-from runway_synth.recipe.camera import CameraSettings
-from runway_synth.recipe.conditions import PRECISION_AIRPORT, PRECISION_RUNWAY
+from runway_synth.recipe.implied import IMPLICATIONS, suit_own_camera
 from runway_synth.recipe.parts import STAGES, VIEWS, class_of, listed_stages
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.usage import refuse_unused
@@ -22,11 +21,6 @@ from runway_synth.recipe.values import Section, explain
 
 MAX_RECIPE_BYTES, MAX_RECIPE_NODES, MAX_RECIPE_DEPTH = 1 << 17, 20_000, 8
 _BUILT_IN = Path(__file__).with_name("built_in")
-_OF_A_COCKPIT = ("cockpit", "wipers", "propeller", "drops", "dirt", "reflections")
-_FLAWS = (
-    *("undercarriage", "distortion", "fisheye", "exposure_error", "colour_cast", "vignette"),
-    *("blur", "sharpening", "compression"),
-)
 RecipeLike = Recipe | Mapping[str, Any] | str | Path
 
 
@@ -203,30 +197,6 @@ def _read(source: RecipeLike) -> tuple[Row, RecipeLike]:
     return settings, next((name for name in names if name in built_in_names()), {})
 
 
-def _suit_own_camera(settings: Row, inherited: Row, overrides: Mapping[str, Any]) -> None:
-    """The user's camera is clean and outside, unless the user, and not a recipe, says otherwise."""
-    camera, effects = settings["camera"], settings.get("effects") or {}
-    if not (isinstance(camera, Mapping) and isinstance(effects, Mapping)):
-        return
-    if camera.keys() >= CameraSettings.model_fields.keys():  # A stored recipe, which says all.
-        return
-    asked = {
-        name: share
-        for name, share in effects.items()
-        if share != inherited.get("effects", {}).get(name) or f"effects.{name}" in overrides
-    }
-    clean = (*_FLAWS, *(() if asked.get("cockpit") else _OF_A_COCKPIT))
-    settings["effects"] = {**effects, **dict.fromkeys(clean, 0), **asked}
-    if (
-        camera.get("calibration")
-        and settings.get("size") == inherited.get("size")
-        and "size" not in overrides
-    ):
-        settings.pop("size", None)
-    if camera.get("bits") == 16 and isinstance(output := settings.setdefault("output", {}), dict):
-        output.setdefault("image_format", "png")
-
-
 def revised(
     source: RecipeLike, overrides: Mapping[str, Any] | None = None, **fields: Any
 ) -> Recipe:
@@ -234,7 +204,15 @@ def revised(
     settings, start = _read(source)
     _assign(settings, overrides or {})
     if settings.get("camera") is not None:
-        _suit_own_camera(settings, _read(start)[0] if start else {}, overrides or {})
+        suit_own_camera(settings, _read(start)[0] if start else {}, overrides or {})
+    if (
+        isinstance(airport := settings.get("airport"), dict)
+        and airport.get("file")
+        and not isinstance(start, Recipe)
+    ):
+        for name, value in (_read(start)[0].get("airport", {}) if start else {}).items():
+            if airport.get(name) == value:  # What a built-in recipe draws gives way to a real file.
+                del airport[name]
     settings |= {key: value for key, value in fields.items() if value is not None}
     try:
         return Recipe.model_validate(settings)
@@ -242,31 +220,30 @@ def revised(
         raise RunwaySynthError(explain(error)) from None
 
 
-def _equipped_for_minima(recipe: Recipe) -> Recipe:
-    if recipe.source.path or not (recipe.conditions.minima or "minima" in recipe.swept):
-        return recipe
-    needed: Row = PRECISION_AIRPORT | ({} if recipe.airport.file else PRECISION_RUNWAY)
-    left_open = (name for name in needed if getattr(recipe.airport, name) is None)
-    return revised(recipe, {f"airport.{name}": needed[name] for name in left_open})
-
-
 def load_recipe(
     source: RecipeLike = "approach", overrides: Mapping[str, Any] | None = None, **fields: Any
 ) -> Recipe:
     """`overrides` has dotted keys. `fields` are top-level settings; None leaves one as is."""
-    recipe = revised(source, overrides, **fields)
-    refuse_unused(recipe, revised(_read(source)[1]))
+    recipe, start = revised(source, overrides, **fields), revised(_read(source)[1])
+    refuse_unused(recipe, start)
+    own_splits = fields.get("splits") is not None or recipe.splits != start.splits
     # A stored recipe keeps the airports that its rows were made with.
-    return recipe if isinstance(source, Recipe) else _equipped_for_minima(recipe)
+    for implication in () if isinstance(source, Recipe) else IMPLICATIONS:
+        if implied := implication(recipe, own_splits):
+            recipe = revised(recipe, implied)
+    return recipe
 
 
 def portable(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:
-    """A recipe without this machine's paths, and the checksum of its airport file."""
-    settings, checksums = recipe.to_dict(), {}
-    if recipe.airport.file:
-        path = Path(recipe.airport.file)
-        if not path.is_file():
-            raise RunwaySynthError(f"airport.file: {path} is not a file; point it at your copy")
-        checksums["airport.file"] = hashlib.sha256(read_bytes(path)).hexdigest()
+    """A recipe without this machine's paths, and the checksums of its files of real places."""
+    settings, checksums, flight = recipe.to_dict(), {}, recipe.settings_of("flight")
+    files = {"airport.file": recipe.airport.file, "airport.terrain": recipe.airport.terrain}
+    for key, file in (files | {"flight.log": flight and flight.log}).items():
+        if file and not (
+            Path(file).is_file() or (key == "airport.terrain" and Path(file).is_dir())
+        ):
+            raise RunwaySynthError(f"{key}: {file} is not a file; point it at your copy")
+        if file:
+            checksums[key] = quick_digest(Path(file))
     _change_paths(settings, lambda path: path.resolve().name)
     return settings, checksums

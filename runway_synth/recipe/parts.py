@@ -29,6 +29,7 @@ VIEWS: dict[str, str | type] = {
     "ground": "runway_synth.scenes.views.ground:Taxiing",
     "overhead": "runway_synth.scenes.views.overhead:Overhead",
     "debris": "runway_synth.scenes.views.debris:DebrisSearch",
+    "flight": "runway_synth.scenes.views.flight:LoggedFlight",
     "sequence": "runway_synth.scenes.views.landing:Landing",
 }
 APPROACH = "runway_synth.scenes.views.approach:Approach"

@@ -6,20 +6,19 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, InstanceOf, field_validator, model_validator
+from pydantic import Field, InstanceOf, field_validator, model_validator
 
 from runway_synth.core.types import Row
-from runway_synth.errors import RunwaySynthError
+from runway_synth.recipe.airport import AirportSettings
 from runway_synth.recipe.camera import CameraSettings, lenses_of, with_calibration_read
-from runway_synth.recipe.conditions import ConditionSettings
+from runway_synth.recipe.conditions import OF_TIME, ConditionSettings
 from runway_synth.recipe.model_runs import Compute, FilterSettings, TemplateSettings
+from runway_synth.recipe.names import ConfigName, SplitName
 from runway_synth.recipe.parts import APPROACH, STAGES, VIEWS, Part, listed_stages
 from runway_synth.recipe.values import (
-    Choice,
     Number,
     Section,
     Share,
-    among,
     unknown_key,
     within,
 )
@@ -30,26 +29,6 @@ MAX_SWEEP = 1000
 USUAL_SPLITS = {"train": 1000, "validation": 100, "test": 100}
 
 
-def check_split_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_]{1,64}", name) or name.lower() == "all":
-        raise RunwaySynthError(
-            f"'{name}' can't name a split: use up to 64 letters, digits and underscores, not 'all'"
-        )
-    return name
-
-
-def check_config_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise RunwaySynthError(
-            f"'{name}' can't be a name: use up to 64 letters, digits, '_' and '-'"
-        )
-    return name
-
-
-SplitName = Annotated[str, AfterValidator(check_split_name)]
-ConfigName = Annotated[str, AfterValidator(check_config_name)]
-
-
 class Output(Section):
     image_format: Literal["jpeg", "png"] = "jpeg"
     jpeg_quality: int = Field(default=90, ge=1, le=100)
@@ -57,39 +36,6 @@ class Output(Section):
 
     def idle(self) -> tuple[str, ...]:
         return ("jpeg_quality",) * (self.image_format == "png")
-
-
-class AirportSettings(Section):
-    paths, nested = ("file",), ("split_shares",)
-    file: str | None = None
-    idents: tuple[str, ...] = ()
-    split_shares: dict[SplitName, Annotated[float, Field(gt=0, le=1e6)]] = Field(
-        default={"train": 0.7, "validation": 0.1, "test": 0.1, "other": 0.1}, min_length=1
-    )
-    runways: Annotated[Number | None, within(1, 4, whole=True)] = None
-    length_m: Annotated[Number | None, within(500, 5500)] = None
-    width_m: Annotated[Number | None, within(15, 80)] = None
-    displaced_threshold_m: Annotated[Number | None, within(0, 600)] = None
-    blast_pad_m: Annotated[Number | None, within(0, 300)] = None
-    grade_percent: Annotated[Number | None, within(-1.5, 1.5)] = None
-    hump_m: Annotated[Number | None, within(0, 4)] = None
-    standard: Annotated[Choice, among(("faa", "icao"))] = {"faa": 0.35, "icao": 0.65}
-    markings: Annotated[Choice | None, among(("visual", "non_precision", "precision"), True)] = None
-    approach_lights: Annotated[
-        Choice | None, among(("none", "simple", "malsr", "alsf2", "calvert"), True)
-    ] = None
-
-    @model_validator(mode="after")
-    def _real_or_drawn(self) -> Self:
-        for name in ("runways", "length_m", "width_m", "displaced_threshold_m"):
-            if self.file and getattr(self, name) is not None:
-                raise ValueError(f"{name} comes from airport.file, so it can't be set as well")
-        if self.idents and not self.file:
-            raise ValueError("idents picks airports from airport.file, which is not set")
-        return self
-
-    def idle(self) -> tuple[str, ...]:
-        return () if self.file else ("split_shares",)
 
 
 class PoseSettings(Section):
@@ -316,8 +262,13 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
+        if (self.conditions.time or "time" in self.swept) and not self.airport.file:
+            raise ValueError("conditions.time places the sun over a real airport; set airport.file")
         for step, changes in enumerate(self.sweep):
-            self.at(step)
+            if self.at(step).conditions.time and changes.keys() & set(OF_TIME):
+                raise ValueError(
+                    "conditions.time sets the light and the season, so they can't be swept"
+                )
             if both := changes.keys() & set(self.quotas):
                 raise ValueError(f"{min(both)} is under both sweep and quotas")
         return self

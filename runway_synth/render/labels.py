@@ -94,16 +94,19 @@ def _runway(scene: Scene, camera: Camera, rendering: Rendering, number: int) -> 
     past_middle = strip.threshold(0).to_local(camera.position_m[:2])[0] > strip.landing_m / 2
     end = scene.target[1] if is_target else int(past_middle)
     axis, half_m = strip.threshold(end), strip.width_m / 2
+
+    def placed(local_m: Array) -> Array:
+        return strip.as_surveyed(axis.to_world(local_m))
+
     stations_m = np.linspace(0, strip.landing_m, int(strip.landing_m / AIRFIELD_PIECE_M) + 2)
-    edges_m = on_airfield(terrain, axis.to_world(grid(stations_m, (-half_m, half_m))))
+    edges_m = on_airfield(terrain, placed(grid(stations_m, (-half_m, half_m))))
     outline = _outline(camera, edges_m.reshape(-1, 2, 3))
     if outline is None:
         return None
-    corners_m = on_airfield(terrain, axis.to_world(boxes(0, strip.landing_m, -half_m, half_m)[0]))
+    corners_m = on_airfield(terrain, placed(boxes(0, strip.landing_m, -half_m, half_m)[0]))
     _, seen = sight(rendering.frame, camera.packed, rendering.survey, scene.sky.air, corners_m)
     lines = {
-        name: _line(camera, terrain, axis.to_world(ends_m))
-        for name, ends_m in runway.lines_m(end).items()
+        name: _line(camera, terrain, placed(ends_m)) for name, ends_m in runway.lines_m(end).items()
     }
     return RunwayLabel(
         runway.scheme.written(strip.designators[end]),

@@ -17,7 +17,7 @@ from runway_synth.scenes.plan import Layer
 
 # Patches are cut into pieces no longer than this, so that they follow the ground.
 AIRFIELD_PIECE_M, COUNTRY_PIECE_M = 70.0, 160.0
-_MOWN = int(Layer.AIRFIELD)
+_MOWN, _LEVEL_FROM = int(Layer.AIRFIELD), int(Layer.TURF)
 _PAVED_FROM, _SURFACE_UNTIL, _RUNWAY = int(Layer.VERGE), int(Layer.RUNWAY), int(Surface.RUNWAY)
 
 
@@ -97,7 +97,7 @@ def _draw_patch(
     frame: Frame, canvas: Canvas, camera: PackedCamera, terrain: Terrain, patch: Record
 ) -> None:
     corners, local = patch.corners_m, canvas.points[0]
-    level = patch.layer >= _PAVED_FROM
+    level = patch.layer >= _LEVEL_FROM
     away_m = max(
         abs(corners[0, 0] - camera.position_m[0]), abs(corners[0, 1] - camera.position_m[1])
     )

@@ -50,12 +50,14 @@ class Photographer:
 
     def _columns(self, viewpoint: Viewpoint) -> Row:
         scene, placer = self.scene, self.scene.placer
-        pose = placer.camera_pose(viewpoint)
+        pose, site = placer.camera_pose(viewpoint), placer.view.site
         return (
             {name: value for name, value in vars(scene.conditions).items() if name in COLUMN_NAMES}
             | {name: getattr(pose, name) for name in _POSE_COLUMNS}
             | {"airport": scene.airport, "origin": "rendered", "scene": scene.number}
             | placer.aircraft_columns(viewpoint)
+            | {"surface": site.strip.surface}
+            | (site.real.place_columns(viewpoint.camera.position_m) if site.real else {})
             | placer.view.columns(pose, viewpoint.frame)
         )
 
@@ -99,7 +101,7 @@ class Photographer:
         # Labels are settled before the picture is taken, so no fault of the camera can change one.
         sample = Sample(
             row_id,
-            scene.airport,
+            scene.group,
             np.broadcast_to(np.uint8(0), (*camera.size_wh[::-1], 3)),
             camera=camera,
             columns=self._columns(viewpoint),

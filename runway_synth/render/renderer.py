@@ -20,7 +20,7 @@ from runway_synth.render.solids import draw_solids
 from runway_synth.scenes.airport.lights import colours_of, seen_from
 from runway_synth.scenes.assets.meshes import meshes_with
 from runway_synth.scenes.conditions import Conditions
-from runway_synth.scenes.land.terrain import on_airfield
+from runway_synth.scenes.land.terrain import height_at, on_airfield
 from runway_synth.scenes.placer import Viewpoint
 from runway_synth.scenes.plan import LAMP, PATCH, SOLID, join
 from runway_synth.scenes.scene import Scene
@@ -67,6 +67,8 @@ def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> R
     models = meshes_with(scene.models)
     camera.rays(frame.rays)
     eye_height_m = packed.position_m[2] - on_airfield(terrain, camera.position_m[None, :2])[0, 2]
+    if terrain.measured.cells_per_m:
+        eye_height_m = packed.position_m[2] - height_at(terrain, *packed.position_m[:2])
     survey = draw_relief(frame, packed, terrain, sky.light, sky.clouds, max(eye_height_m, 0.2))
     draw_patches(frame, canvas, packed, terrain, join([patches, scene.patches], PATCH))
     if "shadows" in scene.switches and sky.light.sun[1] > 0.15 * sky.light.ambient[1]:

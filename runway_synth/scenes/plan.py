@@ -22,14 +22,16 @@ class Layer(IntEnum):
     FIELD = 0
     ROAD = 1
     AIRFIELD = 2
-    VERGE = 3
-    TAXIWAY = 4
-    RUNWAY = 5
-    WEAR = 6
-    PAINT = 7
-    DEPOSIT = 8
-    SHADE = 9
-    CUTOUT = 10
+    TURF = 3  # A grass runway. From here on, patches lie on the airfield's own surface.
+    TURF_WEAR = 4
+    VERGE = 5
+    TAXIWAY = 6
+    RUNWAY = 7
+    WEAR = 8
+    PAINT = 9
+    DEPOSIT = 10
+    SHADE = 11
+    CUTOUT = 12
 
 
 PATCH = np.dtype(
@@ -195,6 +197,11 @@ class Plan:
     routes: list[Route] = field(default_factory=list)
     holds: list[Hold] = field(default_factory=list)
     aprons: list[Apron] = field(default_factory=list)
+    stands: list[Axis] = field(default_factory=list)  # Those of a map, which has no `aprons`.
+    outlying: list[Array] = field(default_factory=list)  # Solids that stand off the airfield.
+
+    def copy(self) -> "Plan":
+        return Plan(**{name: list(parts) for name, parts in vars(self).items()})
 
     def cover(
         self,

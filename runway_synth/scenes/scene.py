@@ -1,15 +1,17 @@
 """One seeded description from which both the pixels and the labels of a row follow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream, digest
 from runway_synth.core.types import Array
+from runway_synth.recipe.conditions import ConditionSettings
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
-from runway_synth.scenes.airport.building import Runway, build_airport
+from runway_synth.scenes.airport.building import build_airport
+from runway_synth.scenes.airport.equipment import Runway
 from runway_synth.scenes.airport.profile import sample_profile
 from runway_synth.scenes.airport.runways import Layout, sample_layout
 from runway_synth.scenes.airport.terminal import park_aircraft
@@ -22,11 +24,15 @@ from runway_synth.scenes.land.landscape import (
     sample_palette,
     sample_terrain,
 )
-from runway_synth.scenes.land.terrain import on_airfield
+from runway_synth.scenes.land.terrain import on_airfield, stand_on_land
 from runway_synth.scenes.placer import Placer
 from runway_synth.scenes.plan import LAMP, PATCH, SOLID, Axis, Instance, Plan, join
+from runway_synth.scenes.real.airport import RealAirport, real_airport
+from runway_synth.scenes.real.dealing import end_named
+from runway_synth.scenes.real.land import as_surveyed, at_time, background_of
+from runway_synth.scenes.real.mapped import mapped_plan
 from runway_synth.scenes.sky import Sky, sample_sky
-from runway_synth.scenes.views.view import Site, View
+from runway_synth.scenes.views.view import Cue, Inputs, Site, View
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Scene:
 
     number: int
     airport: str
+    group: str
     runways: tuple[Runway, ...]
     target: tuple[int, int]  # Runway and end.
     patches: Array
@@ -64,23 +71,55 @@ def _choose_target(layout: Layout, rng: RandomStream) -> tuple[int, int]:
     return target, rng.weighted({n: 0.2 if metres else 1.0 for n, metres in enumerate(displaced_m)})
 
 
+def _real_conditions(
+    recipe: Recipe, real: RealAirport, cue: Cue | None, rng: RandomStream
+) -> ConditionSettings:
+    settings = recipe.conditions
+    time = settings.time or (cue and cue.time)
+    if isinstance(time, tuple):
+        time = time[0] + (time[1] - time[0]) * rng.between(0, 1)
+    settings = at_time(settings, real, time) if time else settings
+    dealt = "background" in recipe.quotas
+    return (
+        settings
+        if dealt
+        else settings.model_copy(update={"background": background_of(real, settings.background)})
+    )
+
+
 def sample_scene(
-    recipe: Recipe, split: str, index: int, layouts: tuple[Layout, ...] = (), assets: Any = None
+    recipe: Recipe, split: str, index: int, idents: Sequence[str] = (), inputs: Inputs | None = None
 ) -> Scene:
-    """`layouts` are the split's real airports, if any, and `assets` what the view has read."""
-    number, sweep_step, *_ = recipe.locate(index)
+    """`idents` are the split's real airports, if any, and `inputs` what the view has read."""
+    (number, sweep_step, *_), inputs = recipe.locate(index), inputs or Inputs()
     recipe, rng = recipe.at(sweep_step), RandomStream(recipe.seed, split, number)
     near = recipe.pose.model_copy(update={"within_m": within_m(recipe, split, number)})
     recipe = recipe.model_copy(update={"pose": near})
-    if layouts:
-        layout = rng.fork("layout").one_of(layouts)
+    cues = [cue for cue in inputs.cues if cue.airport in idents]
+    cue, real = cues[number % len(cues)] if cues else None, None
+    if idents:
+        real = real_airport(
+            recipe.airport, cue.airport if cue else rng.fork("layout").one_of(idents)
+        )
+        layout, profile, place = real.layout, real.profile, real.rng
+        recipe = recipe.model_copy(
+            update={"conditions": _real_conditions(recipe, real, cue, rng.fork("time"))}
+        )
     else:
-        ident = "SYN-" + digest(recipe.seed, split, number)[:14].upper()
-        layout = sample_layout(recipe.airport, ident, rng.fork("layout"))
-    choice = rng.fork("target")
-    target, end = _choose_target(layout, choice)
+        ident, place = "SYN-" + digest(recipe.seed, split, number)[:14].upper(), rng
+        layout = sample_layout(
+            recipe.airport, ident, rng.fork("layout"), recipe.view.kind.any_surface
+        )
+        profile = sample_profile(layout.strips[0], recipe.airport, rng.fork("terrain", "shape"))
+    choice, designator = rng.fork("target"), cue.runway if cue else recipe.airport.runway
+    target, end = (
+        end_named(real.survey, designator)
+        if real and designator
+        else _choose_target(layout, choice)
+    )
     strip, clock_s = layout.strips[target], choice.between(0, 60)
-    view: View = recipe.view.kind(recipe, Site(layout.strips, strip, end, assets), rng)
+    site = Site(layout.strips, strip, end, cue.assets if cue else inputs.assets, real)
+    view: View = recipe.view.kind(recipe, site, rng)
     threshold = view.site.threshold
     switches = switched_on(recipe.world, rng) | switched_on(recipe.effects, rng) | view.ingredients
 
@@ -89,29 +128,46 @@ def sample_scene(
         recipe.conditions, dealt, view.range_m, rng.fork("conditions"), threshold.heading_deg
     )
     background, season, state = conditions.background, conditions.season, conditions.surface_state
-    palette = sample_palette(background, season, rng.fork("palette"))
+    palette = sample_palette(background, season, place.fork("palette"))
 
-    plan, grass = Plan(), airfield_grass(palette, rng.fork("grass"))
-    profile = sample_profile(layout.strips[0], recipe.airport, rng.fork("terrain", "shape"))
+    grass = airfield_grass(palette, place.fork("grass"))
+    plan = mapped_plan(real, switches, grass) if real else Plan()
     runways = build_airport(
-        plan, layout, profile, recipe.airport, switches, grass, state == "snow", rng.fork("airport")
+        plan,
+        layout,
+        profile,
+        recipe.airport,
+        switches,
+        grass,
+        state == "snow",
+        place.fork("airport"),
     )
     if "aircraft_on_runway" in switches - view.left_out:
-        place = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
-        park_aircraft(plan, place, strip.width_m >= 30, choice)
+        spot = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
+        park_aircraft(plan, spot, strip.width_m >= 30 and not strip.small, choice)
     view.arrange(plan)
     switches -= view.left_out
 
     valley = Axis.towards(*threshold[:2], threshold.heading_deg + 180 - view.bearing_deg)
+    valley = layout.strips[0].threshold(0).reversed() if real else valley
     terrain = sample_terrain(
         profile,
         np.array(plan.zones),
         valley,
         background,
         switches,
-        rng.fork("terrain"),
+        place.fork("terrain"),
     )
-    land_use = sample_land_use(background, season, palette, valley, switches, rng.fork("customs"))
+    terrain = as_surveyed(terrain, real, background) if real else terrain
+    # Invented motorways would cut across real places.
+    land_use = sample_land_use(
+        background,
+        season,
+        palette,
+        valley,
+        switches - {"transport"} if real and real.features else switches,
+        place.fork("customs"),
+    )
 
     # Without distortion there is no fisheye either, unless every row is to have one.
     view.fisheye = (
@@ -140,10 +196,15 @@ def sample_scene(
     sky = view.dress(plan, first, sky, "pavement_wear" in switches, state == "wet")
     solids, lamps = join(plan.solids, SOLID), join(plan.lamps, LAMP)
     solids["base_m"] = on_airfield(terrain, solids["base_m"])
+    if len(outlying := join(plan.outlying, SOLID)):
+        stand_on_land(terrain, bases_m := np.array(outlying["base_m"]))
+        outlying["base_m"] = bases_m
+        solids = join([solids, outlying], SOLID)
     lamps["position_m"] = on_airfield(terrain, lamps["position_m"])
     return Scene(
         number=number,
         airport=layout.ident,
+        group=f"{layout.ident}-{split}" if recipe.airport.in_every_split else layout.ident,
         runways=runways,
         target=(target, end),
         patches=join(plan.patches, PATCH),

@@ -3,26 +3,31 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from runway_synth._version import GENERATOR
 from runway_synth.core.types import Row
+from runway_synth.geo.airports.reading import airport_named
 from runway_synth.labels.sample import Sample
 from runway_synth.recipe.loading import revised
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.render.photographer import Photographer
-from runway_synth.scenes.airport.real_layouts import layouts_for_split
+from runway_synth.scenes.real.airport import real_airport
+from runway_synth.scenes.real.dealing import idents_for_split
 from runway_synth.scenes.scene import sample_scene
 from runway_synth.scenes.views.poses import Pose
 from runway_synth.scenes.views.view import Inputs
 from runway_synth.store.manifest import Origin
 
-LAYOUT_CREDITS = {
-    False: "Runway layouts: OurAirports (public domain)",
-    True: "Runway layouts: LARD, by the DEEL project (MIT licence)",
-}
-
-
-_OF_WEATHER_AND_LIGHT = ("visibility_m", "rvr_m", "minima", "cloud_base_m", "sun_elevation_deg")
+TERRAIN_CREDIT = "Heights: {}, under its makers' terms (SRTM is NASA's, and in the public domain)"
+_OF_WEATHER_AND_LIGHT = (
+    "visibility_m",
+    "rvr_m",
+    "minima",
+    "cloud_base_m",
+    "sun_elevation_deg",
+    "time",
+)
 
 
 class RenderedSource:
@@ -30,17 +35,26 @@ class RenderedSource:
 
     def __init__(self, recipe: Recipe, split: str) -> None:
         self.recipe, self.split = recipe, split
-        self._layouts = layouts_for_split(recipe.airport, split) if recipe.airport.file else ()
-        self._inputs: Inputs = recipe.view.kind.read(recipe)
+        self._idents = idents_for_split(recipe.airport, split) if recipe.airport.file else []
         self._last: tuple[object, Photographer] | None = None
+        self._inputs: Inputs = recipe.view.kind.read(recipe)
+        # So that a fault in their files shows before any work.
+        for ident in self._idents if recipe.airport.terrain or recipe.airport.idents else ():
+            airport = real_airport(recipe.airport, ident)
+            _ = airport.layout, airport.profile
 
     def record(self, origin: Origin) -> None:
         # Seeded airports are named after their split; only real ones could be in another.
-        origin.groups = [layout.ident for layout in self._layouts]
+        settings = self.recipe.airport
+        origin.groups = [
+            f"{i}-{self.split}" if settings.in_every_split else i for i in self._idents
+        ]
         origin.imported, origin.credits = self._inputs.has_pictures, list(self._inputs.credits)
         origin.inputs |= self._inputs.fingerprints
-        if file := self.recipe.airport.file:
-            origin.credits += [LAYOUT_CREDITS[file.lower().endswith(".json")]]
+        if settings.file:
+            origin.credits += [airport_named(settings.file, self._idents[0]).credit]
+        if settings.terrain:
+            origin.credits += [TERRAIN_CREDIT.format(Path(settings.terrain).name)]
 
     def under(self, recipe: Recipe) -> "RenderedSource":
         """The same airports and files, under other conditions or effects."""
@@ -59,7 +73,7 @@ class RenderedSource:
         """The frames of a scene follow each other, so it is laid out once."""
         last, key = self._last, self.recipe.locate(index)[:2]
         if last is None or last[0] != key:
-            scene = sample_scene(self.recipe, self.split, index, self._layouts, self._inputs.assets)
+            scene = sample_scene(self.recipe, self.split, index, self._idents, self._inputs)
             last = self._last = key, Photographer(scene, self.recipe.output.depth)
         return last[1]
 

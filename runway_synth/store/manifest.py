@@ -13,7 +13,7 @@ from runway_synth.core.random_streams import digest
 from runway_synth.errors import RunwaySynthError
 from runway_synth.labels.columns import FORMAT_VERSION
 from runway_synth.labels.features import Feature
-from runway_synth.recipe.recipe import ConfigName, SplitName
+from runway_synth.recipe.names import ConfigName, SplitName
 from runway_synth.recipe.values import dotted, explain
 
 MANIFEST, CARD, PICTURE = "manifest.json", "README.md", "runway-synth.jpg"

@@ -1,103 +1,25 @@
 """Dresses a layout: pavement, paint, lights, taxiways, grass and buildings."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import AIMING, THRESHOLD, Marking
-from runway_synth.recipe.recipe import AirportSettings
+from runway_synth.recipe.airport import USUAL_STANDARDS, AirportSettings
 from runway_synth.scenes.airport import markings, pavement
+from runway_synth.scenes.airport.equipment import Runway, bounds, equip
 from runway_synth.scenes.airport.lights import (
-    EndLights,
     approach_system,
     light_runway_end,
-    papi_distance_m,
-    papi_positions_m,
 )
-from runway_synth.scenes.airport.markings import PaintScheme
 from runway_synth.scenes.airport.profile import Profile
 from runway_synth.scenes.airport.runways import Layout, Strip, clear_of
 from runway_synth.scenes.airport.taxiways import YELLOW_PAINT, add_taxiways
 from runway_synth.scenes.airport.terminal import add_terminal
+from runway_synth.scenes.airport.unpaved import add_clubhouse, lay_unpaved
 from runway_synth.scenes.plan import Layer, Plan, boxes, ribbon
 
 WHITE_PAINT = (0.8, 0.8, 0.78)
-
-
-@dataclass(frozen=True)
-class Runway:
-    strip: Strip
-    scheme: PaintScheme
-    blast_pads_m: tuple[float, float]
-    lights: tuple[EndLights, ...]  # For each end.
-
-    @property
-    def aiming_m(self) -> float:
-        return markings.aiming_distance_m(self.strip, self.scheme)
-
-    def lines_m(self, end: int) -> dict[str, Array]:
-        """The ends of each labelled line that this runway has, from the threshold of an end."""
-        length_m, half_m = self.strip.landing_m, self.strip.width_m / 2
-        lines = {
-            "left_edge": np.array([(0, -half_m), (length_m, -half_m)]),
-            "right_edge": np.array([(0, half_m), (length_m, half_m)]),
-            "centreline": np.array([(0, 0), (length_m, 0)]),
-            "papi": papi_positions_m(self.strip, self.lights[end].papi_m)[[-1, 0]],
-        }
-        if len(blocks := markings.aiming_point(self.strip, self.scheme)):
-            lines["aiming_point_front"] = _bounds(blocks)[0, :2]
-        if len(stripes := markings.threshold_stripes(self.strip, self.scheme)):
-            lines["threshold_rear"] = _bounds(stripes)[0, [3, 2]]
-        return lines
-
-
-def _bounds(quads: Array) -> Array:
-    (start_m, left_m), (end_m, right_m) = quads.min((0, 1)), quads.max((0, 1))
-    return boxes(start_m, end_m, left_m, right_m)
-
-
-def equip(
-    strip: Strip, settings: AirportSettings, standard: str, profile: Profile, rng: RandomStream
-) -> Runway:
-    """Choose markings, pads and approach lights that suit a runway of this size."""
-    size = (strip.length_m > 1300) + (strip.length_m > 1900 and strip.width_m >= 29)
-    shares = ((0.6, 0.4, 0), (0.15, 0.55, 0.3), (0, 0.12, 0.88))[size]
-    usual = rng.weighted(dict(zip(("visual", "non_precision", "precision"), shares, strict=True)))
-    category = rng.setting(settings.markings, usual)
-    scheme = PaintScheme(
-        standard, category, rng.happens(0.5) or category == "precision", rng.happens(0.6)
-    )
-    full, medium = ("alsf2", "malsr") if scheme.faa else ("calvert", "simple")
-    systems = {
-        "visual": {"none": 1.0},
-        "non_precision": {"none": 0.5, medium: 0.5},
-        "precision": {
-            full: 0.45,
-            "alsf2" if not scheme.faa else "simple": 0.1,
-            medium: 0.35,
-            "none": 0.1,
-        },
-    }[category]
-    chosen = [rng.setting(settings.approach_lights, rng.weighted(systems)) for _ in (0, 1)]
-    near_m, far_m = (
-        rng.setting(
-            settings.blast_pad_m, rng.log_between(40, 100) * rng.happens(0.03 + 0.05 * size)
-        )
-        for _ in (0, 1)
-    )
-    lights = tuple(
-        EndLights(
-            chosen[end],
-            category == "precision",
-            scheme.faa,
-            papi_distance_m(strip, end, profile),
-            strip.displaced_m[end] + pad_m,
-        )
-        for end, pad_m in enumerate((near_m, far_m))
-    )
-    return Runway(strip, scheme, (near_m, far_m), lights)
 
 
 def _paint(
@@ -110,7 +32,7 @@ def _paint(
 ) -> None:
     """Where runways cross, the markings of the senior one run through."""
     strip, scheme = runway.strip, runway.scheme
-    for end in (0, 1):
+    for end in (0, 1) if scheme.category != "none" else ():
         axis = strip.threshold(end)
         marks = markings.end_markings(strip, scheme, end, runway.blast_pads_m[end])
         if end == 0:
@@ -127,7 +49,7 @@ def _paint(
                 patches["instance"] = [plan.new_instance(AIMING, number) for _ in quads]
             elif marking == Marking.THRESHOLD:
                 # As in BARS, the stripes and the gaps between them are one object.
-                block = plan.cover(axis, _bounds(quads), Layer.PAINT, albedo, 0)
+                block = plan.cover(axis, bounds(quads), Layer.PAINT, albedo, 0)
                 block["instance"] = plan.new_instance(THRESHOLD, number)
 
 
@@ -143,7 +65,9 @@ def _foregrounds(plan: Plan, strip: Strip, radius_m: float, rng: RandomStream) -
             plan.cover(axis, ribbon(path, (-half_m, half_m)), Layer.AIRFIELD, albedo, 3)
 
 
-def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: RandomStream) -> None:
+def _grounds(
+    plan: Plan, runway: Runway, radius_m: float, grass: Array, mapped: bool, rng: RandomStream
+) -> None:
     """The mown strip around a runway, its fence road, and the lanes of its approach lights."""
     strip = runway.strip
     overrun_m = max(runway.blast_pads_m) + rng.between(0, 180)
@@ -155,14 +79,13 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: Ran
         if reach_m and rng.happens(0.3):
             track = boxes(strip.displaced_m[end], max(reach_m, strip.displaced_m[end]), 3, 6.5)
             plan.cover(lane, track, Layer.VERGE, pavement.pavement_albedo(False, rng), 0.8)
-        if reach_m:
-            plan.keep_clear(lane, reach_m, 22.0)
+        plan.keep_clear(lane, max(reach_m, 250), 22.0)
 
     tip_m, half_m = 0.85 * radius_m, 0.45 * radius_m
     fence = np.array(
         [(-tip_m, half_m), (0, radius_m), (length_m, radius_m), (length_m + tip_m, half_m)]
     )
-    opacity = rng.between(0.35, 1)
+    opacity = rng.between(0.75 if strip.small else 0.35, 1)
     turf = np.stack([fence[:-1] * (1, -1), fence[:-1], fence[1:], fence[1:] * (1, -1)], axis=1)
     plan.cover(axis, turf, Layer.AIRFIELD, grass, opacity)
     count = rng.integer(8, 30)
@@ -172,12 +95,12 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: Ran
     swathes = boxes(starts_m, ends_m, lefts_m, lefts_m + rng.uniform(0.03, 0.3, count) * radius_m)
     tones = np.exp(rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.08, (count, 1)) * (1, 0, 0.5))
     plan.cover(axis, swathes, Layer.AIRFIELD, grass * tones, 0.8)
-    if rng.happens(0.5):
+    if rng.happens(0.5) and not strip.small:
         graded_m = strip.width_m / 2 + rng.between(10, 55)
         tone = grass * rng.log_between(0.75, 1.9) * np.array([1.2, 1, 1.4]) ** rng.between(0, 1)
         plan.cover(axis, boxes(0, length_m, -graded_m, graded_m), Layer.AIRFIELD, tone, 2)
     # Service tracks and bare ground, which cross the grass of most real airfields.
-    count = rng.integer(0, 9)
+    count = rng.integer(0, 9) * (not (strip.small or mapped))
     starts_m = rng.uniform(0, length_m, count)
     tracks = boxes(
         starts_m, starts_m + rng.uniform(4, 14, count), 0, rng.choice((-1, 1), count) * radius_m
@@ -188,6 +111,8 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: Ran
     plan.cover(
         axis, tracks, Layer.VERGE, pavement.pavement_albedo(True, rng), rng.uniform(0.3, 1, count)
     )
+    if strip.small or mapped:  # A map has the roads that there are.
+        return
     _foregrounds(plan, strip, radius_m, rng.fork("foregrounds"))
     if rng.happens(0.6):
         loop = np.concatenate([fence, fence[::-1] * (1, -1), fence[:1]])
@@ -197,6 +122,69 @@ def _grounds(plan: Plan, runway: Runway, radius_m: float, grass: Array, rng: Ran
             Layer.VERGE,
             pavement.pavement_albedo(rng.happens(0.5), rng),
         )
+
+
+def _lay_paved(
+    plan: Plan,
+    runway: Runway,
+    number: int,
+    strips: tuple[Strip, ...],
+    worn: bool,
+    snow: bool,
+    rng: RandomStream,
+) -> Array:
+    """Returns its albedo."""
+    strip, others = runway.strip, strips[:number] + strips[number + 1 :]
+    surface = pavement.sample_pavement(strip, rng.fork("surface")) if worn else pavement.PLAIN
+    pavement.pave(plan, strip, number, surface, runway.blast_pads_m, others)
+    _paint(plan, runway, number, strips[:number], surface.paint_opacity, rng.fork("paint"))
+    if worn:
+        if not strip.facts:
+            pavement.add_turn_pads(plan, strip, surface, rng.fork("turn pads"))
+        pavement.wear(plan, strip, surface, rng.fork("wear"))
+        pavement.lay_rubber(plan, strip, surface, runway.aiming_m, rng.fork("rubber"))
+    if snow:
+        pavement.plough(plan, strip, others, rng.fork("snow"))
+    return surface.albedo
+
+
+def _serve(
+    plan: Plan,
+    number: int,
+    strips: tuple[Strip, ...],
+    offset_m: float,
+    runway_albedo: Array,
+    ingredients: frozenset[str],
+    rng: RandomStream,
+) -> None:
+    """Taxiways and terminals, from `offset_m` to the right of a runway outward."""
+    strip, worn, parked = (
+        strips[number],
+        "pavement_wear" in ingredients,
+        "empty_aprons" not in ingredients,
+    )
+    middle_m = strip.length_m * rng.between(0.25, 0.75)
+    whole = rng.happens(0.75 if strip.width_m >= 40 else 0.35)
+    if "taxiways" in ingredients:
+        span_m = (0.0, strip.length_m) if whole else (middle_m - 110, middle_m + 110)
+        fresh = pavement.pavement_albedo(rng.happens(0.55), rng)
+        albedo = fresh if worn and rng.happens(0.6) else runway_albedo * rng.between(0.9, 1.4)
+        offsets_m = [offset_m]
+        if whole and strip.length_m > 2400 and rng.happens(0.55):
+            offsets_m.append(offset_m * rng.one_of((-1, 1.5)))
+        for across_m in offsets_m:
+            add_taxiways(
+                plan, strip, strips, across_m, span_m, albedo, "close_up" in ingredients, rng
+            )
+            plan.keep_clear(strip.axis.moved(span_m[0], across_m), span_m[1] - span_m[0], 45.0)
+        offset_m = max(offsets_m, key=abs)
+    if "terminals" in ingredients and (number == 0 or rng.happens(0.3)):
+        add_terminal(plan, strip, strips, offset_m, middle_m, parked, rng.fork("terminal"))
+        if whole and rng.happens(0.6):
+            elsewhere_m = (middle_m + strip.length_m * 0.42) % (0.84 * strip.length_m)
+            add_terminal(
+                plan, strip, strips, offset_m, elsewhere_m, parked, rng.fork("cargo"), 0.45
+            )
 
 
 def build_airport(
@@ -209,51 +197,58 @@ def build_airport(
     snow: bool,
     rng: RandomStream,
 ) -> tuple[Runway, ...]:
-    strips, standard = layout.strips, rng.setting(settings.standard)
+    """If the plan holds a map's taxiways already, only the runways are added."""
+    strips, mapped = layout.strips, any(part["surface"].any() for part in plan.patches)
+    standard = rng.setting(
+        layout.standard
+        if layout.standard and settings.standard == USUAL_STANDARDS
+        else settings.standard
+    )
     runways = tuple(
         equip(strip, settings, standard, profile, rng.fork("equipment", number))
         for number, strip in enumerate(strips)
     )
-    worn, parked = "pavement_wear" in ingredients, "empty_aprons" not in ingredients
     for number, runway in enumerate(runways):
-        strip, own = runway.strip, rng.fork("runway", number)
-        others = strips[:number] + strips[number + 1 :]
-        surface = pavement.sample_pavement(strip, own.fork("surface")) if worn else pavement.PLAIN
-        pavement.pave(plan, strip, number, surface, runway.blast_pads_m, others)
-        _paint(plan, runway, number, strips[:number], surface.paint_opacity, own.fork("paint"))
-        if worn:
-            pavement.add_turn_pads(plan, strip, surface, own.fork("turn pads"))
-            pavement.wear(plan, strip, surface, own.fork("wear"))
-            pavement.lay_rubber(plan, strip, surface, runway.aiming_m, own.fork("rubber"))
-        if snow:
-            pavement.plough(plan, strip, others, own.fork("snow"))
+        strip, own, albedo = runway.strip, rng.fork("runway", number), grass
+        patches_before, lamps_before = len(plan.patches), len(plan.lamps)
+        if strip.surface == "paved":
+            albedo = _lay_paved(
+                plan, runway, number, strips, "pavement_wear" in ingredients, snow, own
+            )
+        else:
+            usual = strip.length_m > 300 and own.fork("marked").happens(0.85)
+            said = own.fork("markers").setting(
+                settings.markings, strip.facts and strip.facts.markings
+            )
+            lay_unpaved(
+                plan,
+                strip,
+                number,
+                grass,
+                snow,
+                said != "none" if said else usual,
+                own.fork("strip"),
+            )
         for end, lights in enumerate(runway.lights):
             light_runway_end(plan, strips, number, end, lights)
+        for part in plan.patches[patches_before:] if strip.skew_m is not None else ():
+            part["corners_m"] = strip.as_surveyed(part["corners_m"])
+        for part in plan.lamps[lamps_before:] if strip.skew_m is not None else ():
+            part["position_m"][:, :2] = strip.as_surveyed(part["position_m"][:, :2])
 
-        offset_m = _free_side(strip, others, own) * (45 + strip.width_m * own.between(1.3, 3.1))
-        _grounds(plan, runway, abs(offset_m) * own.log_between(0.55, 2.8), grass, own.fork("grass"))
-        middle_m = strip.length_m * own.between(0.25, 0.75)
-        whole = own.happens(0.75 if strip.width_m >= 40 else 0.35)
-        if "taxiways" in ingredients:
-            span_m = (0.0, strip.length_m) if whole else (middle_m - 110, middle_m + 110)
-            fresh = pavement.pavement_albedo(own.happens(0.55), own)
-            albedo = fresh if worn and own.happens(0.6) else surface.albedo * own.between(0.9, 1.4)
-            offsets_m = [offset_m]
-            if whole and strip.length_m > 2400 and own.happens(0.55):
-                offsets_m.append(offset_m * own.one_of((-1, 1.5)))
-            for across_m in offsets_m:
-                add_taxiways(
-                    plan, strip, strips, across_m, span_m, albedo, "close_up" in ingredients, own
-                )
-                plan.keep_clear(strip.axis.moved(span_m[0], across_m), span_m[1] - span_m[0], 45.0)
-            offset_m = max(offsets_m, key=abs)
-        if "terminals" in ingredients and (number == 0 or own.happens(0.3)):
-            add_terminal(plan, strip, strips, offset_m, middle_m, parked, own.fork("terminal"))
-            if whole and own.happens(0.6):
-                elsewhere_m = (middle_m + strip.length_m * 0.42) % (0.84 * strip.length_m)
-                add_terminal(
-                    plan, strip, strips, offset_m, elsewhere_m, parked, own.fork("cargo"), 0.45
-                )
+        side = _free_side(strip, strips[:number] + strips[number + 1 :], own)
+        offset_m = side * (45 + strip.width_m * own.between(1.3, 3.1))
+        radius_m = abs(offset_m) * own.log_between(0.55, 1.1 if strip.facts else 2.8)
+        radius_m = (
+            strip.width_m / 2 + own.fork("margin").between(12, 60) if strip.small else radius_m
+        )
+        _grounds(plan, runway, radius_m, grass, mapped, own.fork("grass"))
+        if not (mapped or strip.small):
+            _serve(plan, number, strips, offset_m, albedo, ingredients, own)
+        elif not mapped and number == 0 and "terminals" in ingredients:
+            add_clubhouse(
+                plan, strip, strips, side, "empty_aprons" not in ingredients, own.fork("club")
+            )
     return runways
 
 

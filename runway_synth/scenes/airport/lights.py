@@ -72,10 +72,6 @@ def papi_distance_m(strip: Strip, end: int, profile: Profile) -> float:
     return along_m
 
 
-def papi_positions_m(strip: Strip, along_m: float) -> Array:
-    return grid(along_m, -(strip.width_m / 2 + 15 + 9 * np.arange(4)))
-
-
 def _raise_on_masts(plan: Plan, axis: Axis, points_m: Array, heights_m: Array) -> None:
     """A post and a crossarm under each run of lamps that stand side by side."""
     order = np.lexsort(points_m.T[::-1])
@@ -98,8 +94,22 @@ class EndLights:
     system: str  # Of approach lights.
     precision: bool
     faa: bool
-    papi_m: float  # Past the threshold.
+    papi_m: float | None  # Past the threshold; None if it has none.
     paved_m: float = 0.0  # Before it, where approach lights are set into the pavement.
+    papi_across_m: float | None = None  # Of its middle, if it isn't at the usual place on the left.
+    papi_deg: float = GLIDE_PATH_DEG
+    edges: bool = True
+    # Left at None, these follow from the system.
+    centreline: bool | None = None
+    zone: bool | None = None
+    flashers: bool | None = None
+
+    def papi_positions_m(self, strip: Strip) -> Array:
+        """From the runway outward."""
+        middle_m = self.papi_across_m or -(strip.width_m / 2 + 28.5)
+        return grid(self.papi_m or 0, middle_m + np.sign(middle_m) * _bar(4, 9))[
+            : 4 * (self.papi_m is not None)
+        ]
 
 
 def light_runway_end(
@@ -122,16 +132,19 @@ def light_runway_end(
     caution_m = min(610, stop_m / 2) if lights.faa else min(600, stop_m / 3)
     caution = (stop_m - edges_m[:, :1] < caution_m) & (lights.precision or system != "none")
     colours = np.where(edges_m[:, :1] < 0, 0.25 * RED, np.where(caution, 0.6 * YELLOW, WHITE))
-    add(edges_m, colours * EDGE_CD * power, LampKind.EDGE)
     across_m = np.linspace(-edge_m, edge_m, int(strip.width_m // 3) + 1 if lights.precision else 8)
-    add(grid(-1.5, across_m), GREEN * 5000 * power, LampKind.THRESHOLD)
-    add(grid(stop_m + 1, np.linspace(-edge_m, edge_m, 8)), RED * 2000, LampKind.END)
+    if lights.edges:
+        add(edges_m, colours * EDGE_CD * power, LampKind.EDGE)
+        add(grid(-1.5, across_m), GREEN * 5000 * power, LampKind.THRESHOLD)
+        add(grid(stop_m + 1, np.linspace(-edge_m, edge_m, 8)), RED * 2000, LampKind.END)
     if system in FULL_SYSTEMS:
         add(both_sides(grid(-1.5, _bar(5, 2.5, edge_m + 7))), GREEN * 5000, LampKind.THRESHOLD)
+    if system in FULL_SYSTEMS if lights.centreline is None else lights.centreline:
         centre_m = grid(np.arange(15, stop_m, 15), 0.6)
         left_m = stop_m - centre_m[:, :1]
         reds = (left_m < 300) | ((left_m < 900) & (np.arange(len(left_m))[:, None] % 2 == 0))
         add(centre_m, np.where(reds, 0.25 * RED, WHITE) * 1800, LampKind.CENTRELINE, INSET_HEIGHT_M)
+    if system in FULL_SYSTEMS if lights.zone is None else lights.zone:
         zone_m = np.arange(30, min(900, length_m / 2) + 1, 30)
         bars_m = both_sides(grid(zone_m, _bar(3, 1.5, min(10.5, edge_m - 4))))
         add(bars_m, WHITE * 1500, LampKind.TOUCHDOWN_ZONE, INSET_HEIGHT_M)
@@ -150,11 +163,12 @@ def light_runway_end(
     all_m = np.concatenate([white_m, red_m, flashing_m])
     if len(raised_m := all_m[heights_m(all_m) > INSET_HEIGHT_M]):
         _raise_on_masts(plan, axis, raised_m, heights_m(raised_m))
-    if system == "none":  # A pair of flashers marks the threshold instead.
+    # Without approach lights, a pair of flashers marks the threshold.
+    if system == "none" and lights.edges if lights.flashers is None else lights.flashers:
         add(both_sides(grid(-1.5, edge_m + 10.7)), STROBE * 15_000, LampKind.FLASHER)
-    units_m = papi_positions_m(strip, lights.papi_m)
+    units_m = lights.papi_positions_m(strip)
     papi = add(units_m, np.full(3, 45_000.0), LampKind.PAPI, PAPI_HEIGHT_M)
-    papi["setting"] = GLIDE_PATH_DEG + PAPI_OFFSETS_DEG
+    papi["setting"] = lights.papi_deg + PAPI_OFFSETS_DEG[: len(papi)]
 
 
 def seen_from(lamps: Array, eye_m: Array, time_s: float) -> Array:

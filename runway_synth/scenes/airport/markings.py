@@ -1,6 +1,7 @@
 """Runway paint under FAA and ICAO rules, in metres from the threshold of one end."""
 
 import bisect
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +24,7 @@ FAA_TOUCHDOWN_BARS = {152: 3, 457: 2, 610: 2, 762: 1, 914: 1}
 @dataclass(frozen=True)
 class PaintScheme:
     standard: str
-    category: str  # visual, non_precision or precision
+    category: str  # none, visual, non_precision or precision
     side_stripes: bool
     coded_touchdown: bool  # ICAO allows single blocks, or bars that count down.
 
@@ -33,7 +34,7 @@ class PaintScheme:
 
     @property
     def line_width_m(self) -> float:
-        return {"precision": 0.9, "non_precision": 0.45, "visual": 0.3}[self.category]
+        return {"precision": 0.9, "non_precision": 0.45}.get(self.category, 0.3)
 
     def written(self, designator: str) -> str:
         """The designator as painted: FAA civil runways have no leading zero."""
@@ -46,7 +47,7 @@ def _squeeze(strip: Strip) -> float:
 
 
 def threshold_stripes(strip: Strip, scheme: PaintScheme) -> Array:
-    if scheme.category == "visual" and scheme.faa:
+    if scheme.category == "none" or (scheme.category == "visual" and scheme.faa):
         return np.empty((0, 4, 2))
     per_side = (2, 3, 4, 6, 8)[bisect.bisect((20.5, 26.5, 37.5, 52.5), strip.width_m)]
     start_m, length_m, width_m = (6.1, 45.7, 1.75) if scheme.faa else (6, 30, 1.8)
@@ -58,8 +59,8 @@ def threshold_stripes(strip: Strip, scheme: PaintScheme) -> Array:
 def designator(strip: Strip, scheme: PaintScheme, end: int) -> Array:
     stripes = threshold_stripes(strip, scheme)
     start_m = stripes[..., 0].max() + 12.1 if len(stripes) else 6.1
-    height_m = 18.3 * min(1, strip.width_m / 22) if scheme.faa else 9.0
-    text = scheme.written(strip.designators[end])
+    height_m = 18.3 * min(1, strip.width_m / 22) if scheme.faa else 9.0 * min(1, strip.width_m / 11)
+    text = re.sub(r"[^\dLCR]", "", scheme.written(strip.designators[end]))
     number = text.rstrip("LCR")
     if number == text:
         return lettering(number, start_m, height_m)
@@ -69,7 +70,7 @@ def designator(strip: Strip, scheme: PaintScheme, end: int) -> Array:
 
 def aiming_point(strip: Strip, scheme: PaintScheme) -> Array:
     """The right block, then the left; or none."""
-    if scheme.category != "precision" and strip.landing_m < 1200:
+    if scheme.category == "none" or (scheme.category != "precision" and strip.landing_m < 1200):
         return np.empty((0, 4, 2))
     start_m, length_m, width_m, gap_m = _aiming_figures_m(strip, scheme)
     if start_m + length_m > strip.landing_m / 2:
@@ -118,7 +119,9 @@ def centreline(strip: Strip, scheme: PaintScheme) -> Array:
     first_m, last_m = (designator(strip, scheme, end)[..., 0].max() + 12.1 for end in (0, 1))
     dash_m, gap_m = (36.6, 24.4) if scheme.faa else (30.0, 20.0)
     span_m = strip.landing_m - last_m - first_m - dash_m
-    starts_m = first_m + np.linspace(0, span_m, round(span_m / (dash_m + gap_m)) + 1)
+    starts_m = first_m + np.linspace(
+        0, span_m, round(span_m / (dash_m + gap_m)) + 1 if span_m > 0 else 0
+    )
     return boxes(starts_m, starts_m + dash_m, -scheme.line_width_m / 2, scheme.line_width_m / 2)
 
 

@@ -40,13 +40,17 @@ def pavement_albedo(concrete: bool, rng: RandomStream) -> Array:
 
 def sample_pavement(strip: Strip, rng: RandomStream) -> Pavement:
     concrete, large = rng.happens(0.25), strip.width_m >= 40
+    facts = strip.facts
+    concrete = facts.concrete if facts and facts.concrete is not None else concrete
     albedo = pavement_albedo(concrete, rng)
     other = pavement_albedo(rng.happens(0.55), rng)
+    shoulder_m = rng.between(3, 8.5) if large else rng.between(1, 4)
+    usual = rng.happens(0.78 if large else 0.4)
     return Pavement(
         concrete,
         albedo,
         other if rng.happens(0.55) else albedo * rng.between(0.8, 1.5),
-        rng.between(3, 8.5) * rng.happens(0.78) if large else rng.between(1, 4) * rng.happens(0.4),
+        shoulder_m * (facts.shoulders if facts and facts.shoulders is not None else usual),
         age=rng.between(0, 1),
         rubber=rng.between(0.35, 1) if large else rng.between(0, 0.55),
     )
@@ -90,7 +94,7 @@ def add_turn_pads(plan: Plan, strip: Strip, pavement: Pavement, rng: RandomStrea
             plan.cover(axis, pads, Layer.TAXIWAY, albedo, 1, Surface.OTHER_PAVEMENT)
 
 
-def _streaks(middles_m: Array, across_m: Array, lengths_m: Array, widths_m: Array) -> Array:
+def streaks(middles_m: Array, across_m: Array, lengths_m: Array, widths_m: Array) -> Array:
     """Long diamonds, which fade in and out as tyre marks and drifts do."""
     shape = np.array([(-0.5, 0), (-0.15, 0.5), (0.5, 0), (-0.15, -0.5)])
     sizes = np.stack([lengths_m, widths_m], axis=1)[:, None]
@@ -139,7 +143,7 @@ def lay_rubber(
         middles_m = aiming_m * rng.uniform(0.35, 1.5, count) + lengths_m * rng.uniform(
             0.2, 0.5, count
         )
-        quads = _streaks(middles_m, across_m, lengths_m, rng.uniform(0.15, 1.1, count) * track_m)
+        quads = streaks(middles_m, across_m, lengths_m, rng.uniform(0.15, 1.1, count) * track_m)
         quads = quads.clip((5, 1 - strip.width_m / 2), (strip.landing_m, strip.width_m / 2 - 1))
         opacity = pavement.rubber * rng.between(0.6, 1) * rng.uniform(0.08, 0.34, count)
         plan.cover(strip.threshold(end), quads, Layer.DEPOSIT, RUBBER, opacity)
@@ -157,7 +161,7 @@ def plough(plan: Plan, strip: Strip, others: tuple[Strip, ...], rng: RandomStrea
     across_m = (half_m - 1) * rng.choice((-1, 1), count) * rng.uniform(0, 1, count) ** 0.45
     lengths_m = rng.uniform(0.03, 0.2, count) * strip.length_m
     middles_m = rng.uniform(lengths_m / 2, strip.length_m - lengths_m / 2)
-    quads = _streaks(middles_m, across_m, lengths_m, rng.uniform(0.3, 2, count))
+    quads = streaks(middles_m, across_m, lengths_m, rng.uniform(0.3, 2, count))
     plan.cover(
         strip.axis, quads, Layer.DEPOSIT, SNOW, rng.uniform(0, rng.between(0.1, 0.55), count)
     )

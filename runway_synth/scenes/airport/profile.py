@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.recipe.recipe import AirportSettings
+from runway_synth.recipe.airport import AirportSettings
 from runway_synth.scenes.airport.runways import Strip
+from runway_synth.scenes.land.grids import NO_GRID, Grid
 from runway_synth.scenes.land.terrain import airfield_height
 from runway_synth.scenes.plan import Axis
 
@@ -14,9 +15,10 @@ class Profile(NamedTuple):
 
     main_axis: tuple[float, ...]
     profile: tuple[float, float, float]
+    airfield: Grid = NO_GRID
 
     def height_m(self, place: Axis) -> float:
-        return airfield_height(self, place.x_m, place.y_m)  # type: ignore[arg-type]
+        return float(airfield_height(self, place.x_m, place.y_m))  # type: ignore[arg-type]
 
 
 def sample_profile(main: Strip, settings: AirportSettings, rng: RandomStream) -> Profile:

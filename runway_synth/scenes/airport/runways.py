@@ -1,14 +1,17 @@
 """Runways as plain data, and seeded layouts of them."""
 
 import bisect
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
-from runway_synth.recipe.recipe import AirportSettings
+from runway_synth.geo.airports.survey import SurveyedRunway, runway_number
+from runway_synth.recipe.airport import AirportSettings
+from runway_synth.recipe.values import restricted
 from runway_synth.scenes.plan import Axis
 
 MIN_LANDING_M = 400.0
@@ -38,15 +41,60 @@ LENGTH_CLASSES = (
 DISPLACED_SHARE = 0.135
 
 
+# Of the landings that a recipe leaves open.
+USUAL_SURFACES = {"paved": 0.93, "grass": 0.04, "gravel": 0.015, "dirt": 0.015}
+SMALL_M = 700  # A shorter runway has no taxiways, and only a clubhouse.
+
+
+class Papi(NamedTuple):
+    """The middle of a real one, from the threshold, and the path that it shows."""
+
+    along_m: float
+    across_m: float
+    angle_deg: float
+    aim_m: float
+
+
 @dataclass(frozen=True)
 class Strip:
-    """Where a runway lies: all that a real layout tells."""
+    """Where a runway lies, and what it is made of."""
 
     axis: Axis  # From one end of the full-strength pavement towards the other.
     length_m: float
     width_m: float
     displaced_m: tuple[float, float]
     designators: tuple[str, str]
+    surface: str = "paved"
+    facts: SurveyedRunway | None = field(default=None, compare=False)  # What its file says.
+    papis: tuple[Papi | bool, ...] = (True, True)  # True if one is to be drawn, and False for none.
+    skew_m: Array | None = field(default=None, compare=False)  # From its corners to the true ones.
+
+    @property
+    def small(self) -> bool:
+        return self.surface != "paved" or self.length_m < SMALL_M or self.width_m < 14
+
+    def glide(self, end: int) -> tuple[float, float]:
+        """The aim and the angle of the path that an end's PAPI shows."""
+        papi = self.papis[end]
+        return (
+            (papi.aim_m, papi.angle_deg) if isinstance(papi, Papi) else (self.aim_m, GLIDE_PATH_DEG)
+        )
+
+    def as_surveyed(self, world_m: Array) -> Array:
+        """Places on its rectangle, moved on to the not quite rectangular shape of its file."""
+        if self.skew_m is None:
+            return world_m
+        local_m = self.axis.to_local(world_m)
+        along, across = (
+            local_m[..., :1] / self.length_m,
+            (local_m[..., 1:] / self.width_m + 0.5).clip(-0.2, 1.2),
+        )
+        near_left, near_right, far_right, far_left = self.skew_m
+        near, far = (
+            near_left + across * (near_right - near_left),
+            far_left + across * (far_right - far_left),
+        )
+        return np.asarray(world_m + near + along * (far - near))
 
     @property
     def landing_m(self) -> float:
@@ -73,6 +121,7 @@ class Strip:
 class Layout:
     ident: str
     strips: tuple[Strip, ...]  # The main runway comes first.
+    standard: str | None = None  # That of its country, if it is real.
 
 
 def clear_of(strips: tuple[Strip, ...], axis: Axis, shapes_m: Array, margin_m: float = 0) -> Array:
@@ -85,10 +134,6 @@ def clear_of(strips: tuple[Strip, ...], axis: Axis, shapes_m: Array, margin_m: f
 
 def _length_class(length_m: float) -> LengthClass:
     return LENGTH_CLASSES[bisect.bisect((1200, 1800, 2400, 3000), length_m)]
-
-
-def runway_number(heading_deg: float) -> int:
-    return (round(heading_deg / 10) - 1) % 36 + 1
 
 
 def _designators(axes: list[Axis]) -> list[tuple[str, str]]:
@@ -115,25 +160,52 @@ def _displacements(
     def one() -> float:
         usual_m = rng.log_between(40, 460) * rng.happens(DISPLACED_SHARE)
         wanted_m = rng.setting(settings.displaced_threshold_m, min(usual_m, length_m / 6))
-        return float(min(wanted_m, (length_m - MIN_LANDING_M) / 2))
+        return float(max(min(wanted_m, (length_m - MIN_LANDING_M) / 2), 0))
 
     return one(), one()
 
 
-def sample_layout(settings: AirportSettings, ident: str, rng: RandomStream) -> Layout:
+def _surface(settings: AirportSettings, any_surface: bool, rng: RandomStream) -> str:
+    """Left open, it is paved if anything else that the recipe says is of pavement."""
+    names = "markings", "approach_lights", "blast_pad_m", "displaced_threshold_m", "runways"
+    sized = settings.length_m is not None or settings.width_m is not None
+    short = (
+        settings.length_m is not None
+        and restricted(settings.length_m, MIN_LANDING_M, math.inf) is None
+    )
+    free = (short or (any_surface and not sized)) and all(
+        getattr(settings, n) is None for n in names
+    )
+    usual = USUAL_SURFACES | ({"paved": 0.02} if short else {})
+    return str(rng.setting(settings.surface, rng.weighted(usual) if free else "paved"))
+
+
+def sample_layout(
+    settings: AirportSettings, ident: str, rng: RandomStream, any_surface: bool = False
+) -> Layout:
+    """With `any_surface`, some of the airports that the settings leave open are unpaved strips."""
+    surface, own = _surface(settings, any_surface, rng.fork("surface")), rng.fork("strip")
+    paved = surface == "paved"
     # Most landings are on long runways, so airports are weighted by their length.
     band = rng.weighted({c: c.airport_share * sum(c.lengths_m) ** 1.5 for c in LENGTH_CLASSES})
-    main_m = rng.setting(settings.length_m, rng.between(*band.lengths_m))
+    main_m = rng.setting(
+        settings.length_m,
+        rng.between(*band.lengths_m)
+        if paved
+        else float(np.interp(own.between(0, 1), (0, 0.15, 0.8, 1), (100, 400, 900, 1500))),
+    )
     band = _length_class(main_m)
     # Favouring long runways also favours busy airports; this brings their share back to the count.
     several = {n: share * (1 if n == 1 else 0.5) for n, share in enumerate(band.count_shares, 1)}
-    count = int(rng.setting(settings.runways, rng.weighted(several)))
+    count = int(rng.setting(settings.runways, rng.weighted(several) if paved else 1))
     main = Axis.towards(0.0, 0.0, rng.between(0, 360))
     axes, lengths_m = [main.moved(-main_m / 2)], [main_m]
     side, offset_m = rng.sign(), 0.0
     turns_deg = list(rng.permutation([40, 75, 110, 142]))
     for _ in range(count - 1):
-        length_m = rng.setting(settings.length_m, max(700.0, main_m * rng.between(0.5, 1)))
+        length_m = rng.setting(
+            settings.length_m, max(min(700.0, main_m), main_m * rng.between(0.5, 1))
+        )
         # Crossing runways are mostly old and little used, so parallels are drawn more often.
         if rng.happens(0.9 + 0.1 * band.parallel_share):
             offset_m += side * (190 + 700 * rng.between(0, 1) ** 4)
@@ -150,8 +222,12 @@ def sample_layout(settings: AirportSettings, ident: str, rng: RandomStream) -> L
         usual_m = rng.weighted(
             dict(zip(WIDTHS_M, _length_class(length_m).width_shares, strict=True))
         )
-        width_m = rng.setting(settings.width_m, usual_m)
-        strips.append(
-            Strip(axis, length_m, width_m, _displacements(settings, length_m, rng), names)
+        if not paved or length_m < 500:
+            usual_m = min(length_m**0.5 * own.between(0.6, 1.5 if surface == "grass" else 0.9), 50)
+        width_m, displaced_m = (
+            rng.setting(settings.width_m, usual_m),
+            _displacements(settings, length_m, rng),
         )
+        displaced_m = displaced_m if paved or settings.displaced_threshold_m else (0.0, 0.0)
+        strips.append(Strip(axis, length_m, width_m, displaced_m, names, surface))
     return Layout(ident, tuple(strips))

@@ -5,7 +5,7 @@ import numpy as np
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import LampKind, Marking, Surface
-from runway_synth.geometry.polygons import resampled, run_along
+from runway_synth.geometry.polygons import spaced, subdivided
 from runway_synth.scenes.airport.lights import BLUE, GREEN
 from runway_synth.scenes.airport.pavement import pavement_albedo
 from runway_synth.scenes.airport.runways import Strip, clear_of
@@ -28,13 +28,6 @@ def _rounded(corners_m: list[tuple[float, float]], radius_m: float, fine: bool) 
     return np.concatenate([*path, points[-1:]])
 
 
-def _spaced(path_m: Array, step_m: float) -> Array:
-    """Points along a path, about a step apart."""
-    run_m = run_along(path_m)
-    stations_m = np.linspace(0, run_m[-1], int(run_m[-1] / step_m) + 2)
-    return resampled(path_m, run_m, stations_m)
-
-
 def _paint_finely(
     plan: Plan,
     strip: Strip,
@@ -47,7 +40,7 @@ def _paint_finely(
     """Centrelines that lead on to the runway, and double edge lines with gaps at the exits."""
     axis, line_m = strip.axis, rng.one_of((0.075, 0.1, 0.15))
     yellow = np.array(YELLOW_PAINT) + rng.between(0, 1) * np.array([0.06, 0.06, 0.1])
-    pieces = [_subdivided(path, 14) for path in paths]
+    pieces = [subdivided(path, 14) for path in paths]
     centrelines = [ribbon(path, (-line_m, line_m)) for path in pieces]
     # The loop meets the runway square on, where a line would cross the threshold's stripes.
     centrelines[0] = clear_of((strip,), axis, centrelines[0], 2)
@@ -58,7 +51,7 @@ def _paint_finely(
         plan.cover(axis, clear_of((strip, *others), axis, borders, 2), Layer.WEAR, 0.03, 0.85)
     if rng.happens(0.35):
         return
-    exits_m = np.concatenate([np.empty((0, 2)), *(_spaced(path, 6) for path in paths[1:])])
+    exits_m = np.concatenate([np.empty((0, 2)), *(spaced(path, 6) for path in paths[1:])])
     for edge_m in np.outer((-1, 1), (half_m - 0.4, half_m - 0.7)).ravel():
         quads = ribbon(pieces[0], (edge_m - 0.075, edge_m + 0.075))
         apart_m = np.abs(quads.mean(1) @ (1, 1j) - (exits_m @ (1, 1j))[:, None]).min(
@@ -66,13 +59,6 @@ def _paint_finely(
         )
         quads = clear_of((strip, *others), axis, quads[apart_m > half_m - 1], 3 * half_m)
         plan.cover(axis, quads, Layer.PAINT, yellow, 0.85, marking=Marking.TAXIWAY_EDGE)
-
-
-def _subdivided(path_m: Array, step_m: float) -> Array:
-    """The same path, with no step longer than this."""
-    counts = (np.hypot(*np.diff(path_m, axis=0).T) / step_m).astype(int) + 1
-    places = np.r_[0, np.repeat(1 / counts, counts).cumsum()]
-    return resampled(path_m, range(len(path_m)), places)
 
 
 def _holding_position(along_m: float, across_m: float, half_m: float) -> Array:
@@ -141,7 +127,7 @@ def add_taxiways(
         )
 
     # Lines come in short pieces, so that they can stop at every runway that they meet.
-    pieces = [_spaced(path, 14) for path in paths]
+    pieces = [spaced(path, 14) for path in paths]
 
     def paint(quads: Array, marking: Marking) -> None:
         plan.cover(

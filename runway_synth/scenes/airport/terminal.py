@@ -6,11 +6,30 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.vocabulary import AIRCRAFT, LampKind, Surface
 from runway_synth.scenes.airport.pavement import pavement_albedo
 from runway_synth.scenes.airport.runways import Strip
-from runway_synth.scenes.assets.meshes import AIRLINER, BLOCK, HANGAR, LIGHT_AIRCRAFT, TANK, TOWER
+from runway_synth.scenes.assets.meshes import (
+    AIRLINER,
+    BLOCK,
+    BUSINESS_JET,
+    HANGAR,
+    LIGHT_AIRCRAFT,
+    TANK,
+    TOWER,
+    TURBOPROP,
+    WIDE_BODY,
+)
 from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes, grid
 
 LIVERIES = ((0.02, 0.06, 0.3), (0.45, 0.03, 0.03), (0.03, 0.2, 0.1), (0.6, 0.3, 0.03), (0.6,) * 3)
 CLADDING = ((0.6, 0.6, 0.58), (0.4, 0.42, 0.45), (0.2, 0.22, 0.25), (0.5, 0.45, 0.36), (0.72,) * 3)
+TOWERED_M = 1200  # A shorter runway has no control tower.
+# For each type: its mesh, its lengths, and its span as a share of its length.
+FLEET = {
+    "light_aircraft": (LIGHT_AIRCRAFT, (7.5, 10.5), 1.35),
+    "business_jet": (BUSINESS_JET, (14, 29), 0.95),
+    "turboprop": (TURBOPROP, (20, 32), 1.05),
+    "narrow_body": (AIRLINER, (31, 45), 0.95),
+    "wide_body": (WIDE_BODY, (55, 74), 0.95),
+}
 FLOODLIGHT_CD = np.array([1.35, 0.95, 0.5]) * 900
 
 
@@ -70,12 +89,13 @@ def add_terminal(
         mesh = BLOCK if 0.25 < along_m / length_m < 0.75 else HANGAR
         build(along_m + size_m[0] / 2, depth_m + size_m[1] / 2, mesh, size_m)
         along_m += size_m[0] + (1 if mesh == BLOCK else rng.between(8, 50))
-    build(
-        rng.between(0, length_m),
-        depth_m + 95 * scale,
-        TOWER,
-        (13, 13, scale * rng.between(35, 70)),
-    )
+    if strip.length_m > TOWERED_M:
+        build(
+            rng.between(0, length_m),
+            depth_m + 95 * scale,
+            TOWER,
+            (13, 13, scale * rng.between(35, 70)),
+        )
     for tank in range(rng.integer(0, 4)):
         build(-40 - 26 * tank * scale, depth_m * 0.8, TANK, (20 * scale, 20 * scale, 13 * scale))
 

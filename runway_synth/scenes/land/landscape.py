@@ -184,10 +184,11 @@ def sample_terrain(
         origin=origin,
         main_axis=profile.main_axis,  # type: ignore[arg-type]
         profile=profile.profile,
+        airfield=profile.airfield,
         hills_m=rng.log_between(*region.hills_m) * hilly,
         mountains_m=mountains_m * rng.happens(region.mountain_chance) * hilly,
         foothills_m=rng.between(2200, 6000) if alpine else rng.between(7000, 20_000),
-        valley=tuple(map(float, valley)),  # type: ignore[arg-type]
+        valleys=np.array([valley], float),
         coast=(*seaward[2:], float(coast_m) if has_coast else FAR_M, ragged_m),
         lake_level=_level(
             (0.001, 0.05), wet and background != "desert" and water.happens(0.4), water

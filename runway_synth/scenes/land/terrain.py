@@ -7,8 +7,21 @@ import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.noise import look_up
-from runway_synth.core.scalars import f32, saturate, smooth
+from runway_synth.core.scalars import f32, mix, saturate, smooth
 from runway_synth.core.types import Array
+from runway_synth.geometry.geodesy import EARTH_RADIUS_M
+from runway_synth.scenes.land.grids import (
+    CLEARANCE,
+    HEIGHT,
+    NO_GRID,
+    SEASHORE,
+    TOWNS,
+    WATERSIDE,
+    WOODS,
+    Grid,
+    spline_in,
+    value_in,
+)
 
 FAR_M = 1e6
 SHORE_TEXEL_M = 17.0
@@ -25,18 +38,28 @@ class Terrain(NamedTuple):
     hills_m: float
     mountains_m: float
     foothills_m: float  # How far from the airfield the mountains reach full height.
-    valley: tuple[float, float, float, float]  # The line of approach, kept free of obstacles.
+    valleys: Array  # Lines of approach, kept free of obstacles, as rows of x, y, east and north.
     coast: tuple[float, float, float, float]  # Seaward east and north, distance, raggedness.
     lake_level: float
     river: tuple[float, float, float, float]  # Normal east and north, distance, half width.
     wood_level: float
     town_level: float
     farm_level: float
+    airfield: Grid = NO_GRID  # At a real airport, in place of `profile`.
+    measured: Grid = NO_GRID  # In place of hills, mountains and the coast.
+    mapped: Grid = NO_GRID
+
+
+@inline
+def curvature_drop(x: float, y: float) -> float:
+    return (x * x + y * y) / (2 * EARTH_RADIUS_M)
 
 
 @inline
 def airfield_height(terrain: Terrain, x: float, y: float) -> float:
     """A grade and a hump along the main runway, level beyond its ends."""
+    if terrain.airfield.cells_per_m > 0:
+        return spline_in(terrain.airfield, x, y) - curvature_drop(x, y)
     origin_x, origin_y, east, north = terrain.main_axis
     half_m, grade, hump_m = terrain.profile
     along = ((x - origin_x) * east + (y - origin_y) * north) / half_m
@@ -61,6 +84,8 @@ def clearance(terrain: Terrain, x: float, y: float) -> float:
             )
             east, north = east - along * zones[2, place], north - along * zones[3, place]
             nearest_m = min(nearest_m, np.sqrt(east * east + north * north) - zones[5, place])
+    if terrain.mapped.cells_per_m > 0:
+        return min(nearest_m, f32(value_in(terrain.mapped, CLEARANCE, x, y)))
     return nearest_m
 
 
@@ -80,16 +105,22 @@ def shore(terrain: Terrain, x: float, y: float, clearance_m: float) -> float:
     inland_m = min(inland_m, (terrain.lake_level + wobble) * 700)
     normal_x, normal_y, river_m, half_width_m = terrain.river
     bank_m = abs(x * normal_x + y * normal_y - river_m + wobble * 420) - half_width_m
+    if terrain.measured.cells_per_m > 0:
+        inland_m = value_in(terrain.measured, SEASHORE, x, y)
+    if terrain.mapped.cells_per_m > 0:
+        inland_m = min(inland_m, value_in(terrain.mapped, WATERSIDE, x, y))
     return max(min(inland_m, bank_m), 25 + 12 * wobble * wobble - clearance_m)
 
 
 @inline
 def headroom(terrain: Terrain, x: float, y: float) -> float:
     """How far anything may rise above the airfield without blocking the approach."""
-    start_x, start_y, east, north = terrain.valley
-    along_m = (x - start_x) * east + (y - start_y) * north
-    aside_m = abs((x - start_x) * north - (y - start_y) * east) - 120
-    return 0.012 * max(along_m, 0.0) + 0.3 * max(aside_m, -along_m - 2000, 0.0)
+    least_m, lines = FAR_M, terrain.valleys
+    for n in range(len(lines)):
+        from_x, from_y, east, north = x - lines[n, 0], y - lines[n, 1], lines[n, 2], lines[n, 3]
+        along_m, aside_m = from_x * east + from_y * north, abs(from_x * north - from_y * east) - 120
+        least_m = min(least_m, 0.012 * max(along_m, 0.0) + 0.3 * max(aside_m, -along_m - 2000, 0.0))
+    return least_m
 
 
 @inline
@@ -117,20 +148,34 @@ def survey(terrain: Terrain, x: float, y: float) -> tuple[float, float, float]:
     if clearance_m < -10:
         return airfield_height(terrain, x, y), clearance_m, 400.0
     shore_m = shore(terrain, x, y, clearance_m)
-    height_m = airfield_height(terrain, x, y) + relief(terrain, x, y, clearance_m, shore_m)
+    height_m = airfield_height(terrain, x, y)
+    if terrain.measured.cells_per_m > 0:
+        real_m = value_in(terrain.measured, HEIGHT, x, y) - curvature_drop(x, y)
+        height_m = mix(height_m, real_m, smooth(clearance_m / 220))
+    else:
+        height_m += relief(terrain, x, y, clearance_m, shore_m)
     return height_m, clearance_m, shore_m
+
+
+@inline
+def _as_mapped(terrain: Terrain, plane: int, x: float, y: float, drawn: float) -> float:
+    """A map holds 1 or -1 where it knows, and 0 where it doesn't."""
+    if terrain.mapped.cells_per_m == 0:
+        return drawn
+    known = value_in(terrain.mapped, plane, x, y)
+    return known + drawn * (1 - abs(known))
 
 
 @inline
 def woodland(terrain: Terrain, x: float, y: float) -> float:
     """Positive in woods."""
-    return _field(terrain, y, x, 4.3, 500.0) - terrain.wood_level
+    return _as_mapped(terrain, WOODS, x, y, _field(terrain, y, x, 4.3, 500.0) - terrain.wood_level)
 
 
 @inline
 def township(terrain: Terrain, x: float, y: float) -> float:
     """Positive in towns, and largest at their centres."""
-    return _field(terrain, x, y, 9.0, 700.0) - terrain.town_level
+    return _as_mapped(terrain, TOWNS, x, y, _field(terrain, x, y, 9.0, 700.0) - terrain.town_level)
 
 
 @inline
@@ -156,3 +201,9 @@ def on_airfield(terrain: Terrain, points_m: Array) -> Array:
 @kernel
 def height_at(terrain: Terrain, x: float, y: float) -> float:
     return survey(terrain, x, y)[0]
+
+
+@kernel
+def stand_on_land(terrain: Terrain, points_m: Array) -> None:
+    for point in range(len(points_m)):
+        points_m[point, 2] += survey(terrain, points_m[point, 0], points_m[point, 1])[0]

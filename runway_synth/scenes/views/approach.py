@@ -9,7 +9,7 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.recipe.recipe import MAX_ASPECT, PoseSettings
-from runway_synth.scenes.airport.runways import AIM_M, GLIDE_PATH_DEG
+from runway_synth.scenes.airport.runways import AIM_M
 from runway_synth.scenes.conditions import FARTHEST_M
 from runway_synth.scenes.views.poses import GlidePath, Pose, framing_deg, tan_deg
 from runway_synth.scenes.views.view import MOVING_RANGE_M, View
@@ -32,7 +32,9 @@ def usual_distance_m(preset: str, rng: RandomStream) -> float:
     return float(np.interp(share, *WIDE_DISTANCES_M))
 
 
-def _cone(preset: str, distance_m: float, steady: bool, rng: RandomStream) -> dict[str, Any]:
+def _cone(
+    preset: str, distance_m: float, path_deg: float, steady: bool, rng: RandomStream
+) -> dict[str, Any]:
     """Angles that a recipe leaves open. Without yaw and pitch, the runway is framed instead."""
     if preset == "lard_v1":
         angles = {
@@ -57,7 +59,7 @@ def _cone(preset: str, distance_m: float, steady: bool, rng: RandomStream) -> di
     return {
         "vertical_angle_deg": rng.log_between(3.3, 8.5)
         if steep
-        else GLIDE_PATH_DEG + rng.jitter(0.12 if steady else 0.36),
+        else path_deg + rng.jitter(0.12 if steady else 0.36),
         "lateral_angle_deg": rng.jitter(8 if turning else 0.7),
         "roll_deg": rng.jitter(10 if turning else 2.5),
         "fov_deg": rng.between(38, 90) if rng.happens(0.15) else rng.between(62, 90),
@@ -67,6 +69,8 @@ def _cone(preset: str, distance_m: float, steady: bool, rng: RandomStream) -> di
 def sample_pose(settings: PoseSettings, path: GlidePath, aspect: float, rng: RandomStream) -> Pose:
     """`path` is the nominal one, which the pose strays from."""
     usual_m = usual_distance_m(settings.preset, rng)
+    if settings.preset == "wide":  # A short strip is approached from nearer by.
+        usual_m *= min(path.aim_m / AIM_M, 1) ** 1.5
     within_m, farthest_m = settings.within_m or math.inf, WIDE_DISTANCES_M[1][-1]
     if steady := within_m < farthest_m:  # As on an instrument approach.
         usual_m = min(usual_m, within_m * (max(usual_m, 0) / farthest_m) ** 0.5)
@@ -79,7 +83,7 @@ def sample_pose(settings: PoseSettings, path: GlidePath, aspect: float, rng: Ran
     if height_m:
         usual_m, steady = path.distance_m(height_m), True
     distance_m = usual_m if given_m is None else given_m
-    usual = _cone(settings.preset, distance_m, steady, rng.fork("cone"))
+    usual = _cone(settings.preset, distance_m, path.angle_deg, steady, rng.fork("cone"))
     vertical_deg, lateral_deg, roll_deg, fov_deg = (
         rng.setting(getattr(settings, name), usual[name])
         for name in ("vertical_angle_deg", "lateral_angle_deg", "roll_deg", "fov_deg")
@@ -95,7 +99,7 @@ def sample_pose(settings: PoseSettings, path: GlidePath, aspect: float, rng: Ran
     offset_m = aside.setting(settings.offset_m, max(distance_m, 0) * tan_deg(lateral_deg) + drift_m)
     if settings.roll_deg is None and settings.preset == "wide":
         roll_deg *= min(height_m / 25, 1)
-    ahead_m = max(distance_m + AIM_M, 150)
+    ahead_m = max(distance_m + path.aim_m, path.aim_m / 2)
 
     # Put the aiming point somewhere in the frame, whatever the roll. All usual shapes of frame
     # count as 16:9, so that a row made at another size keeps its pose.
@@ -123,7 +127,7 @@ def sample_pose(settings: PoseSettings, path: GlidePath, aspect: float, rng: Ran
 
 class Approach(View):
     uses = ("pose",)
-    lowest_m = 1.0
+    lowest_m, any_surface = 1.0, True
 
     @cached_property
     def _pose(self) -> Pose:

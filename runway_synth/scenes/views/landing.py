@@ -12,7 +12,6 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Row
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Number, Section, within
-from runway_synth.scenes.airport.runways import GLIDE_PATH_DEG
 from runway_synth.scenes.conditions import FARTHEST_M
 from runway_synth.scenes.views.poses import Pose, eased, tan_deg
 from runway_synth.scenes.views.view import MOVING_RANGE_M, View
@@ -60,7 +59,9 @@ class FlightPath:
     def __init__(self, view: "Landing", rng: RandomStream) -> None:
         pose, sequence, runway_m = view.recipe.pose, view.settings, view.site.strip.landing_m
         self._speed_m_s = speed_m_s = rng.setting(sequence.speed_m_s, view.speed_m_s)
-        slope = tan_deg(rng.setting(pose.vertical_angle_deg, GLIDE_PATH_DEG + rng.jitter(0.04)))
+        slope = tan_deg(
+            rng.setting(pose.vertical_angle_deg, view.glide_path.angle_deg + rng.jitter(0.04))
+        )
         flare_m = min(2.5 * speed_m_s, 0.1 * runway_m)
         self.path = path = replace(view.glide_path, slope=slope, flare_m=flare_m)
         self._fov_deg = rng.setting(pose.fov_deg, rng.between(50, 85))
@@ -81,7 +82,7 @@ class FlightPath:
         self._above_m = max(self._above_m, -0.6 * (path.height_m(self.start_m) - path.eye_m))
         self._touchdown_s = (self.start_m + path.touchdown_m) / speed_m_s
         self.duration_s = sequence.length_s or self._touchdown_s / AIRBORNE_SHARE
-        room_m = max(0.85 * runway_m - path.touchdown_m, 50)
+        room_m = max(0.85 * runway_m - path.touchdown_m, 25)
         self._braking_s = min(speed_m_s / 2, 2 * room_m / speed_m_s)
 
     def at(self, time_s: float) -> Pose:
@@ -114,7 +115,7 @@ class Landing(View):
     uses = ("pose.vertical_angle_deg", "pose.pitch_deg", "pose.fov_deg")
     ignores = ("world.aircraft_on_runway",)
     left_out = frozenset({"aircraft_on_runway"})
-    range_m = MOVING_RANGE_M
+    range_m, any_surface = MOVING_RANGE_M, True
 
     @classmethod
     def rows_per_scene(cls, recipe: Recipe) -> int:
@@ -134,9 +135,7 @@ class Landing(View):
         return self._flight.at(self.time_s(frame) + time_s)
 
     def track_m(self, threshold_z: float) -> Array:
-        ends = self.pose(0), self.pose(self.settings.count - 1)
-        places_m = self.site.threshold.to_world([(-end.distance_m, end.offset_m) for end in ends])
-        return np.c_[places_m, [threshold_z + end.height_m for end in ends]]
+        return self.way_m(self.settings.count, threshold_z)
 
     def columns(self, pose: Pose, frame: int) -> Row:
         return super().columns(pose, frame) | {"frame_index": frame, "time_s": self.time_s(frame)}

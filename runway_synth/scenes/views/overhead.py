@@ -15,14 +15,9 @@ from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Choice, Number, Section, among, within
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.airport.taxiways import YELLOW_PAINT
-from runway_synth.scenes.airport.terminal import LIVERIES
+from runway_synth.scenes.airport.terminal import FLEET, LIVERIES
 from runway_synth.scenes.assets.meshes import (
-    AIRLINER,
     BLOCK,
-    BUSINESS_JET,
-    LIGHT_AIRCRAFT,
-    TURBOPROP,
-    WIDE_BODY,
 )
 from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes
 from runway_synth.scenes.views.poses import Placement, Pose
@@ -30,13 +25,6 @@ from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, StandingView
 
 ALTITUDE_M = 2000.0
 # The mesh, the range of lengths in metres, and the span as a share of the length.
-FLEET = {
-    "light_aircraft": (LIGHT_AIRCRAFT, (7.5, 10.5), 1.35),
-    "business_jet": (BUSINESS_JET, (14, 29), 0.95),
-    "turboprop": (TURBOPROP, (20, 32), 1.05),
-    "narrow_body": (AIRLINER, (31, 45), 0.95),
-    "wide_body": (WIDE_BODY, (55, 74), 0.95),
-}
 
 
 class OverheadSettings(Section):
@@ -148,7 +136,12 @@ def look_down(
         rng.setting(settings.off_nadir_deg, rng.between(0, 30) * rng.happens(0.6))
     )
     spot = strip.axis.moved(rng.between(0, 1) * strip.length_m, rng.jitter(60))
-    if plan.aprons and rng.happens({"apron": 1, "runway": 0, "either": 0.7}[settings.aim]):
+    at_aircraft = (plan.aprons or plan.stands) and rng.happens(
+        {"apron": 1, "runway": 0, "either": 0.7}[settings.aim]
+    )
+    if at_aircraft and plan.stands:
+        spot = rng.one_of(plan.stands).moved(rng.jitter(40), rng.jitter(40))
+    elif at_aircraft:
         apron = rng.one_of(plan.aprons)
         spot = apron.axis.moved(
             rng.between(0.1, 0.9) * apron.length_m,

@@ -65,6 +65,10 @@ class GlidePath:
     flare_m: float  # Half the flare's length.
 
     @property
+    def angle_deg(self) -> float:
+        return math.degrees(math.atan(self.slope))
+
+    @property
     def touchdown_m(self) -> float:
         return self.aim_m - self.eye_m / self.slope + self.flare_m
 

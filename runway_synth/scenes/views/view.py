@@ -2,20 +2,25 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Row
+from runway_synth.geo.airports.reading import read_airports
 from runway_synth.geometry.camera import Camera
 from runway_synth.geometry.lenses import Lens
 from runway_synth.recipe.camera import Mount, lenses_of
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
-from runway_synth.scenes.airport.runways import GLIDE_PATH_DEG, Strip
+from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.plan import Axis, Plan
+from runway_synth.scenes.real.airport import RealAirport
 from runway_synth.scenes.sky import Sky
 from runway_synth.scenes.views.poses import GlidePath, Placement, Pose, eased, tan_deg
 
@@ -29,6 +34,15 @@ OF_AN_AIRCRAFT = (
 )
 
 
+class Cue(NamedTuple):
+    """Where and when a view needs one of its scenes to be."""
+
+    airport: str
+    runway: str
+    time: datetime | None
+    assets: Any
+
+
 class Inputs(NamedTuple):
     """What a view read from the user's files."""
 
@@ -36,6 +50,7 @@ class Inputs(NamedTuple):
     fingerprints: Mapping[str, str] = {}  # By setting.
     credits: tuple[str, ...] = ()
     has_pictures: bool = False  # Whether someone else's pixels end up in the rows.
+    cues: Sequence[Cue] = ()  # Scenes take these in turn.
 
 
 @dataclass(frozen=True)
@@ -46,6 +61,7 @@ class Site:
     strip: Strip  # The target runway.
     end: int
     assets: Any
+    real: RealAirport | None = None
 
     @property
     def threshold(self) -> Axis:
@@ -68,6 +84,7 @@ class View(ABC):
     ingredients: frozenset[str] = frozenset()  # Switches that it turns on.
     left_out: frozenset[str] = frozenset()  # And those that it turns off.
     lowest_m = 0.0  # A camera that would be nearer than this to the ground is lifted.
+    any_surface = False  # Whether some of its drawn airports are unpaved strips.
     takes_fisheye = True  # Whether some of its scenes are shot with an action camera.
     fisheye = False  # Whether this one is.
     traces_lines = False  # Whether its rows have `painted_lines`.
@@ -86,6 +103,19 @@ class View(ABC):
     def read(cls, recipe: Recipe) -> Inputs:
         """Called once for each split."""
         return Inputs()
+
+    @classmethod
+    def implied(cls, recipe: Recipe) -> Row:
+        """Settings that follow from its files, by dotted key. Called as a recipe is loaded."""
+        settings = recipe.airport
+        if (
+            not settings.file
+            or settings.idents
+            or len(airports := read_airports(settings.file)) > 2
+        ):
+            return {}
+        # A file of one or two airports names them as well as the recipe could.
+        return {"airport.idents": [ident for ident in airports if airports[ident].runways]}
 
     @abstractmethod
     def pose(self, frame: int) -> Pose:
@@ -137,15 +167,23 @@ class View(ABC):
     @property
     def speed_m_s(self) -> float:
         rng = self.rng.fork("speed")
-        return rng.between(62, 76) if self.site.strip.landing_m > 1700 else rng.between(28, 38)
+        length_m = self.site.strip.landing_m
+        return rng.between(
+            *(62, 76) if length_m > 1700 else (28, 38) if length_m > 400 else (14, 20)
+        )
 
     def track_m(self, threshold_z: float) -> Array | None:
         """(2, 3) ends of the way that the camera takes, if it moves from row to row."""
         return None
 
+    def way_m(self, frames: int, threshold_z: float) -> Array:
+        ends = self.pose(0), self.pose(frames - 1)
+        places_m = self.site.threshold.to_world([(-end.distance_m, end.offset_m) for end in ends])
+        return np.c_[places_m, [threshold_z + end.height_m for end in ends]]
+
     def datum_share(self, pose: Pose) -> float:
         """How far heights have changed over from the threshold's level to the ground at `datum`."""
-        return eased(-pose.distance_m / max(self.glide_path.touchdown_m, 100))
+        return eased(-pose.distance_m / max(self.glide_path.touchdown_m, 30))
 
     def datum(self, pose: Pose) -> Axis:
         return self.site.threshold.moved(max(-pose.distance_m, 0))
@@ -153,12 +191,18 @@ class View(ABC):
     @cached_property
     def glide_path(self) -> GlidePath:
         """The one that the PAPI shows."""
-        rng, aim_m = self.rng.fork("eye"), self.site.strip.aim_m
+        rng, strip = self.rng.fork("eye"), self.site.strip
         eye_m = rng.between(4, 6.5) if self.airliner else rng.between(1.8, 2.6)
-        if mount := self.mount:  # The wheels keep the camera off the ground, even in the flare.
-            forward_m, _, down_m = mount.position_m
-            eye_m = max(eye_m, down_m + 0.1 * abs(forward_m) + 0.6)
-        return GlidePath(aim_m, tan_deg(GLIDE_PATH_DEG), eye_m, 170 if self.airliner else 80)
+        eye_m = max(
+            min(eye_m, strip.landing_m / 150), 1.0, self.mount.lowest_origin_m if self.mount else 0
+        )
+        aim_m, angle_deg = strip.glide(self.site.end)
+        return GlidePath(
+            aim_m,
+            tan_deg(angle_deg),
+            eye_m,
+            min(170 if self.airliner else 80, 0.12 * strip.landing_m),
+        )
 
     @property
     def range_m(self) -> float:

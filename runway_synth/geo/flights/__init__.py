@@ -1,0 +1,1 @@
+"""Flight logs, and the landings in them."""

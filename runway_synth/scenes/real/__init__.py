@@ -1,0 +1,1 @@
+"""Real airports: what the files give is fixed, and the rest is drawn once for each."""
