@@ -58,6 +58,9 @@ LOGS = {
     "european": lambda log: (
         "Mein Flug\n\n" + as_csv(log).replace(",", ";").replace(".", ",").upper()
     ),
+    "units row": lambda log: as_csv(in_feet(log), "t,lat,lon,alt,yaw,pitch,roll").replace(
+        "\n", "\ns,deg,deg,ft,,,\n", 1
+    ),
     "garmin": as_garmin,
     "day first": lambda log: as_garmin(log, "%d/%m/%Y"),
     "ulog": as_ulog,

@@ -137,7 +137,7 @@ def test_ourairports_layouts_keep_their_geometry(runways_csv):
     assert layouts["TURF"].strips[0].surface == "grass"
     main, crossing = layouts["AAAA"].strips
     assert (main.length_m, main.width_m, main.displaced_m[0]) == pytest.approx(
-        (2225.04, 45.72, 152.4)
+        (2226.39, 45.72, 152.4)  # Its coordinates count, and not its rounded length.
     )
     assert (main.axis.heading_deg, crossing.axis.heading_deg) == pytest.approx((90, 180))
     assert main.axis.to_local(crossing.axis[:2]) == pytest.approx((1112.5, -553), abs=1)

@@ -171,7 +171,7 @@ def _features(path: Path, ident: str, text: bytes) -> list[MapFeature]:
         try:
             if not (words := line.split()) or words[0].startswith("#"):
                 continue
-            if words[0] in ("111", "112", "113", "114", "115", "116"):
+            if 111 <= int(words[0]) <= 116:
                 _place(words[3 if int(words[0]) % 2 == 0 else 1 :])
                 chains[-1].append(words)
                 chains += [[]] * (int(words[0]) > 112)
@@ -189,6 +189,7 @@ def _features(path: Path, ident: str, text: bytes) -> list[MapFeature]:
 
 def read(path: Path, data: bytes) -> dict[str, SurveyedAirport]:
     require("geo", "reading apt.dat")
+    data = data.replace(b"\xc2\xa0", b" ")  # Spaces as a web page has them.
     data = b"\n" + (data if b"\n" in data[:1000] else data.replace(b"\r", b"\n"))
     rows, airports = list(_HEADS.finditer(data)), dict[str, SurveyedAirport]()
     starts = [n for n, row in enumerate(rows) if row[1] in (b"1", b"16", b"17")]
@@ -206,7 +207,9 @@ def read(path: Path, data: bytes) -> dict[str, SurveyedAirport]:
                 if row is rows[first]:
                     airport.elevation_m = int(float(words[0])) * FOOT_M
                 elif row[1] == b"101":
-                    airport.skipped += ["it has a runway on water"] * (rows[first][1] != b"1")
+                    airport.skipped = airport.skipped or ["it is on water"] * (
+                        rows[first][1] != b"1"
+                    )
                 elif row[1] == b"100" or words[2] != "xxx":
                     runway = (_runway if row[1] == b"100" else _old_runway)(words)
                     airport.skipped.append(runway) if isinstance(

@@ -57,7 +57,7 @@ def _read_map(path: Path, data: bytes, start: str) -> dict[str, SurveyedAirport]
         raise RunwaySynthError(f"{path} can't be read as a map: {str(error)[:200]}") from None
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _read(path: Path, modified_ns: int, size_bytes: int) -> dict[str, SurveyedAirport]:
     """The last two arguments only keep the cache from outliving an edit."""
     data = unpacked(path, MAX_APT_BYTES)

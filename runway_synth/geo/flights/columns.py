@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -135,11 +136,28 @@ def _times(
         errors="coerce",
         utc=True,
     )
+    if moments.isna().all():
+        raise RunwaySynthError(
+            f"{name}: '{next(filter(None, stamps))[:60]}' is not a date and a time"
+        )
     return (moments - moments.min()).total_seconds().to_numpy(), moments.min().to_pydatetime()
 
 
+def _with_units_row(records: Sequence[Record]) -> Sequence[Record]:
+    """A row of units under the header becomes part of it."""
+    units = {
+        h: cell.strip(" ()[]").lower() for record in records[:1] for h, cell in record.cells.items()
+    }
+    if not set(units.values()) & _UNITS.keys():
+        return records
+    headings = {h: f"{h} {unit}" if unit in _UNITS else h for h, unit in units.items()}
+    return [
+        replace(r, cells={headings.get(h, h): c for h, c in r.cells.items()}) for r in records[1:]
+    ]
+
+
 def track_of(records: Sequence[Record], day_first: bool | None, name: str) -> Track:
-    table, notes = _Table(records), list[str]()
+    table, notes = _Table(records := _with_units_row(records)), list[str]()
     source = next((quantity for quantity in _ALTITUDES if table.heading(quantity)), None)
     if not (source and all(map(table.heading, ("time", "latitude", "longitude")))):
         raise RunwaySynthError(f"{name} needs values of time, latitude, longitude and altitude")
