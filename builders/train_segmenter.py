@@ -10,8 +10,9 @@ from torch.utils.data import DataLoader
 import runway_synth
 
 SIZE = (192, 128)
-# Short final by day, so that a minute's training on a laptop shows progress.
+# Short final to a paved runway by day, so that a minute's training shows progress.
 SETTINGS = {"pose.distance_m": [30, 300], "conditions.lighting": "day"}
+SETTINGS |= {"airport.surface": "paved", "effects.fisheye": False}
 
 
 def segmenter(width: int = 32) -> nn.Module:
@@ -38,9 +39,9 @@ def train(steps: int, workers: int) -> float:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-2, total_steps=steps)
     for batch in itertools.islice(batches("train", workers), steps):
         logits, runway = model(batch["image"] / 255)[:, 0], (batch["mask"] == 1).float()
-        rng = 2 * (logits.sigmoid() * runway).sum() / (logits.sigmoid() + runway).sum()
+        dice = 2 * (logits.sigmoid() * runway).sum() / (logits.sigmoid() + runway).sum()
         optimiser.zero_grad()
-        (nn.functional.binary_cross_entropy_with_logits(logits, runway) - rng).backward()
+        (nn.functional.binary_cross_entropy_with_logits(logits, runway) - dice).backward()
         optimiser.step()
         schedule.step()
 

@@ -61,7 +61,9 @@ def round_trip(format, folder, tmp_path, **options):
     ]
     assert len(pairs) == 45 or (format == "lard" and len(pairs) > 35)
     for old, new in pairs:
-        assert (new.picture, new.group, new.columns) == (old.picture, old.group, old.columns)
+        assert (new.picture, new.group) == (old.picture, old.group)
+        # Like the camera, the aircraft's pose has no place in these formats.
+        assert new.columns == old.columns | {"aircraft": None}
     return pairs
 
 

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 import pytest
+from cameras import opencv_pixels
 from helpers import BARE, bare, recipe_of, samples, unproject
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -24,20 +25,18 @@ def coco_rasterise(polygons, size_wh):
 
 def test_opencv_reproduces_corners_and_recovers_the_pose():
     solved = 0
-    for sample in samples(count=200):
+    for sample in samples(count=240):
         camera = sample.camera
         lens = camera.intrinsics, camera.distortion
         for runway in sample.runways:
-            ahead = np.isfinite(runway.corners[:, 0])
-            assert (ahead == (camera.depth_m(runway.corners_world_m) > 0)).all()
-            turn = cv2.Rodrigues(camera.rotation)[0]
-            projected = cv2.projectPoints(
-                runway.corners_world_m, turn, camera.translation_m, *lens
-            )[0]
+            ahead = camera.rotation[2] @ (runway.corners_world_m - camera.position_m).T > 0
+            assert np.isfinite(runway.corners[ahead]).all()
+            assert camera.lens.fisheye or np.isnan(runway.corners[~ahead]).all()
+            projected = opencv_pixels(camera, runway.corners_world_m)
             np.testing.assert_allclose(
-                projected[ahead, 0], runway.corners[ahead], rtol=1e-6, atol=1e-3
+                projected[ahead], runway.corners[ahead], rtol=1e-6, atol=1e-3
             )
-            if runway.is_target and all(runway.corners_visible):
+            if runway.is_target and all(runway.corners_visible) and not camera.lens.fisheye:
                 points = runway.corners_world_m, runway.corners
                 _, turn, shift = cv2.solvePnP(*points, *lens, flags=cv2.SOLVEPNP_SQPNP)
                 turn, shift = cv2.solvePnPRefineLM(*points, *lens, turn, shift)

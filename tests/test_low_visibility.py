@@ -288,7 +288,9 @@ def test_frames_are_placed_by_height_and_poses_are_swept():
 @pytest.mark.parametrize("grade_percent", [-1.5, 0, 1.5])
 def test_the_nominal_path_shows_two_reds_and_two_whites(length_m, grade_percent):
     airport = {"airport.length_m": length_m, "airport.grade_percent": grade_percent}
-    for scene in scenes(airport, 3):
+    for scene in scenes(
+        airport | {"airport.surface": "paved", "airport.displaced_threshold_m": 0}, 3
+    ):
         placer, lamps = scene.placer, scene.lamps
         threshold, path = placer.view.site.threshold, placer.view.glide_path
         papi = lamps[(lamps["kind"] == LampKind.PAPI) & (lamps["runway"] == scene.target[0])]

@@ -46,7 +46,12 @@ def test_every_command_parses_and_its_settings_are_valid():
 
 
 @pytest.mark.parametrize("text", blocks("yaml"))
-def test_every_recipe_loads(text):
+def test_every_recipe_loads(text, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    matrix = {"rows": 3, "cols": 3, "data": [500, 0, 320, 0, 500, 240, 0, 0, 1]}
+    lens = {"distortion_model": "plumb_bob", "distortion_coefficients": {"data": [0] * 5}}
+    calibration = {"image_width": 640, "image_height": 480, "camera_matrix": matrix} | lens
+    (tmp_path / "ost.yaml").write_text(yaml.safe_dump(calibration))
     assert load_recipe(yaml.safe_load(text)) != load_recipe()
 
 

@@ -129,6 +129,13 @@ def test_labelme_turned_boxes_and_masks(src, out):
             "# name:rgb\nplane:9,0,0::\nrunway:250,50,83::",
             ((9, 0, 0), (250, 50, 83)),
         ),
+        (
+            "JPEGImages/a.jpg",
+            "SegmentationClass/a.png",
+            "labelmap.txt",
+            "# name:rgb\rplane:9,0,0::\rrunway:250,50,83::",
+            ((9, 0, 0), (250, 50, 83)),
+        ),
     ],
 )
 def test_masks_follow_their_legend_and_are_no_photos(image, mask, legend, text, values, src, out):
@@ -142,6 +149,13 @@ def test_masks_follow_their_legend_and_are_no_photos(image, mask, legend, text, 
         (AIRCRAFT, (0, 0, 5, 5)),
     ]
     assert sample.mask.sum() == 600
+
+
+def test_a_data_yaml_that_does_not_parse_is_named(src, out):
+    photo(src / "images/a.jpg"), write(src / "labels/a.txt", "0 0.5 0.5 0.2 0.2")
+    write(src / "data.yaml", "names: [runway\ntest: images")
+    with pytest.raises(RunwaySynthError, match=r"data\.yaml can't be read"):
+        imported("yolo-detect", src, out)
 
 
 def test_collate_teaches_nothing_about_taxiways_that_a_source_never_labelled(src, tmp_path):

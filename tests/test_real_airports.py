@@ -8,7 +8,7 @@ import places
 import pytest
 from cameras import rows
 from helpers import stored_rows
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import runway_synth
@@ -110,6 +110,7 @@ def test_apt_dat_reads_the_same_however_it_is_saved(field, tmp_path, save):
     st.integers(0, len(places.APT_DAT.split(" ")) - 1),
     st.sampled_from(["", "x", "-1", "0", "nan", "1e9", "\n", "113"]),
 )
+@example(place=19, word="nan")
 def test_a_damaged_apt_dat_is_built_or_refused(tmp_path_factory, place, word):
     words = places.APT_DAT.split(" ")
     words[place] = word

@@ -36,7 +36,7 @@ def reddish(built, tmp_path_factory):
     """Pictures from a soft camera with a red cast."""
     folder = tmp_path_factory.mktemp("reddish")
     for number, sample in enumerate(open_image_set(f"{built}:train")):
-        image = cv2.GaussianBlur(sample.image, (0, 0), 1.2) * (1, 0.75, 0.6)
+        image = cv2.GaussianBlur(sample.image, (0, 0), 2) * (1, 0.75, 0.6)
         Image.fromarray(image.astype(np.uint8)).save(folder / f"{number}.PNG")
     return folder
 

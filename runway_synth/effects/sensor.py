@@ -88,7 +88,7 @@ def _tone(light: float, contrast: float, black_level: float, top: float) -> floa
     return top * mix(black_level, f32(1), level) + f32(0.5)
 
 
-@kernel
+@inline
 def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) -> None:
     _, height, width = radiance.shape
     saturation, contrast, black_level, vignette, floor, top = curve
@@ -110,6 +110,17 @@ def _develop(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) 
             target[3 * x + 2] = i32(_tone(mix(grey, blue, boost), contrast, black_level, top))
 
 
+# A kernel for each type of picture, since Numba's cache is safe only with one signature.
+@kernel
+def _develop_8(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) -> None:
+    _develop(radiance, gains, curve, out)
+
+
+@kernel
+def _develop_16(radiance: Array, gains: Rgb, curve: tuple[float, ...], out: Array) -> None:
+    _develop(radiance, gains, curve, out)
+
+
 def develop(
     radiance: Array, white: float, sensor: Sensor, darkest: float, dtype: Any = np.uint8
 ) -> Array:
@@ -126,7 +137,8 @@ def develop(
         floor,
         np.iinfo(dtype).max,
     )
-    _develop(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))
+    develop_as = _develop_8 if image.itemsize == 1 else _develop_16
+    develop_as(radiance, rgb(gains), tuple(map(f32, curve)), image.reshape(height, -1))
     return image
 
 

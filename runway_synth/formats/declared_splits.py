@@ -59,14 +59,19 @@ def _split_of_source(source: Source) -> Role | None:
 
 def read_settings(source: Source, path: Path) -> Row:
     """A data.yaml. Any other YAML file holds no settings."""
-    with suppress(RunwaySynthError):
+    try:
         settings = parse_yaml(read_text(path), str(path))
-        if isinstance(settings, dict) and {"names", "train", "val"} & {
-            str(k).lower() for k in settings
-        }:
-            source.fates[path] = READ
-            return {str(key).lower(): value for key, value in settings.items()}
-    return {}
+    except RunwaySynthError:
+        if path.stem.lower() in ("data", "dataset"):  # Its splits and classes would be lost.
+            raise
+        return {}
+    settings = (
+        {str(k).lower(): v for k, v in settings.items()} if isinstance(settings, dict) else {}
+    )
+    if not {"names", "train", "val"} & set(settings):
+        return {}
+    source.fates[path] = READ
+    return settings
 
 
 def _inside(folder: Path, name: str) -> Path | None:

@@ -27,11 +27,13 @@ def read_legend(source: Source, folder: Path) -> Legend | None:
         named: dict[tuple[int, ...], str] = {}
         if path := source.find(place, "_classes.csv"):
             for record in source.table(path, {"pixel_value", "class"}):
-                named[int(record.number("pixel_value") or 0),] = record.text("class") or ""
+                value, name = record.number("pixel_value"), record.cells["class"].strip()
+                if value is None or not name:
+                    raise RunwaySynthError(f"{path}: every row needs a pixel value and a class")
+                named[int(value),] = name
         elif path := source.find(place, "labelmap.txt"):
-            lines = re.findall(
-                r"^([^#:\n]+):(\d+),\s*(\d+),\s*(\d+)", source.text(path), re.MULTILINE
-            )
+            text = "\n".join(source.text(path).splitlines())
+            lines = re.findall(r"^([^#:\n]+):(\d+),\s*(\d+),\s*(\d+)", text, re.MULTILINE)
             for number, (name, *colour) in enumerate(lines):
                 named[number,] = named[tuple(map(int, colour))] = name.strip()
         if named:

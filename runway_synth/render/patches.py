@@ -7,7 +7,7 @@ import numpy as np
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.scalars import f32, index, mix, put
 from runway_synth.core.types import Array, Record, Vector
-from runway_synth.core.vocabulary import Surface
+from runway_synth.core.vocabulary import Marking, Surface
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
 from runway_synth.geometry.lenses import depth_of
 from runway_synth.render.frame import BLUE, COVERAGE, GREEN, PAVED, RED, Canvas, Frame
@@ -17,6 +17,9 @@ from runway_synth.scenes.plan import Layer
 
 # Patches are cut into pieces no longer than this, so that they follow the ground.
 AIRFIELD_PIECE_M, COUNTRY_PIECE_M = 70.0, 160.0
+# A large airport has thousands of scraps of taxiway paint. Those that cover less than this are left out.
+FAINTEST_PAINT_PX, STEEPEST_TAXIWAY = 0.02, 0.015
+_TAXIWAY_PAINT = int(Marking.TAXIWAY_LINE), int(Marking.TAXIWAY_EDGE), int(Marking.HOLDING_POSITION)
 _MOWN, _LEVEL_FROM = int(Layer.AIRFIELD), int(Layer.TURF)
 _PAVED_FROM, _SURFACE_UNTIL, _RUNWAY = int(Layer.VERGE), int(Layer.RUNWAY), int(Surface.RUNWAY)
 
@@ -93,6 +96,15 @@ def _side_m(corners: Array, start: int, end: int) -> float:
 
 
 @inline
+def _spans_a_centre(pixels: Array, count: int) -> bool:
+    """Most far pieces lie between two rows of pixel centres, and so label nothing."""
+    top = bottom = pixels[0, 1]
+    for point in range(1, count):
+        top, bottom = min(top, pixels[point, 1]), max(bottom, pixels[point, 1])
+    return math.ceil(top - 0.5) <= bottom - 0.5
+
+
+@inline
 def _draw_patch(
     frame: Frame, canvas: Canvas, camera: PackedCamera, terrain: Terrain, patch: Record
 ) -> None:
@@ -110,10 +122,13 @@ def _draw_patch(
     length_m = max(_side_m(corners, 0, 3), _side_m(corners, 1, 2))
     if level:
         x, y = corners[0, 0], corners[0, 1]
-        if not sphere_in_view(
-            camera, x, y, airfield_height(terrain, x, y), 1.05 * (width_m + length_m)
-        ):
+        z = airfield_height(terrain, x, y)
+        if not sphere_in_view(camera, x, y, z, 1.05 * (width_m + length_m)):
             return
+        if patch.marking in _TAXIWAY_PAINT and away_m > 10 * length_m:
+            tilt = abs(camera.position_m[2] - z) / away_m + STEEPEST_TAXIWAY
+            if width_m * length_m * tilt * (camera.focal_px / away_m) ** 2 < FAINTEST_PAINT_PX:
+                return
     columns, rows = int(width_m / piece_m) + 1, int(length_m / piece_m) + 1
     # The middle of a piece may be at a shorter range than any corner, or seen a moment later.
     sag_m = camera.lens.fisheye * (width_m / columns + length_m / rows) + 100 * camera.lens.latest_s
@@ -139,19 +154,20 @@ def _draw_patch(
         if area * turn >= 0:  # Outside the frame, or on the far side of a crest.
             continue
         # Ground well short of the piece is a hill in front. An edge pixel's centre may fall
-        # short by its own footprint, so colour allows for that; labels need not.
+        # short by its own footprint, so colour allows for that. Labels allow a tenth of it, for
+        # the survey's error at a skyline.
         hidden_below_m = 0.95 * max(nearest_m, 1e-3)
         footprint = 1.5 / (camera.focal_px * max(abs(camera.position_m[2] - z), 1.0))
         touched = trace(canvas, count)
         _add_colour(frame, canvas, patch, touched, 1 / (1 / hidden_below_m + footprint))
-        if patch.surface or patch.marking or patch.instance:
+        if (patch.surface or patch.marking or patch.instance) and _spans_a_centre(pixels, count):
             _add_labels(
                 frame,
                 pixels,
                 count,
                 patch,
                 touched,
-                hidden_below_m,
+                1 / (1 / hidden_below_m + footprint / 10),
                 _plane(camera, terrain, middle_x, middle_y),
             )
 

@@ -46,6 +46,12 @@ _LINES = {
 _HEADS = re.compile(rb"\n[ \t]*(1|16|17|100|101|10)[ \t]([^\n]*)")
 
 
+def _number(word: str) -> float:
+    if not abs(number := float(word)) < 1e6:
+        raise ValueError(f"{word} is out of range")
+    return number
+
+
 def _place(words: list[str]) -> Array:
     place = np.array(words[:2], float)
     if not (np.abs(place) <= (90, 180)).all():
@@ -69,8 +75,8 @@ def _runway(words: list[str]) -> SurveyedRunway | str:
     near, far = (
         RunwayEnd(
             designator_of(side[0]) or opposite(first),
-            max(float(side[3]), 0),
-            pad_m=min(max(float(side[4]), 0), 500),
+            max(_number(side[3]), 0),
+            pad_m=min(max(_number(side[4]), 0), 500),
             approach_lights=_APPROACH_LIGHTS.get(int(side[6]), "none"),
             zone_lights=int(side[7]) > 0,
             flashers=int(side[8]) > 0,
@@ -82,14 +88,14 @@ def _runway(words: list[str]) -> SurveyedRunway | str:
     places_deg = np.array([_place(side[1:]) for side in sides])
     facts = _MARKINGS[marked], int(words[2]) > 0, int(words[5]) > 0, int(words[4]) > 0
     return SurveyedRunway(
-        places_deg, span_m(places_deg), float(words[0]), (near, far), surface, concrete, *facts
+        places_deg, span_m(places_deg), _number(words[0]), (near, far), surface, concrete, *facts
     )
 
 
 def _old_ends(words: list[str]) -> Array:
     """Of a row 10, which gives a middle, a heading and a length in feet."""
-    middle, heading = _place(words), math.radians(float(words[3]))
-    half_deg = math.degrees(float(words[4]) * FOOT_M / 2 / EARTH_RADIUS_M)
+    middle, heading = _place(words), math.radians(_number(words[3]))
+    half_deg = math.degrees(_number(words[4]) * FOOT_M / 2 / EARTH_RADIUS_M)
     step = half_deg * np.array(
         [math.cos(heading), math.sin(heading) / max(math.cos(math.radians(middle[0])), 1e-6)]
     )
@@ -102,7 +108,7 @@ def _old_runway(words: list[str]) -> SurveyedRunway | str:
         return f"runway {words[2]} has no number, or is of water"
     near_m, far_m = (int(feet or 0) * FOOT_M for feet in words[5].partition(".")[::2])
     ends = RunwayEnd(first, near_m), RunwayEnd(opposite(first), far_m)
-    length_m, width_m = float(words[4]) * FOOT_M, float(words[7]) * FOOT_M
+    length_m, width_m = _number(words[4]) * FOOT_M, _number(words[7]) * FOOT_M
     return SurveyedRunway(_old_ends(words), length_m, width_m, ends, surface, concrete)
 
 
@@ -154,13 +160,13 @@ def _shape(head: list[str], chains: list[list[list[str]]]) -> Iterator[MapFeatur
 def _single(words: list[str]) -> Iterator[MapFeature]:
     code, rest = words[0], words[1:]
     if code in ("15", "1300"):
-        yield MapFeature("stand", (_place(rest)[None],), None, float(rest[2]))
+        yield MapFeature("stand", (_place(rest)[None],), None, _number(rest[2]))
     elif code == "14":
-        yield MapFeature("tower", (_place(rest)[None],), float(rest[2]) * FOOT_M)
+        yield MapFeature("tower", (_place(rest)[None],), _number(rest[2]) * FOOT_M)
     elif code == "21" and int(rest[2]) in (1, 2, 3, 7, 8):
-        yield MapFeature("papi", (_place(rest)[None],), float(rest[4]), float(rest[3]))
+        yield MapFeature("papi", (_place(rest)[None],), _number(rest[4]), _number(rest[3]))
     elif code == "10" and rest[2] == "xxx" and (material := _SURFACES.get(int(rest[9]))):
-        yield MapFeature(f"{material}_band", (_old_ends(rest),), float(rest[7]) * FOOT_M)
+        yield MapFeature(f"{material}_band", (_old_ends(rest),), _number(rest[7]) * FOOT_M)
 
 
 def _features(path: Path, ident: str, text: bytes) -> list[MapFeature]:
@@ -205,7 +211,7 @@ def read(path: Path, data: bytes) -> dict[str, SurveyedAirport]:
             words = row[2].decode("latin-1").split()
             try:
                 if row is rows[first]:
-                    airport.elevation_m = int(float(words[0])) * FOOT_M
+                    airport.elevation_m = int(_number(words[0])) * FOOT_M
                 elif row[1] == b"101":
                     airport.skipped = airport.skipped or ["it is on water"] * (
                         rows[first][1] != b"1"

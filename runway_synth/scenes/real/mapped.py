@@ -39,10 +39,11 @@ PAINT = {
 }
 LIGHTS = {
     "blue_lights": (BLUE * 50, LampKind.TAXIWAY_EDGE, 30, 0.35),
-    "green_lights": (GREEN * 130, LampKind.TAXIWAY_CENTRELINE, 22, 0.03),
+    "green_lights": (GREEN * 130, LampKind.TAXIWAY_CENTRELINE, 30, 0.03),
 }
 BUILDING_HEIGHTS_M = {"terminal": 16, "hangar": 12, "building": 7}
 MOST_AIRCRAFT = 250
+LONGEST_LEAD_IN_M = 80  # A shorter centreline leads to a stand.
 
 
 def shapes_of(airport: RealAirport, *kinds: str) -> Iterator[tuple[MapFeature, Any]]:
@@ -80,7 +81,7 @@ def pavements(airport: RealAirport) -> dict[str, Any]:
         else:
             pieces.setdefault(material, []).append(area.difference(islands))
     return {
-        name: shapely.union_all(areas, grid_size=0.01).simplify(0.12)
+        name: shapely.union_all(areas, grid_size=0.01).simplify(0.25)
         for name, areas in pieces.items()
     }
 
@@ -165,8 +166,9 @@ def _paint(plan: Plan, airport: RealAirport) -> None:
                 0.9,
                 marking=marking,
             )
+    taxiways = [path for path in paths["centreline"] if run_along(path)[-1] > LONGEST_LEAD_IN_M]
     if not any(paths[kind] for kind in LIGHTS) and any(strip.length_m > 1500 for strip in strips):
-        paths["green_lights"] = paths["centreline"]
+        paths["green_lights"] = taxiways
     for kind, (intensity_cd, lamp, step_m, height_m) in LIGHTS.items():
         places_m = np.concatenate(
             [np.empty((0, 2)), *(spaced(path, step_m) for path in paths[kind])]
@@ -174,7 +176,7 @@ def _paint(plan: Plan, airport: RealAirport) -> None:
         plan.light(
             WORLD, clear_of(strips, WORLD, places_m[:, ::-1], 3), intensity_cd, lamp, height_m
         )
-    for path_m in (path for path in paths["centreline"] if run_along(path)[-1] > 80):
+    for path_m in taxiways:
         plan.routes += [Route(path_m, 7.0, strip, False) for strip in strips]
 
 

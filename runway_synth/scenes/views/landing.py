@@ -126,7 +126,7 @@ class Landing(View):
         return FlightPath(self, self.rng.fork("pose"))
 
     def time_s(self, frame: int) -> float:
-        return float(frame * self._flight.duration_s / self.settings.count)
+        return round(float(frame * self._flight.duration_s / self.settings.count), 9)
 
     def pose(self, frame: int) -> Pose:
         return self.pose_after(frame, 0)
