@@ -8,6 +8,7 @@ import zipfile
 
 import datasets
 import numpy as np
+import pytest
 from helpers import ROOT, stored_rows
 
 import runway_synth
@@ -62,6 +63,14 @@ def test_a_dataset_of_format_2_still_opens_whole():
     assert overhead["gsd_m"] == 1.5 and "narrow_body" in overhead["objects"]["kind"]
     for _, _, split in Manifest.of(folder).splits():
         assert load_recipe(split.origin.recipe).size == (96, 64)
+
+
+def test_a_dataset_of_format_3_still_opens_whole():
+    folder = ROOT / "tests/fixtures/format_3"
+    assert runway_synth.verify(folder) == 2
+    row = datasets.load_dataset(str(folder), split="train")[0]
+    assert "edge" in row["lights"]["kind"] and row["camera"]["model"] == "fisheye"
+    assert row["aircraft"]["distance_m"] == pytest.approx(400) and len(row["velocity_m_s"]) == 3
 
 
 def test_a_split_of_format_2_can_join_a_config_of_format_1(tmp_path):

@@ -17,7 +17,7 @@ from runway_synth.scenes.plan import Layer
 
 # Patches are cut into pieces no longer than this, so that they follow the ground.
 AIRFIELD_PIECE_M, COUNTRY_PIECE_M = 70.0, 160.0
-# A large airport has thousands of scraps of taxiway paint. Those that cover less than this are left out.
+# A large airport has thousands of scraps of taxiway paint. The faintest are left out.
 FAINTEST_PAINT_PX, STEEPEST_TAXIWAY = 0.02, 0.015
 _TAXIWAY_PAINT = int(Marking.TAXIWAY_LINE), int(Marking.TAXIWAY_EDGE), int(Marking.HOLDING_POSITION)
 _MOWN, _LEVEL_FROM = int(Layer.AIRFIELD), int(Layer.TURF)
@@ -120,6 +120,9 @@ def _draw_patch(
     )
     width_m = max(_side_m(corners, 0, 1), _side_m(corners, 3, 2))
     length_m = max(_side_m(corners, 0, 3), _side_m(corners, 1, 2))
+    labelled = patch.surface or patch.marking or patch.instance
+    if level and not labelled:  # Far off, stains follow the ground well enough in longer pieces.
+        piece_m *= max(1.0, (away_m - length_m - width_m) / 400)
     if level:
         x, y = corners[0, 0], corners[0, 1]
         z = airfield_height(terrain, x, y)
@@ -160,7 +163,7 @@ def _draw_patch(
         footprint = 1.5 / (camera.focal_px * max(abs(camera.position_m[2] - z), 1.0))
         touched = trace(canvas, count)
         _add_colour(frame, canvas, patch, touched, 1 / (1 / hidden_below_m + footprint))
-        if (patch.surface or patch.marking or patch.instance) and _spans_a_centre(pixels, count):
+        if labelled and _spans_a_centre(pixels, count):
             _add_labels(
                 frame,
                 pixels,

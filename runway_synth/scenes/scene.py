@@ -28,9 +28,9 @@ from runway_synth.scenes.land.terrain import on_airfield, stand_on_land
 from runway_synth.scenes.placer import Placer
 from runway_synth.scenes.plan import LAMP, PATCH, SOLID, Axis, Instance, Plan, join
 from runway_synth.scenes.real.airport import RealAirport, real_airport
+from runway_synth.scenes.real.building import built_airport
 from runway_synth.scenes.real.dealing import end_named
 from runway_synth.scenes.real.land import as_surveyed, at_time, background_of
-from runway_synth.scenes.real.mapped import mapped_plan
 from runway_synth.scenes.sky import Sky, sample_sky
 from runway_synth.scenes.views.view import Cue, Inputs, Site, View
 
@@ -131,17 +131,11 @@ def sample_scene(
     palette = sample_palette(background, season, place.fork("palette"))
 
     grass = airfield_grass(palette, place.fork("grass"))
-    plan = mapped_plan(real, switches, grass) if real else Plan()
-    runways = build_airport(
-        plan,
-        layout,
-        profile,
-        recipe.airport,
-        switches,
-        grass,
-        state == "snow",
-        place.fork("airport"),
-    )
+    wanted = recipe.airport, switches, grass, state == "snow"
+    if real:
+        plan, runways = built_airport(real, *wanted)
+    else:
+        runways = build_airport(plan := Plan(), layout, profile, *wanted, rng.fork("airport"))
     if "aircraft_on_runway" in switches - view.left_out:
         spot = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
         park_aircraft(plan, spot, strip.width_m >= 30 and not strip.small, choice)

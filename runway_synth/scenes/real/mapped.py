@@ -330,7 +330,7 @@ def _mapped_plan(airport: RealAirport, ingredients: frozenset[str]) -> Plan:
     import shapely
 
     plan, rng, areas = Plan(), airport.rng, pavements(airport)
-    _cover(plan, _triangles(grounds(airport)), Layer.AIRFIELD, 0.0)
+    _cover(plan, _triangles(grounds(airport).simplify(15)), Layer.AIRFIELD, 0.0)
     for material, area in areas.items() if "taxiways" in ingredients else ():
         drawn = pavement_albedo(material == "concrete", rng.fork(material))
         _cover(
