@@ -17,7 +17,7 @@ from runway_synth.recipe.values import Choice, as_weights
 from runway_synth.scenes.land.grids import HEIGHT, NO_GRID, SEASHORE, WATERSIDE, Grid
 from runway_synth.scenes.land.terrain import FAR_M, Terrain
 from runway_synth.scenes.real.airport import RealAirport
-from runway_synth.scenes.real.mapped import grounds, shapes_of
+from runway_synth.scenes.real.mapped_areas import grounds, shapes_of
 
 MAP_HALF_M, MAP_CELL_M = 9000.0, 20.0
 MAP_SIDE = round(2 * MAP_HALF_M / MAP_CELL_M) + 1
