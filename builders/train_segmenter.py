@@ -11,8 +11,12 @@ import runway_synth
 
 SIZE = (192, 128)
 # Short final to a paved runway by day, so that a minute's training shows progress.
-SETTINGS = {"pose.distance_m": [30, 300], "conditions.lighting": "day"}
-SETTINGS |= {"airport.surface": "paved", "effects.fisheye": False}
+SETTINGS = {
+    "pose.distance_m": [30, 300],
+    "conditions.lighting": "day",
+    "airport.surface": "paved",
+    "effects.fisheye": False,
+}
 
 
 def segmenter(width: int = 32) -> nn.Module:
