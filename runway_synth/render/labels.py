@@ -63,7 +63,9 @@ def _outline(camera: Camera, edges_m: Array) -> Array | None:
     seen_m = edges_m[facing[0] : facing[-1] + 2]
     points = np.empty((3, 4096, 3))
     count = _project_outline(camera.packed, np.concatenate([seen_m[:, 1], seen_m[::-1, 0]]), points)
-    return simplified(points[2, :count, :2], closed=True) if count else None
+    # A kernel's last bits differ between a fresh compile and the cache, and rows must not.
+    pixels = points[2, :count, :2].astype(np.float32).astype(float)
+    return simplified(pixels, closed=True) if count else None
 
 
 def _line(camera: Camera, terrain: Terrain, ends_m: Array) -> Array | None:
