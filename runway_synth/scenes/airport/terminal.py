@@ -1,5 +1,7 @@
 """An apron with its terminal, hangars, floodlights and parked aircraft."""
 
+from typing import Any
+
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
@@ -33,11 +35,20 @@ FLEET = {
 FLOODLIGHT_CD = np.array([1.35, 0.95, 0.5]) * 900
 
 
+def stand_aircraft(
+    plan: Plan, place: Axis, mesh: int, length_m: float, albedo: Any, kind: str | None = None
+) -> None:
+    """As a labelled object."""
+    plan.stand(
+        place, mesh, (length_m,) * 3, albedo, instance=plan.new_instance(AIRCRAFT, kind=kind)
+    )
+
+
 def park_aircraft(plan: Plan, place: Axis, airliner: bool, rng: RandomStream) -> None:
     length_m = rng.between(30, 58) if airliner else rng.between(7.5, 11)
     albedo = (0.78, 0.78, 0.8), rng.one_of(LIVERIES)
     mesh = AIRLINER if airliner else LIGHT_AIRCRAFT
-    plan.stand(place, mesh, (length_m,) * 3, albedo, instance=plan.new_instance(AIRCRAFT))
+    stand_aircraft(plan, place, mesh, length_m, albedo)
     beacon_cd = np.array([40.0, 2, 1])
     plan.light(place, np.zeros((1, 2)), beacon_cd, LampKind.GLINT, height_m=0.26 * length_m)
 

@@ -83,18 +83,13 @@ def _sea(airport: RealAirport) -> list[Any]:
     reach_m = min(np.abs(ends_m).max(1).min(initial=MAP_HALF_M) - 1, MAP_HALF_M)
     frame = shapely.box(-reach_m, -reach_m, reach_m, reach_m)
     faces = shapely.get_parts(shapely.polygonize([shapely.union_all([coast, frame.exterior])]))
-    offshore = shapely.multipoints(
-        np.concatenate(
-            [(p[1:] + p[:-1]) / 2 + np.diff(p, axis=0)[:, ::-1] * (1e-3, -1e-3) for p in lines]
-        )
-    )
-    ashore = shapely.multipoints(
-        np.concatenate(
-            [(p[1:] + p[:-1]) / 2 - np.diff(p, axis=0)[:, ::-1] * (1e-3, -1e-3) for p in lines]
-        )
-    )
-    count = lambda face, points: shapely.get_num_coordinates(face.intersection(points))  # noqa: E731
-    return [face for face in faces if count(face, offshore) > count(face, ashore)]
+    middles_m = np.concatenate([(line[1:] + line[:-1]) / 2 for line in lines])
+    right_m = np.concatenate([np.diff(line, axis=0)[:, ::-1] for line in lines]) * (1e-3, -1e-3)
+
+    def count(face: Any, points_m: Array) -> int:
+        return int(shapely.get_num_coordinates(face.intersection(shapely.multipoints(points_m))))
+
+    return [f for f in faces if count(f, middles_m + right_m) > count(f, middles_m - right_m)]
 
 
 @lru_cache(maxsize=8)

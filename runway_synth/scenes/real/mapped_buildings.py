@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.core.vocabulary import AIRCRAFT, LampKind
+from runway_synth.core.vocabulary import LampKind
 from runway_synth.geometry.polygons import spaced
-from runway_synth.scenes.airport.terminal import CLADDING, FLEET, FLOODLIGHT_CD, LIVERIES, TOWERED_M
+from runway_synth.scenes.airport.terminal import (
+    CLADDING,
+    FLEET,
+    FLOODLIGHT_CD,
+    LIVERIES,
+    TOWERED_M,
+    stand_aircraft,
+)
 from runway_synth.scenes.assets.meshes import BLOCK, HANGAR, HOUSE, TOWER
 from runway_synth.scenes.plan import Axis, Plan
 from runway_synth.scenes.real.airport import RealAirport
@@ -151,13 +158,7 @@ def park_at_stands(plan: Plan, airport: RealAirport, rng: RandomStream) -> None:
         ):
             parked = np.vstack([parked, (*place[:2], length_m)])
             albedo = (0.78, 0.78, 0.8), rng.one_of(LIVERIES)
-            plan.stand(
-                place,
-                mesh,
-                (length_m,) * 3,
-                albedo,
-                instance=plan.new_instance(AIRCRAFT, kind=kind),
-            )
+            stand_aircraft(plan, place, mesh, length_m, albedo, kind)
     floodlit_m = np.reshape([place.moved(40)[:2] for place in plan.stands[::3]], (-1, 2))
     plan.light(
         WORLD,

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
-from runway_synth.core.vocabulary import AIRCRAFT, AIRCRAFT_KINDS, Marking
+from runway_synth.core.vocabulary import AIRCRAFT_KINDS, Marking
 from runway_synth.geometry.lenses import Lens
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Choice, Number, Section, among, within
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.airport.taxiways import YELLOW_PAINT
-from runway_synth.scenes.airport.terminal import FLEET, LIVERIES
+from runway_synth.scenes.airport.terminal import FLEET, LIVERIES, stand_aircraft
 from runway_synth.scenes.assets.meshes import (
     BLOCK,
 )
@@ -94,13 +94,7 @@ def fill_aprons(
                     )
                 if rng.happens(occupied):
                     albedo = np.full(3, rng.one_of((0.78, 0.78, 0.7, 0.45))), rng.one_of(LIVERIES)
-                    plan.stand(
-                        place,
-                        mesh,
-                        (length_m,) * 3,
-                        albedo,
-                        instance=plan.new_instance(AIRCRAFT, kind=kind),
-                    )
+                    stand_aircraft(plan, place, mesh, length_m, albedo, kind)
                     for _ in range(rng.integer(0, 3) * (length_m > 25)):
                         spot = place.moved(
                             rng.between(0.25, 0.5) * length_m,
