@@ -17,7 +17,13 @@ PINHOLE = {"size": [752, 480], "fx": 470, "fy": 455, "cx": 361.3, "cy": 251.9}
 PINHOLE |= {"distortion": [-0.27, 0.09, 0.004, -0.003, -0.01]}
 FISHEYE = {"model": "fisheye", "size": [512, 512], "fx": 150, "fy": 152, "cx": 253.2, "cy": 258.4}
 FISHEYE |= {"distortion": [0.01, -0.004, 0.001, -0.0002]}
+RIG = [PINHOLE | {"name": "left"}, PINHOLE | {"name": "right", "position_m": [0.5, 0, 0]}]
 PLAIN = {key: value for key, value in BARE.items() if key != "pose.fov_deg"}
+
+
+def cameras_of(calibration, **more):
+    changes = {f"camera.{key}": value for key, value in more.items()}
+    return load_recipe("approach", {"camera.calibration": calibration} | changes).camera.calibration
 
 
 def rows(overrides, count=1, name="approach", first=0, **fields):
