@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN = .venv/bin
 # One tested release, so that every run checks the same thing.
-TORCH = torch==2.13.0
+TORCH = torch==2.14.1 torchvision==0.29.1
 
-.PHONY: dataset test gpu-check format docs
+.PHONY: dataset corners test gpu-check format docs
 
 dataset: .venv/core-installed
 	$(BIN)/runway-synth build --out runway-synth
 	$(BIN)/runway-synth preview runway-synth --out sheet.png
+
+corners: .venv/evaluate-installed
+	$(BIN)/runway-synth predict built-in "$${VIDEO:?name a video, as in make corners VIDEO=landing.mp4}" \
+		--out predictions --film corners.mp4 --fps 10 --overwrite
 
 test: .venv/all-installed
 	$(BIN)/ruff check .
@@ -37,6 +41,10 @@ $(BIN)/python:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/all-installed: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[diffusion,evaluate,geo,dev]'
+.venv/evaluate-installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[evaluate]'
 	touch $@ .venv/core-installed
+
+.venv/all-installed: setup.cfg | $(BIN)/python
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[diffusion,evaluate,geo,onnx,yolo,dev]'
+	touch $@ .venv/core-installed .venv/evaluate-installed

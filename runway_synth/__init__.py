@@ -1,7 +1,8 @@
 """Exactly labelled runway images for vision-based landing.
 
 `build` writes a dataset; `generate`, `stream` and `scene` make rows on demand; `import_dataset` and
-`export_dataset` convert; and the `evaluate_` functions measure. `help()` on each gives an example.
+`export_dataset` convert; `predict` runs a model; and the `evaluate_` functions measure.
+`help()` on each gives an example.
 """
 
 from importlib import import_module
@@ -16,13 +17,19 @@ if TYPE_CHECKING:
     from runway_synth.api.collation import collate
     from runway_synth.api.exporting import export_dataset
     from runway_synth.api.importing import import_dataset
+    from runway_synth.api.onnx_export import export_onnx
+    from runway_synth.api.predicting import predict
     from runway_synth.api.scenes import scene
     from runway_synth.api.streaming import stream
+    from runway_synth.evaluate.envelope.command import evaluate_envelope
+    from runway_synth.evaluate.loop import evaluate_loop
+    from runway_synth.evaluate.pose import evaluate_pose
     from runway_synth.evaluate.quality import evaluate_quality
-    from runway_synth.evaluate.steering import evaluate_loop, steer
+    from runway_synth.evaluate.steering import steer
     from runway_synth.evaluate.transfer import evaluate_experiment, evaluate_transfer
     from runway_synth.labels.columns import Column
     from runway_synth.labels.sample import Sample
+    from runway_synth.models.detections import Detection
     from runway_synth.models.training.kinds import train_model
     from runway_synth.recipe.values import Section
     from runway_synth.stages.custom import Albumented
@@ -34,6 +41,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "Albumented": "stages.custom",
     "Column": "labels.columns",
+    "Detection": "models.detections",
     "Rejected": "stages.stage",
     "RunwaySynth": "api.builder",
     "Sample": "labels.sample",
@@ -41,13 +49,17 @@ _MODULES = {
     "Stage": "stages.stage",
     "build": "api.building",
     "collate": "api.collation",
+    "evaluate_envelope": "evaluate.envelope.command",
     "evaluate_experiment": "evaluate.transfer",
-    "evaluate_loop": "evaluate.steering",
+    "evaluate_loop": "evaluate.loop",
+    "evaluate_pose": "evaluate.pose",
     "evaluate_quality": "evaluate.quality",
     "evaluate_transfer": "evaluate.transfer",
     "export_dataset": "api.exporting",
+    "export_onnx": "api.onnx_export",
     "generate": "api.builder",
     "import_dataset": "api.importing",
+    "predict": "api.predicting",
     "publish": "store.hub",
     "register_stage": "stages.stage",
     "remake": "api.builder",
@@ -57,7 +69,12 @@ _MODULES = {
     "train_model": "models.training.kinds",
     "verify": "store.verify",
 }
-_EXTRAS = {"evaluate": "evaluate", "models": "diffusion", "api.collation": "torch"}
+_EXTRAS = {
+    "evaluate": "evaluate",
+    "models.training": "train",
+    "api.collation": "torch",
+    "api.onnx": "evaluate",
+}
 __all__ = ["RunwaySynthError", "__version__", *_MODULES]
 
 

@@ -5,9 +5,19 @@ from importlib.util import find_spec
 
 _EXTRAS = {
     "torch": ("torch",),
+    "train": ("torch", "accelerate", "transformers"),
     "diffusion": ("torch", "accelerate", "diffusers", "transformers", "peft", "compel"),
-    "evaluate": ("torch", "transformers", "torchmetrics", "skimage", "matplotlib", "jinja2"),
+    "evaluate": (
+        "torch",
+        "timm",
+        "transformers",
+        "torchmetrics",
+        "skimage",
+        "matplotlib",
+        "jinja2",
+    ),
     "geo": ("shapely", "rasterio", "osmium", "pyulog", "gpxpy", "pygeomag"),
+    "onnx": ("onnxruntime", "onnxscript"),
     "yolo": ("ultralytics",),
 }
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import scipy.linalg
+import timm
 import torch
 import transformers
 from helpers import BARE, cli, stored_rows
@@ -35,8 +36,7 @@ from runway_synth.formats.sidecar import SIDECAR
 from runway_synth.labels.columns import from_row
 from runway_synth.labels.objects import ObjectLabel
 from runway_synth.labels.sample import Sample
-from runway_synth.models.detector import Detection
-from runway_synth.models.inception import Inception
+from runway_synth.models.detections import Detection
 from runway_synth.recipe.loading import load_recipe
 from runway_synth.store.review import Review
 
@@ -57,11 +57,10 @@ def networks(tmp_path_factory):
     transformers.CLIPModel(
         transformers.CLIPConfig(text_config=text, vision_config=VIT, projection_dim=8)
     ).save_pretrained(folder / "clip")
-    inception = Inception()
+    inception = timm.create_model("inception_v3", num_classes=0)
     inception(torch.randn(2, 3, 139, 139))
     (folder / "inception").mkdir()
     save_file(inception.state_dict(), folder / "inception" / "model.safetensors")
-    assert sum(weight.numel() for weight in inception.parameters()) == 21_785_568  # As in timm.
     return folder
 
 

@@ -151,6 +151,7 @@ def remake(
     split, index, stored = parts[3], int(parts[4]), revised(origins[0].recipe)
     # Quotas are dealt together, so changing one would move the others unless they are pinned.
     scene, sweep_step, *_ = stored.locate(index)
+    stored = stored.in_scene(scene)
     dealt = quota_values(stored.at(sweep_step).conditions, stored.quotas, scene)
     pinned: Row = {f"conditions.{name}": value for name, value in dealt.items()}
     # Fog draws a row near, and other weather must not move it.

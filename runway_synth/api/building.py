@@ -12,7 +12,7 @@ from runway_synth.pipeline.pipeline import pipelines_for
 from runway_synth.pipeline.runner import BuildReport, run
 from runway_synth.recipe.loading import RecipeLike, load_recipe, portable, revised
 from runway_synth.recipe.names import check_config_name
-from runway_synth.recipe.recipe import Recipe
+from runway_synth.recipe.recipe import Recipe, dotted_key
 from runway_synth.stages.custom import StageFunction
 from runway_synth.store.manifest import Origin, check_splits
 
@@ -29,22 +29,21 @@ def recipe_from(
     """A stored recipe with changes. It is plain data: nothing in it is ever imported or run."""
     if "import" in origin.recipe:
         raise RunwaySynthError(f"{source} was imported, so it has no recipe to make rows from")
+    if "predict" in origin.recipe:
+        raise RunwaySynthError(f"{source} holds predictions, so it has no recipe to make rows from")
     if "stages" in origin.inputs:
         warnings.warn(
             f"{source} also went through custom stages, which its recipe doesn't hold",
             GeneratorMismatchWarning,
             stacklevel=3,
         )
-    # What the caller sets is no longer swept.
-    sweep = [
-        {
-            name: value
-            for name, value in step.items()
-            if not {f"conditions.{name}", f"pose.{name}"} & set(overrides or ())
-        }
-        for step in revised(origin.recipe).sweep
-    ]
-    recipe = load_recipe(revised(origin.recipe | {"sweep": sweep}), overrides, **fields)
+    # What the caller sets is no longer swept, or set by a case.
+    stored, chosen = revised(origin.recipe), {*(overrides or ())}
+    steps = {
+        key: [{name: step[name] for name in step if dotted_key(name) not in chosen} for step in own]
+        for key, own in (("sweep", stored.sweep), ("cases", stored.cases))
+    }
+    recipe = load_recipe(revised(origin.recipe | steps), overrides, **fields)
     if origin.generator != GENERATOR:
         message = (
             f"{source} was made by generator {origin.generator} and this is {GENERATOR}, "

@@ -2,18 +2,17 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import av
 from PIL import Image
 from tqdm.auto import tqdm
 
 from runway_synth.core.files import replacing
-from runway_synth.core.types import Array, Row
+from runway_synth.core.types import Row
 from runway_synth.core.workers import mapped
 from runway_synth.errors import RunwaySynthError
+from runway_synth.formats.films import FILMS, film_width_px, write_film
 from runway_synth.labels.columns import PICTURE_COLUMNS, from_row
 from runway_synth.labels.drawing import OVERLAYS, annotated, contact_sheet
 from runway_synth.labels.sample import Sample
@@ -22,8 +21,7 @@ from runway_synth.recipe.loading import built_in_names, load_recipe, revised
 from runway_synth.store.manifest import MANIFEST, Manifest
 from runway_synth.store.shards import StoredRows
 
-STILLS, FILMS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}, (".mp4", ".gif")
-GIF_WIDTH_PX, MAX_GIF_FRAMES = 480, 1000
+STILLS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 
 
 def _open(
@@ -54,31 +52,6 @@ def _open(
     split = split or split_names(recipe)[0]
     job = pipeline_for(recipe, split)
     return job.samples, job.rows if recipe.source.path else None, job.origin.recipe
-
-
-def _write_film(pictures: Iterator[Array], out: Path, frames_per_s: float) -> None:
-    with replacing(out) as file:
-        if out.suffix.lower() == ".gif":
-            frames = (
-                Image.fromarray(picture).quantize(method=Image.Quantize.FASTOCTREE)
-                for picture in pictures
-            )
-            next(frames).save(
-                file,
-                "GIF",
-                save_all=True,
-                append_images=frames,
-                duration=1000 / frames_per_s,
-                loop=0,
-            )
-            return
-        with av.open(file, "w", "mp4") as container:
-            video = container.add_stream("libx264", Fraction(frames_per_s).limit_denominator(1000))
-            for number, picture in enumerate(pictures):
-                if number == 0:  # H.264 wants even sides.
-                    video.height, video.width = (side - side % 2 for side in picture.shape[:2])
-                container.mux(video.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
-            container.mux(video.encode())
 
 
 def write_preview(
@@ -115,17 +88,15 @@ def write_preview(
     if not landing:
         raise RunwaySynthError(f"{source} holds single frames; a video needs the sequences recipe")
     frames = min(per_landing, available // cameras if available else per_landing)
-    if suffix == ".gif" and frames > MAX_GIF_FRAMES:
-        raise RunwaySynthError(f"a GIF holds at most {MAX_GIF_FRAMES:,} frames here; write an .mp4")
     first, second = samples([0, cameras * (frames > 1)])
     width_px, step_s = first.size_wh[0], second.columns["time_s"] - first.columns["time_s"]
-    width_px = min(width_px, GIF_WIDTH_PX) if suffix == ".gif" else width_px
+    width_px = film_width_px(out, frames, width_px)
     with mapped(
         lambda index: annotated(next(samples([index * cameras])), width_px, overlays),
         range(frames),
         None,
     ) as pictures:
-        _write_film(
+        write_film(
             iter(tqdm(pictures, total=frames, unit="frame")),
             out,
             1 / (step_s or 1),

@@ -10,6 +10,8 @@ from typer import Argument, Option
 import runway_synth
 from runway_synth.cli import evaluating
 from runway_synth.cli.options import (
+    MODEL_HELP,
+    Confidence,
     Config,
     Folder,
     Overwrite,
@@ -210,11 +212,11 @@ def export(
         str,
         Argument(
             help="yolo-detect, yolo-segment, yolo-pose, coco, voc, labelme, lard, euroc or "
-            "imagefolder."
+            "imagefolder; for a model, onnx."
         ),
     ],
-    folder: Folder,
-    out: Annotated[Path, Option(help="A new folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="A dataset, or a model of ours.")],
+    out: Annotated[Path, Option(help="A new folder; for a model, a new file.")],
     name: Config = None,
     split: Annotated[str | None, Option(help="By default all.")] = None,
     classes: Annotated[
@@ -224,12 +226,69 @@ def export(
         ),
     ] = None,
     rle: Annotated[bool, Option("--rle", help="COCO: run-length masks, not polygons.")] = False,
+    size: Annotated[
+        str | None, Option(metavar="WxH", help="ONNX: of its pictures; by default 1280x720.")
+    ] = None,
 ) -> None:
-    """Write a dataset in a trainer's format."""
+    """Write a dataset in a trainer's format, or a model as ONNX."""
+    is_model = format.lower() == "onnx"
+    if (name or split or classes or rle) if is_model else size:
+        raise RunwaySynthError("--size is for onnx alone, and the other options are for datasets")
+    if is_model:
+        typer.echo(f"Wrote {runway_synth.export_onnx(folder, out, size=size)}")
+        return
     rows = runway_synth.export_dataset(
         format, folder, out, config=name, split=split, classes=classes, rle=rle
     )
     typer.echo(f"Wrote {rows:,} rows to {out}")
+
+
+@app.command()
+def predict(
+    model: Annotated[str, Argument(help=MODEL_HELP)],
+    source: Annotated[str, Argument(help="A picture, a video, a folder of either, or a dataset.")],
+    out: Annotated[Path, Option(help="The dataset folder.")],
+    film: Annotated[Path | None, Option(help="An .mp4 or .gif with the corners drawn on.")] = None,
+    calibration: Annotated[
+        Path | None, Option(help="The camera's file. With --runway, rows get a pose.")
+    ] = None,
+    camera: Annotated[str | None, Option(help="Which camera of that file.")] = None,
+    camera_model: Annotated[
+        str | None, Option(help="pinhole or fisheye, if the file doesn't say.")
+    ] = None,
+    runway: Annotated[
+        str | None, Option(metavar="LENGTHxWIDTH", help="In metres, such as 3000x45.")
+    ] = None,
+    rise: Annotated[
+        float, Option(help="Metres that the far threshold is above the near one.")
+    ] = 0.0,
+    confidence: Confidence = None,
+    fps: Annotated[float | None, Option(help="Video: frames a second; by default all.")] = None,
+    start: Annotated[float | None, Option(help="Video: seconds to skip.")] = None,
+    end: Annotated[float | None, Option(help="Video: the second to stop at.")] = None,
+    name: Config = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run a model, and store what it finds as a model-labelled dataset."""
+    report = runway_synth.predict(
+        model,
+        source,
+        out,
+        film=film,
+        calibration=calibration,
+        camera=camera,
+        camera_model=camera_model,
+        runway=runway,
+        rise_m=rise,
+        frames_per_s=fps,
+        start_s=start,
+        end_s=end,
+        overwrite=overwrite,
+        **given(confidence=confidence, name=name),
+    )
+    _announce(report)
+    if film:
+        typer.echo(f"Wrote {film}")
 
 
 @app.command()
@@ -266,7 +325,7 @@ def browse(
 
 @app.command()
 def train(
-    kind: Annotated[str, Argument(help="cyclegan, ddpm, lora or paint.")],
+    kind: Annotated[str, Argument(help="detector, cyclegan, ddpm, lora or paint.")],
     data: Annotated[str, Argument(metavar="DIR", help="A dataset or a folder of images.")],
     out: Annotated[Path, Option(help="The model's folder.")],
     reference: Annotated[
@@ -284,7 +343,8 @@ def train(
     if reserved := options.keys() & {"kind", "data", "out", "reference", "overwrite"}:
         raise RunwaySynthError(f"{min(reserved)} is an argument of its own, not a setting")
     runway_synth.train_model(kind, data, out, reference=reference, overwrite=overwrite, **options)
-    typer.echo(f"{out} holds the model, and its samples in samples.jpg")
+    samples = ", and its samples in samples.jpg" * (out / "samples.jpg").exists()
+    typer.echo(f"{out} holds the model{samples}")
 
 
 @app.command()

@@ -7,7 +7,17 @@ import typer
 from typer import Argument, Option
 
 import runway_synth
-from runway_synth.cli.options import Overwrite, Seed, Settings, command_group, given, pairs
+from runway_synth.cli.options import (
+    MODEL_HELP,
+    Confidence,
+    Overwrite,
+    Seed,
+    Settings,
+    Size,
+    command_group,
+    given,
+    pairs,
+)
 
 app = command_group(
     "Measure a dataset, or a model trained on it. A DIR may be DIR:SPLIT or DIR:CONFIG/SPLIT."
@@ -24,18 +34,52 @@ Backbone = Annotated[
     str | None, Option(help="A ResNet's Hub id or folder; by default microsoft/resnet-18.")
 ]
 Margin = Annotated[float, Option(help="Pixels to pad exact boxes by, to meet loosely drawn ones.")]
+Predictions = Annotated[
+    Path | None, Option(help="Score this COCO results file, or dataset from `predict`.")
+]
+Annotations = Annotated[Path | None, Option(help="The COCO file whose ids the results use.")]
 Recipe = Annotated[str, Option(help="The recipe to start from.")]
 
 
-def _say(metrics: dict[str, Any], prefix: str = "") -> None:
-    from runway_synth.evaluate.page import cell_text
+def _announce(report: dict[str, Any], out: Path) -> None:
+    typer.echo("\n".join([*report["verdict"], f"Wrote {out / 'report.html'}"]))
 
-    typer.echo(
-        prefix
-        + ", ".join(
-            f"{name} {cell_text(value)}" for name, value in metrics.items() if value is not None
-        )
+
+@app.command()
+def pose(
+    test: Test,
+    out: Out,
+    model: Annotated[str | None, Option(metavar="MODEL", help=MODEL_HELP)] = None,
+    predictions: Predictions = None,
+    annotations: Annotations = None,
+    confidence: Confidence = None,
+) -> None:
+    """A model's error in metres and degrees, by range and condition."""
+    options = given(predictions=predictions, annotations=annotations, confidence=confidence)
+    _announce(runway_synth.evaluate_pose(model, test, out, **options), out)
+
+
+@app.command()
+def envelope(
+    model: Annotated[str, Option(metavar="MODEL", help=MODEL_HELP)],
+    out: Out,
+    recipe: Recipe = "approach",
+    settings: Settings = None,
+    rows: Annotated[int | None, Option(help="Frames to try; by default 600.")] = None,
+    tolerance: Annotated[
+        float | None,
+        Option(help="The position error allowed, as a share of range; by default 0.1."),
+    ] = None,
+    confidence: Confidence = None,
+    size: Size = None,
+    seed: Seed = None,
+) -> None:
+    """Where a model stops working. It renders its own frames."""
+    options = given(rows=rows, tolerance=tolerance, confidence=confidence, size=size, seed=seed)
+    report = runway_synth.evaluate_envelope(
+        model, out, recipe=recipe, overrides=pairs(settings), **options
     )
+    _announce(report, out)
 
 
 @app.command()
@@ -71,8 +115,7 @@ def quality(
     if inception == "none":
         options["inception"] = None
     report = runway_synth.evaluate_quality(dataset, out, **options)
-    _say(report["metrics"])
-    typer.echo(f"Wrote {out / 'report.html'}")
+    _announce(report, out)
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -83,11 +126,9 @@ def transfer(
     train: Annotated[
         list[str] | None, Option(metavar="DIR ...", help="By default, their train splits.")
     ] = None,
-    checkpoint: Annotated[Path | None, Option(help="Score this model folder or YOLO file.")] = None,
-    predictions: Annotated[Path | None, Option(help="Score this COCO results file.")] = None,
-    annotations: Annotated[
-        Path | None, Option(help="The COCO file whose ids the results use.")
-    ] = None,
+    checkpoint: Annotated[str | None, Option(metavar="MODEL", help=MODEL_HELP)] = None,
+    predictions: Predictions = None,
+    annotations: Annotations = None,
     column: Column = None,
     crop: Annotated[str | None, Option(help="For a column: none or below-horizon.")] = None,
     classes: Classes = None,
@@ -120,8 +161,7 @@ def transfer(
             yolo=yolo,
         ),
     )
-    _say(report["metrics"])
-    typer.echo(f"Wrote {out / 'report.html'}")
+    _announce(report, out)
 
 
 @app.command()
@@ -157,21 +197,14 @@ def experiment(
     report = runway_synth.evaluate_experiment(
         real, synthetic, test, out, box_margin_px=box_margin, overwrite=overwrite, **options
     )
-    for name, found in report["arms"].items():
-        headline = report["headline"]
-        _say(
-            {
-                headline: found["metrics"][headline],
-                "over the control": (found["gain_over_control"] or {}).get(headline),
-            },
-            f"{name}: ",
-        )
-    typer.echo(f"Wrote {out / 'report.html'}")
+    _announce(report, out)
 
 
 @app.command()
 def steer(
-    report: Annotated[Path, Argument(help="A report of `transfer` on a validation split.")],
+    report: Annotated[
+        Path, Argument(help="A report of `envelope`, or of `transfer` on validation data.")
+    ],
     out: Annotated[Path, Option(help="The new recipe file.")],
     recipe: Recipe = "approach",
     settings: Settings = None,
@@ -183,13 +216,20 @@ def steer(
 
 @app.command()
 def loop(
-    validation: Annotated[str, Option(metavar="DIR", help="By default, its validation split.")],
-    test: Test,
     out: Out,
+    validation: Annotated[
+        str | None, Option(metavar="DIR", help="Steer by this set, and not by the envelope.")
+    ] = None,
+    test: Annotated[
+        str | None, Option(metavar="DIR", help="By default, one is rendered across the envelope.")
+    ] = None,
     recipe: Recipe = "approach",
     settings: Settings = None,
     rounds: Annotated[int | None, Option(help="By default 2.")] = None,
     rows: Annotated[int | None, Option(help="Rows in each round; by default 1,000.")] = None,
+    seeds: Annotated[int | None, Option(help="Whole runs to average; by default 1.")] = None,
+    envelope_rows: Annotated[int | None, Option(help="By default 400.")] = None,
+    test_rows: Annotated[int | None, Option(help="By default 900.")] = None,
     column: Column = None,
     classes: Classes = None,
     steps: Steps = None,
@@ -201,6 +241,9 @@ def loop(
     """Build, train and steer for several rounds, beside uniform sampling."""
     options = given(
         rounds=rounds,
+        seeds=seeds,
+        envelope_rows=envelope_rows,
+        test_rows=test_rows,
         rows=rows,
         column=column,
         classes=classes,
@@ -218,10 +261,4 @@ def loop(
         overwrite=overwrite,
         **options,
     )
-    for name, key in (
-        ("steered", "metrics"),
-        ("uniform", "uniform"),
-        ("gain", "gain_over_uniform"),
-    ):
-        _say(report[key], f"{name}: ")
-    typer.echo(f"Wrote {out / 'report.html'}")
+    _announce(report, out)

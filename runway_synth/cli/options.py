@@ -15,6 +15,8 @@ Settings = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a setting, as in conditions.weather=fog."),
 ]
 Workers = Annotated[int | None, Option(min=1, help="Processes; by default one for each core.")]
+MODEL_HELP = "built-in, a folder of ours, or an Ultralytics or ONNX file."
+Confidence = Annotated[float | None, Option(help="Fainter detections don't count; by default 0.4.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what was made otherwise.")]
 
 

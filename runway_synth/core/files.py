@@ -9,6 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
+import platformdirs
+
 from runway_synth.core.random_streams import digest
 
 
@@ -55,3 +57,7 @@ def quick_digest(path: Path) -> str:
         return _checksum(path, path.stat().st_size, path.stat().st_ctime_ns)
     files = (file for file in sorted(path.rglob("*")) if file.is_file())
     return digest([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files])
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("RUNWAY_SYNTH_CACHE") or platformdirs.user_cache_dir("runway-synth"))

@@ -1,19 +1,17 @@
 """Features of pictures from pretrained networks, cached between runs."""
 
-import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
-import platformdirs
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 from tqdm.auto import tqdm
 
-from runway_synth.core.files import replacing
+from runway_synth.core.files import cache_folder, replacing
 from runway_synth.core.random_streams import RandomStream, digest
 from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
@@ -21,7 +19,6 @@ from runway_synth.formats.collection import ImageSet
 from runway_synth.labels.sample import Sample
 from runway_synth.models.backbone import as_tensor, pretrained, standardised
 from runway_synth.models.devices import device_for
-from runway_synth.models.inception import Inception
 from runway_synth.models.locating import locate
 from runway_synth.models.training.crops import cut, labels_of, window_around
 
@@ -33,9 +30,8 @@ CLIP_MEAN, CLIP_DEVIATION = (
 
 
 def cached(make: Callable[[], Array], *identity: object) -> Array:
-    root = os.environ.get("RUNWAY_SYNTH_CACHE") or platformdirs.user_cache_dir("runway-synth")
     code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("[ed]*.py"))]
-    path = Path(root, "features", f"{digest(code, *identity)[:24]}.npy")
+    path = Path(cache_folder(), "features", f"{digest(code, *identity)[:24]}.npy")
     if not path.exists():
         values = make()
         with replacing(path) as file:
@@ -64,13 +60,15 @@ class Embedder:
     def _network(self) -> Callable[[torch.Tensor], torch.Tensor]:
         model = self.model
         if self._inception:
+            import timm  # Slow to import.
+
             file = "model.safetensors"
             weights = load_file(
                 hf_hub_download(model.source, file, revision=model.revision)
                 if model.on_hub
                 else Path(model.source, file)
             )
-            inception = Inception()
+            inception = timm.create_model("inception_v3", num_classes=0)
             if inception.load_state_dict(weights, strict=False).missing_keys:
                 raise RunwaySynthError(f"{model.name} is not an Inception v3 in timm's layout")
             return inception.to(self._device).eval()

@@ -1,33 +1,18 @@
-"""Bootstrap intervals that resample whole groups, and scores broken down by condition and range."""
+"""Bootstrap intervals that resample whole groups."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.stats import binomtest
+from tqdm.auto import tqdm
 
 from runway_synth.core.types import Array, Row
-from runway_synth.core.vocabulary import RUNWAY
-from runway_synth.evaluate.scoring import Scores
+from runway_synth.evaluate.slices import Slices
 from runway_synth.labels.sample import Sample
 
 DRAWS = 500
-CONDITIONS = ("weather", "lighting", "background", "occlusion", "surface_state", "view")
-# The edges of the bands that scores are given for.
-BANDS = {"distance_m": (0, 500, 1000, 2000, 4000), "runway_px": (0, 20, 35, 60, 120)}
-
-
-def band_of(name: str, value: float | None) -> str | None:
-    if value is None:
-        return None
-    edges = BANDS[name]
-    number = max(int(np.searchsorted(edges, value, "right")), 1)
-    return f"{edges[number - 1]} to {edges[number]}" if number < len(edges) else f"{edges[-1]} up"
-
-
-def runway_px(sample: Sample) -> float | None:
-    """The longer side of the largest runway's box."""
-    return max(
-        (max(o.bbox[2:]) for o in sample.objects or () if o.category == RUNWAY), default=None
-    )
+# Each metric under each of (draws, rows) weightings; NaN where it is undefined.
+Metrics = Callable[[Array], dict[str, Array]]
 
 
 def estimate(values: Array) -> Row | None:
@@ -39,41 +24,72 @@ def estimate(values: Array) -> Row | None:
     return {"value": round(float(values[0]), 4), "low": low, "high": high}
 
 
+def share_estimate(count: int, total: int) -> Row | None:
+    """Of independent trials, with Wilson's interval."""
+    if not total:
+        return None
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return {
+        "value": round(count / total, 4),
+        "low": round(float(low), 4),
+        "high": round(float(high), 4),
+    }
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def weighted_quantiles(values: Array, weights: Array, shares: Sequence[float]) -> Array:
+    """(shares, draws): NumPy's quantiles of the finite values, each repeated by its weight."""
+    order = values.argsort()
+    order = order[np.isfinite(values[order]) & np.asarray(weights.any(0))[order]]
+    if not len(order):
+        return np.full((len(shares), len(weights)), np.nan)
+    counts = weights[:, order].cumsum(1)
+    places = np.multiply.outer(shares, counts[:, -1] - 1)
+    below, above = (
+        values[order][(counts <= rank[..., None]).sum(2).clip(max=len(order) - 1)]
+        for rank in (np.floor(places), np.ceil(places))
+    )
+    return np.where(counts[:, -1] > 0, below + places % 1 * (above - below), np.nan)
+
+
 class Bootstrap:
     """Frames of one video fail together, so resampling single rows would feign certainty."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
-        self._samples = samples
         names, self._groups = np.unique([sample.group for sample in samples], return_inverse=True)
-        count = len(names)
+        self.group_count = count = len(names)
         draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, DRAWS)
         self._weights = np.vstack([np.ones(count), draws])[:, self._groups]
 
-    def _within(self, rows: Array) -> Array:
-        """One group alone gives no interval."""
-        return (self._weights * rows)[: None if len(set(self._groups[rows])) > 1 else 1]
+    def draws(self, metrics: Metrics, rows: Array | None = None) -> dict[str, Array]:
+        """Over all rows, or those marked. One group alone gives no interval."""
+        rows = np.ones(len(self._groups), bool) if rows is None else rows
+        return metrics((self._weights * rows)[: None if len(set(self._groups[rows])) > 1 else 1])
 
-    def draws(self, scores: Scores) -> dict[str, Array]:
-        return scores(self._within(np.ones(len(self._samples), bool)))
+    def estimates(self, metrics: Metrics, rows: Array | None = None) -> Row:
+        return {name: estimate(draws) for name, draws in self.draws(metrics, rows).items()}
 
-    def breakdown(self, scores: Scores) -> dict[str, dict[str, Row]]:
-        columns = {
-            name: [sample.columns.get(name) for sample in self._samples] for name in CONDITIONS
+    def breakdown(self, metrics: Metrics, slices: Slices) -> dict[str, dict[str, Row]]:
+        return {
+            name: {
+                value: {"rows": int(rows.sum())} | self.estimates(metrics, rows)
+                for value, rows in slices[name].items()
+            }
+            for name in tqdm(slices, "scoring slices", unit="condition", leave=False)
         }
-        columns["distance_m"] = [
-            band_of("distance_m", s.columns.get("distance_m")) for s in self._samples
-        ]
-        columns["runway_px"] = [band_of("runway_px", runway_px(sample)) for sample in self._samples]
-        parts: dict[str, dict[str, Row]] = {}
-        for name, column in columns.items():
-            values = sorted(
-                set(column) - {None},
-                key=lambda v: int(str(v).split()[0]) if name in BANDS else str(v),
-            )
-            for value in values if len(values) > 1 else ():
-                rows = np.array([own == value for own in column])
-                metrics = scores(self._within(rows))
-                parts.setdefault(name, {})[str(value)] = {"rows": int(rows.sum())} | {
-                    metric: estimate(draws) for metric, draws in metrics.items()
-                }
-        return parts
+
+
+def worst_slices(
+    breakdown: dict[str, dict[str, Row]], badness: Callable[[Row], float | None], rows: int
+) -> list[tuple[str, str, Row]]:
+    """The worst slice of each condition, the worst first, among those large enough to tell."""
+    least, worst = min(20, max(rows // 10, 1)), []
+    for name, parts in breakdown.items():
+        scores = {v: badness(part) for v, part in parts.items() if part["rows"] >= least}
+        if known := {value: score for value, score in scores.items() if score is not None}:
+            value = max(known, key=known.__getitem__)
+            worst.append((known[value], name, value))
+    return [(name, value, breakdown[name][value]) for _, name, value in sorted(worst, reverse=True)]

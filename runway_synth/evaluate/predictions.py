@@ -1,4 +1,4 @@
-"""Reads a user's own predictions from a COCO results file."""
+"""A model's detections in each row of a test set: run now, or read from where they are stored."""
 
 import warnings
 from collections import Counter, defaultdict
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from pycocotools import mask as coco_mask
+from tqdm.auto import tqdm
 
 from runway_synth.api.exporting import file_stem
 from runway_synth.core.tables import json_id, read_json
@@ -16,10 +17,12 @@ from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError, tallied
 from runway_synth.formats.classes import ClassNames
 from runway_synth.formats.coco import first_image_id
-from runway_synth.formats.collection import ImageSet
+from runway_synth.formats.collection import ImageSet, open_dataset
 from runway_synth.formats.folders import IMAGE_SUFFIXES
 from runway_synth.labels.sample import Sample
-from runway_synth.models.detector import Detection
+from runway_synth.models.detections import Detection
+from runway_synth.models.predictors.labelling import detections_in
+from runway_synth.models.predictors.predictor import Detect
 from runway_synth.store.classes import classes_in
 from runway_synth.store.manifest import Manifest
 
@@ -110,10 +113,29 @@ def _detection(note: Row, class_name: str, sample: Sample) -> Detection:
     return Detection(class_name, float(note["score"]), tuple(bbox.tolist()), rle, corners)
 
 
+def detect_all(detect: Detect, samples: Sequence[Sample]) -> list[list[Detection]]:
+    return [detect(sample) for sample in tqdm(samples, "testing", unit="row", leave=False)]
+
+
+def _of_dataset(stored: ImageSet, samples: Sequence[Sample]) -> list[list[Detection]]:
+    numbers = {name: n for n, name in enumerate(stored.rows.columns(["id"])["id"].to_pylist())}
+    found = []
+    for sample in tqdm(samples, f"reading {stored.name}", unit="row", leave=False):
+        own = stored.sample(numbers[sample.id]) if sample.id in numbers else None
+        if not own or own.picture != sample.picture:
+            raise RunwaySynthError(
+                f"{stored.name} lacks the picture of row {sample.id}; run `predict` on the test set"
+            )
+        found.append(detections_in(own))
+    return found
+
+
 def read_predictions(
     path: Path, annotations: Path | None, test: ImageSet, samples: Sequence[Sample]
 ) -> list[list[Detection]]:
     """The detections of each row. An id counts only where it can be checked what it stands for."""
+    if path.is_dir():
+        return _of_dataset(open_dataset(path, None), samples)
     present = classes_in(test.folder, Manifest.of(test.folder).select(test.config).values())
     exported, find, notes = (
         list(dict.fromkeys(["runway", *present])),

@@ -1,7 +1,6 @@
 """Is this data realistic and varied?"""
 
 import itertools
-import warnings
 from collections import Counter
 from pathlib import Path
 
@@ -10,11 +9,12 @@ import numpy as np
 from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.errors import RunwaySynthError
+from runway_synth.evaluate import plots
 from runway_synth.evaluate.distances import frechet_distance, kernel_distance, mean_similarity, unit
 from runway_synth.evaluate.duplicates import near_duplicates, thumbnails_of
 from runway_synth.evaluate.embeddings import Embedder
 from runway_synth.evaluate.likeness import template_likeness
-from runway_synth.evaluate.page import Page
+from runway_synth.evaluate.page import Page, figure_text
 from runway_synth.formats.collection import ImageSet, open_image_set
 from runway_synth.labels.drawing import annotated
 from runway_synth.store.manifest import COUNTED, Manifest
@@ -34,6 +34,20 @@ def _summary(values: list[float]) -> Row:
 def _pictured(samples: ImageSet, number: int, note: str = "") -> tuple[Array, str]:
     sample = samples.sample(number)
     return annotated(sample, 420, ()), f"{sample.id} {note}".strip()
+
+
+def _realism_verdict(metrics: Row) -> list[str]:
+    similarity, theirs = metrics["mean_similarity"], metrics.get("reference_mean_similarity")
+    if theirs is None:
+        return [
+            f"Two of its pictures have a similarity of {similarity:.2f} on average; 1 is alike."
+        ]
+    return [
+        f"Its pictures vary {'more' if similarity < theirs else 'less'} than the reference's: "
+        f"their mean similarity is {similarity:.2f}, beside {theirs:.2f}.",
+        f"The two sets are {figure_text(metrics['embedding_frechet_distance'])} apart by Fréchet "
+        "distance. Compare that between sets of equal size; lower is more alike.",
+    ]
 
 
 def _realism(
@@ -72,14 +86,14 @@ def _realism(
                     "and is "
                     "inflated below that. Use KID, or compare sets of equal size only"
                 )
-    page.heading("Realism and variety")
-    page.table({name: {"value": value} for name, value in metrics.items()})
+    page.verdict(*_realism_verdict(metrics))
+    page.table("Realism and variety", {name: {"value": value} for name, value in metrics.items()})
     used = "; ".join(
         f"{role}: {model['name']} at {model['revision'][:10]}"
         for role, model in report["weights"].items()
     )
     page.text(
-        "Lower is better in each: a lower similarity means more variety. Over "
+        "Lower is better in each figure: a lower similarity means more variety. Over "
         f"{len(features):,} rows. Weights: {used}."
     )
     if theirs:
@@ -124,9 +138,9 @@ def _contents(samples: ImageSet, limit: int, page: Page) -> Row:
     )
     page.heading("Contents")
     for column, tally in counts.items():
-        page.bars(column, tally)
+        page.plot(column, plots.bars, tally, lines=len(tally))
     for name, values in spreads.items():
-        page.histogram(name, values, logarithmic=name in ("runway_px", "distance_m"))
+        page.plot(name, plots.histogram, values, name in ("runway_px", "distance_m"))
     return {
         "counts": counts,
         "distributions": {name: _summary(values) for name, values in spreads.items()},
@@ -151,13 +165,20 @@ def _twins(samples: ImageSet, page: Page) -> Row:
         report[kind][name] = {"rows": len(pairs), "examples": names}
         for a, b in pairs[:2]:
             shown += _pictured(parts[first], a), _pictured(parts[second], b)
-    page.heading("Near-duplicates")
+    if shown:
+        page.heading("Near-duplicates")
+    twins = {kind: sum(found["rows"] for found in report[kind].values()) for kind in report}
+    page.verdict(
+        f"{twins['across']:,} rows have a near-duplicate in another split"
+        f"{', which is a leak' * bool(twins['across'])}, and {twins['within']:,} in their own."
+    )
     page.table(
+        "Near-duplicates",
         {
             f"{kind} {name}": {"rows": found["rows"]}
             for kind in report
             for name, found in report[kind].items()
-        }
+        },
     )
     page.pictures(shown[: 2 * PICTURED])
     return report
@@ -180,7 +201,7 @@ def _templates(
     if not known:
         return None, notes
     page.heading("SSIM against the template, and the least alike")
-    page.histogram("SSIM", list(known.values()))
+    page.plot("SSIM", plots.histogram, list(known.values()))
     page.pictures(
         _pictured(samples, n, f"({known[n]:.2f})")
         for n in sorted(known, key=known.__getitem__)[:PICTURED]
@@ -232,9 +253,5 @@ def evaluate_quality(
     ratings = Review(ours.folder).ratings_by_source()
     report["ratings"] = {source: _summary(list(values)) for source, values in ratings.items()}
     if ratings:
-        page.heading("Realism ratings, from 1 to 5")
-        page.table(report["ratings"], "source")
-    for message in report["warnings"]:
-        warnings.warn(message, stacklevel=2)
-    page.write(report, Path(out).expanduser())
-    return report
+        page.table("Realism ratings, from 1 to 5", report["ratings"])
+    return page.write(report, Path(out).expanduser())

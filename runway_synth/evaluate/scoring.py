@@ -10,20 +10,24 @@ import numpy as np
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from tqdm.auto import tqdm
 
 from runway_synth.core.types import Array, Row
-from runway_synth.core.vocabulary import AIRCRAFT_KINDS, CATEGORIES, RUNWAY
+from runway_synth.core.vocabulary import AIRCRAFT_KINDS, CATEGORIES
+from runway_synth.evaluate.intervals import ratio
+from runway_synth.geometry.corners import misordered
 from runway_synth.geometry.polygons import box_overlaps
 from runway_synth.labels.objects import ObjectLabel, pixels_of
 from runway_synth.labels.sample import Sample
-from runway_synth.models.detector import Detection
+from runway_synth.models.detections import CONFIDENT, Detection
 from runway_synth.models.training.crops import labels_of
 
-CONFIDENT = 0.4  # Detections from here up count for F1, IoU and corners.
 MOST_CELLS = 2_000_000  # Draws times detections at once, which bounds the memory.
 RECALLS = np.linspace(0, 1, 101)
 # The columns of a row's tallies.
-LABELLED, CLAIMED, HITS, BOX_IOU, MASK_IOU, CORNER_PX, CORNERS = range(7)
+LABELLED, CLAIMED, HITS, BOX_IOU, MASK_IOU, CORNER_PX, CORNERS, QUADS, MISORDERED, CORNER_SHARE = (
+    range(10)
+)
 
 
 class Scores(Protocol):
@@ -34,12 +38,8 @@ class Scores(Protocol):
         """Each metric under each of (draws, rows) weightings; NaN where it is undefined."""
 
 
-def _ratio(top: Array, bottom: Array) -> Array:
-    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
-
-
 def _mean_of_known(values: Array) -> Array:
-    return _ratio(np.nansum(values, 0), np.isfinite(values).sum(0))
+    return ratio(np.nansum(values, 0), np.isfinite(values).sum(0))
 
 
 def _rle(label: ObjectLabel, sample: Sample) -> Row:
@@ -114,7 +114,7 @@ def _tallies(
     found = sorted(
         (note for note in found if note["score"] >= CONFIDENT), key=lambda n: -n["score"]
     )
-    tallies = np.zeros(7)
+    tallies = np.zeros(10)
     tallies[[LABELLED, CLAIMED]] = len(truth), len(found)
     overlaps = box_overlaps(
         *(np.array([note["bbox"] for note in notes]) for notes in (found, truth))
@@ -132,12 +132,14 @@ def _tallies(
             tallies[MASK_IOU] += coco_mask.iou(
                 [note["segmentation"]], [truth[match]["segmentation"]], [0]
             )[0, 0]
-        entry = labels[match].runway if labels[match].category == RUNWAY else None
-        corners = sample.runways[entry].corners if sample.runways and entry is not None else None
+        corners = sample.corners_of(labels[match])
         if overlap >= 0.5 and corners is not None and note["corners"] is not None:
             errors_px = np.hypot(*(note["corners"] - corners).T)
             errors_px = errors_px[((corners >= 0) & (corners <= sample.size_wh)).all(1)]
             tallies[[CORNER_PX, CORNERS]] += np.nansum(errors_px), np.isfinite(errors_px).sum()
+            tallies[CORNER_SHARE] += min(np.nansum(errors_px) / sum(labels[match].bbox[2:]), 1)
+            if np.isfinite([note["corners"], corners]).all():
+                tallies[[QUADS, MISORDERED]] += 1, misordered(note["corners"], corners)
     return tallies
 
 
@@ -178,7 +180,9 @@ class DetectionScores:
                 }
                 for o in own
             ]
-            for sample, own in zip(samples, labels, strict=True)
+            for sample, own in zip(
+                tqdm(samples, "reading labels", unit="row", leave=False), labels, strict=True
+            )
         ]
         found = [
             [
@@ -193,28 +197,31 @@ class DetectionScores:
             ]
             for own in detections
         ]
-        self._tallies = np.array(list(map(_tallies, samples, labels, truth, found)))
+        progress = tqdm(samples, "scoring", unit="row", leave=False)
+        self._tallies = np.array(list(map(_tallies, progress, labels, truth, found)))
         self._boxes = _Precision(truth, found, classes, "bbox")
         self._masks = _Precision(truth, found, classes, "segm") if masks else None
         self.errors = self._tallies[:, [LABELLED, CLAIMED]].sum(1) - 2 * self._tallies[:, BOX_IOU]
+        self.errors += self._tallies[:, [MISORDERED, CORNER_SHARE]].sum(1)
 
     def __call__(self, weights: Array) -> dict[str, Array]:
         sums, boxes = (weights @ self._tallies).T, self._boxes(weights)
         metrics = {
             "ap50": boxes[0],
             "ap": boxes.mean(0),
-            "f1": _ratio(2 * sums[HITS], sums[LABELLED] + sums[CLAIMED]),
-            "box_iou": _ratio(sums[BOX_IOU], sums[LABELLED]),
+            "f1": ratio(2 * sums[HITS], sums[LABELLED] + sums[CLAIMED]),
+            "box_iou": ratio(sums[BOX_IOU], sums[LABELLED]),
         }
         if self._masks:
             masks = self._masks(weights)
             metrics |= {
                 "mask_ap50": masks[0],
                 "mask_ap": masks.mean(0),
-                "mask_iou": _ratio(sums[MASK_IOU], sums[LABELLED]),
+                "mask_iou": ratio(sums[MASK_IOU], sums[LABELLED]),
             }
         if self._tallies[:, CORNERS].any():
-            metrics["corner_error_px"] = _ratio(sums[CORNER_PX], sums[CORNERS])
+            metrics["corner_error_px"] = ratio(sums[CORNER_PX], sums[CORNERS])
+            metrics["misordered_share"] = ratio(sums[MISORDERED], sums[QUADS])
         return metrics
 
 
@@ -229,5 +236,5 @@ class ClassScores:
 
     def __call__(self, weights: Array) -> dict[str, Array]:
         right = weights @ (self._is & self._said)
-        each = _ratio(2 * right, weights @ self._is + weights @ self._said)
-        return {"accuracy": _ratio(right.sum(1), weights.sum(1)), "f1": _mean_of_known(each.T)}
+        each = ratio(2 * right, weights @ self._is + weights @ self._said)
+        return {"accuracy": ratio(right.sum(1), weights.sum(1)), "f1": _mean_of_known(each.T)}

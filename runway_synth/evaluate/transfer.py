@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.api.building import build
+from runway_synth.api.models import ModelLike, model_path
 from runway_synth.core.splits import Role
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
-from runway_synth.evaluate.bench import Bench, Training, open_dataset
+from runway_synth.evaluate.bench import Bench, Training
 from runway_synth.evaluate.intervals import estimate
 from runway_synth.evaluate.page import Page
 from runway_synth.evaluate.predictions import read_predictions
-from runway_synth.formats.collection import ImageSet
+from runway_synth.evaluate.score_report import describe, gain_sentence
+from runway_synth.formats.collection import ImageSet, open_dataset
 from runway_synth.models.saving import read_description
 from runway_synth.models.training.crops import MOST_ROWS
 
@@ -35,7 +37,7 @@ def evaluate_transfer(
     test: str | Path,
     out: str | Path,
     *,
-    checkpoint: str | Path | None = None,
+    checkpoint: ModelLike | None = None,
     predictions: str | Path | None = None,
     annotations: str | Path | None = None,
     box_margin_px: float = 0,
@@ -48,8 +50,8 @@ def evaluate_transfer(
         train: The sets to train on.
         test: The set to score on, as DIR, DIR:SPLIT or DIR:CONFIG/SPLIT.
         out: The folder to write.
-        checkpoint: A saved model, in place of `train`.
-        predictions: A COCO results file, in place of `train`.
+        checkpoint: Any model that `predict` takes, or a classifier, in place of `train`.
+        predictions: A COCO results file or a dataset from `predict`, in place of `train`.
         annotations: The COCO file whose ids those predictions use.
         box_margin_px: Added to each side of predicted boxes, for loosely labelled tests.
         overwrite: Replace what is there, if it was made otherwise.
@@ -61,10 +63,8 @@ def evaluate_transfer(
     if sum(map(bool, (train, checkpoint, predictions))) != 1:
         raise RunwaySynthError("give just one of: training data, a checkpoint, or predictions")
     out, how, tested = Path(out).expanduser(), Training(**training), open_dataset(test, Role.TEST)
-    if checkpoint and Path(checkpoint).suffix == ".safetensors":
-        checkpoint = Path(checkpoint).parent
-    if checkpoint and Path(checkpoint).suffix != ".pt":
-        stored = read_description(checkpoint, ("detector", "classifier", "yolo"))
+    if isinstance(checkpoint, str | Path) and (folder := model_path(checkpoint)).is_dir():
+        stored = read_description(folder, ("detector", "classifier", "yolo"))
         how = replace(
             how, column=stored.get("column"), classes=how.classes or stored["settings"]["classes"]
         )
@@ -76,7 +76,9 @@ def evaluate_transfer(
         answers = read_predictions(Path(predictions), listing, tested, bench.samples)
         subject, result = Path(predictions).name, bench.score(answers)
     elif checkpoint:
-        subject, result = Path(checkpoint).name, bench.score(bench.predict(Path(checkpoint)))
+        named = isinstance(checkpoint, str | Path)
+        subject = Path(str(checkpoint)).name if named else getattr(checkpoint, "__name__", "model")
+        result = bench.score(bench.predict(checkpoint))
     else:
         sets = [
             open_dataset(name, Role.TRAIN)
@@ -85,10 +87,7 @@ def evaluate_transfer(
         subject = " + ".join(samples.name for samples in sets)
         result = bench.run([[(samples, MOST_ROWS)] for samples in sets], out / "model")
     page = Page(f"{subject}, tested on {tested.name}")
-    page.table({name: {"score": found} for name, found in result.metrics.items()})
-    report = {"model": subject} | bench.describe(result, page)
-    page.write(report, out)
-    return report
+    return page.write({"model": subject} | describe(bench, result, page), out)
 
 
 def _derived(
@@ -187,12 +186,19 @@ def evaluate_experiment(
         f"{rows:,} are added to them."
     )
     page.intervals(headline, {name: result.metrics[headline] for name, result in results.items()})
-    page.table({name: result.metrics for name, result in results.items()}, "arm")
-    page.heading("Gain over the augmented control")
-    page.table(gains, "arm")
+    page.verdict(
+        *(
+            gain_sentence(f"'{name}'", gains[name][headline], headline, f"'{CONTROL}'")
+            for name in gains
+        )
+    )
+    page.intervals("Gain over the control", {n: gains[n][headline] for n in gains}, shares=False)
+    page.table("Arms", {name: result.metrics for name, result in results.items()})
+    page.table("Gain over the augmented control", gains)
     best = max(results, key=lambda name: results[name].draws[headline][0])
+    page.verdict(f"The best arm is '{best}'.")
     page.heading(f"The best arm: {best}")
-    report: Row = bench.describe(results[best], page) | {
+    report: Row = describe(bench, results[best], page) | {
         "best": best,
         "steps": how.steps,
         "real_rows": len(reals),
@@ -206,5 +212,4 @@ def evaluate_experiment(
         errors = [1 - results[arm].draws[headline] for arm in (name, "real") if arm in results]
         if len(errors) == 2 and errors[1].all():
             report["arms"][name]["error_ratio_to_real"] = estimate(errors[0] / errors[1])
-    page.write(report, out)
-    return report
+    return page.write(report, out)

@@ -1,5 +1,6 @@
 """Pictures to read, rate, measure or learn from: part of a dataset, or a folder of images."""
 
+import json
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -125,3 +126,28 @@ def open_to_learn_from(name: str | Path) -> ImageSet:
             f"left out {held:,} pictures of {samples.name} that are for testing", stacklevel=2
         )
     return replace(samples, files=files)
+
+
+def open_dataset(name: str | Path, usual_role: Role | None) -> ImageSet:
+    samples = open_image_set(name, usual_role)
+    if samples.files:
+        raise RunwaySynthError(
+            f"{name} holds images but no dataset; `runway-synth import` makes one"
+        )
+    return samples
+
+
+def lineage(samples: ImageSet) -> set[str]:
+    """The groups of a set's rows, and the templates and photos that they were made from."""
+    marks = {
+        f"group '{group}'"
+        for split in samples.splits.values()
+        for group in split.origin.groups
+        if group.startswith("photo ")
+    }
+    for row in samples.rows.columns(["group", "provenance"]).to_pylist():
+        marks.add(f"group '{row['group']}'")
+        # A photo is the same template under any name.
+        stages = json.loads(row["provenance"])["stages"]
+        marks.update(f"the photo with checksum {s['sha256'][:16]}" for s in stages if "sha256" in s)
+    return marks

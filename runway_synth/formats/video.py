@@ -37,9 +37,10 @@ def _frames(
         if not clip.streams.video:
             raise RunwaySynthError("it has no video track")
         track = clip.streams.video[0]
-        if track.width * track.height > MAX_IMPORT_PIXELS:
+        codec = track.codec_context
+        if codec.width * codec.height > MAX_IMPORT_PIXELS:
             raise RunwaySynthError(f"its frames exceed the limit of {MAX_IMPORT_PIXELS:,} pixels")
-        track.thread_type = "AUTO"
+        codec.thread_type = "AUTO"
         first_s, last_slot = float((track.start_time or 0) * (track.time_base or 0)), -1
         if start_s and track.time_base:
             clip.seek(int((first_s + start_s) / track.time_base), stream=track)

@@ -41,3 +41,10 @@ def pilot_order(corners: Array, size_wh: tuple[int, int]) -> Array:
         )
 
     return corners[np.roll(ring, -max(range(4), key=merit))]
+
+
+def misordered(found: Array, true: Array) -> bool:
+    """Whether corners lie where the true ones do, but go by each other's names."""
+    rings = [np.roll(np.arange(4)[::way], turn) for way in (1, -1) for turn in range(4)]
+    misses_px = np.hypot(*(found[rings] - true).transpose(2, 0, 1)).mean(1)
+    return bool(3 * misses_px.min() < misses_px[0])

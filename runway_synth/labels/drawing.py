@@ -8,6 +8,7 @@ import numpy as np
 
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import PALETTE, RUNWAY
+from runway_synth.geometry.polygons import box_corners
 from runway_synth.labels.sample import Sample
 
 OVERLAYS = ("mask", "markings", "boxes", "corners", "lines", "lights", "depth")
@@ -16,6 +17,7 @@ USUAL_OVERLAYS = ("mask", "boxes", "corners", "lights")
 CORNER_COLOURS = ((255, 70, 70), (70, 255, 70), (70, 200, 255), (255, 230, 60))
 # As in LIGHT_COLOURS.
 LIGHT_RINGS = ((255, 255, 255), (255, 40, 40), (40, 255, 90), (255, 220, 0), (70, 120, 255))
+TRUTH_COLOUR, PREDICTION_COLOUR = (60, 255, 90), (255, 60, 220)
 CAPTION_PX = 20
 _SHIFT = 4
 
@@ -23,6 +25,22 @@ _SHIFT = 4
 def _fixed(points: Array, scale: Array) -> Array:
     """Into OpenCV's sixteenths of a pixel, whose origin is a pixel's centre."""
     return ((points * scale - 0.5).clip(-1e5, 1e5) * (1 << _SHIFT)).astype(np.int32)
+
+
+def draw_corners(
+    picture: Array, bbox: Array, corners: Array | None, colour: tuple[int, int, int]
+) -> None:
+    """A runway's outline with a thick threshold and a ring at each corner; or else a box."""
+    whole = corners is not None and np.isfinite(corners).all()
+    ring = _fixed(corners if whole else box_corners(tuple(bbox)), np.ones(2))  # type: ignore[arg-type]
+    cv2.polylines(picture, [ring], True, colour, 1, cv2.LINE_AA, _SHIFT)
+    if whole:
+        cv2.polylines(picture, [ring[:2]], False, colour, 2, cv2.LINE_AA, _SHIFT)
+    for corner, own in zip(() if corners is None else corners, CORNER_COLOURS, strict=False):
+        if np.isfinite(corner).all():
+            cv2.circle(
+                picture, _fixed(corner, np.ones(2)).tolist(), 48, own, 1, cv2.LINE_AA, _SHIFT
+            )
 
 
 def annotated(sample: Sample, width_px: int, overlays: Collection[str] = USUAL_OVERLAYS) -> Array:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.geometry.camera import Camera
 from runway_synth.labels.encoding import open_picture
 from runway_synth.labels.objects import ObjectLabel, PaintedLine, RunwayLabel
@@ -72,6 +73,11 @@ class Sample:
         if isinstance(self.picture, bytes):
             return open_picture({"bytes": self.picture}).size
         return self.picture.shape[1], self.picture.shape[0]
+
+    def corners_of(self, label: ObjectLabel) -> Array | None:
+        """Those of one of its objects, if that is a runway and they are known."""
+        is_listed = self.runways and label.category == RUNWAY and label.runway is not None
+        return (self.runways or [])[label.runway or 0].corners if is_listed else None
 
     def with_columns(self, **values: Any) -> "Sample":
         return replace(self, columns=self.columns | values)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import diffusers
 import torch
 from torch import nn
 
@@ -26,6 +25,8 @@ class Denoiser(nn.Module):
         self.columns: dict[str, list[str]] = description["columns"]
         self.side_px, width = description["size"], description["width"]
         levels = 3 if self.side_px <= 64 else 4
+        import diffusers  # Slow to import, and other networks do without it.
+
         self.unet = diffusers.UNet2DModel(
             sample_size=self.side_px,
             in_channels=self.channels + guide_channels * (description["mode"] == "masks"),
@@ -62,6 +63,8 @@ class Denoiser(nn.Module):
     ) -> torch.Tensor:
         device, shape = self.conditions.weight.device, (self.channels, self.side_px, self.side_px)
         planes = seeded_noise(shape, seeds).to(device)
+        import diffusers
+
         solver = diffusers.DDIMScheduler(TIMESTEPS, timestep_spacing="trailing", **_SCHEDULE)
         solver.set_timesteps(steps)
         for time in solver.timesteps:

@@ -1,8 +1,9 @@
 """A small centre-point detector that also gives masks and runway corners."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +14,8 @@ from torch.nn import functional
 
 from runway_synth.core.types import Array, Row
 from runway_synth.models.backbone import Backbone, as_tensor, convolved, enlarged
+from runway_synth.models.corner_finder import CornerFinder
+from runway_synth.models.detections import LEAST_CONFIDENCE, Detection
 from runway_synth.models.devices import autocast, device_for
 from runway_synth.models.saving import load_weights, read_description
 
@@ -20,23 +23,52 @@ STRIDE, MASK_STRIDE = 8, 2
 WORKING_SIDE_PX = 1280
 # Larger objects are found in halved copies of the picture, down to the least size.
 LEAST_PX, LARGEST_PX = 60, 150
-MOST_DETECTIONS, LEAST_CONFIDENCE = 30, 0.02
+MOST_DETECTIONS, MOST_REFINED, MOST_OVERLAP = 100, 3, 0.35
+OUTSIDE_PX = 4  # A corner farther than this beyond the picture would be a guess, and is left out.
 # The planes of the head: is it a centre, where exactly, how large, the corners, then the classes.
 HEAT, OFFSET, LOG_SIZE, CORNERS, CLASSES = 0, np.s_[1:3], np.s_[3:5], np.s_[5:13], np.s_[13:]
 
 
-@dataclass(frozen=True)
-class Detection:
-    class_name: str
-    confidence: float
-    bbox: tuple[float, ...]
-    rle: Row | None = None
-    corners: Array | None = None
+class Found(NamedTuple):
+    """A fixed number of candidates, so that the same code exports to ONNX."""
+
+    boxes: torch.Tensor  # Left, top, right and bottom.
+    scores: torch.Tensor
+    labels: torch.Tensor
+    corners: torch.Tensor
+    levels: torch.Tensor  # How often the picture was halved to find each.
+
+
+def _pyramid(image: torch.Tensor) -> Iterator[tuple[torch.Tensor, torch.Tensor, bool]]:
+    """Ever smaller copies, each with the picture's pixels for one of its own, and if it is last."""
+    height, width = image.shape[2:]
+    if (scale := WORKING_SIDE_PX / max(width, height)) < 1:
+        size = [max(round(side * scale), 1) for side in (height, width)]
+        image = functional.interpolate(image, size, mode="bilinear", antialias=True)
+    to_image = image.new_tensor([width / image.shape[3], height / image.shape[2]])
+    halvings = max(math.ceil(math.log2(max(image.shape[2:]) / LARGEST_PX)), 0)
+    for level in range(halvings + 1):
+        below, right = (-side % (2 * STRIDE) for side in image.shape[2:])
+        image = functional.pad(image, (0, right, 0, below), "replicate")
+        yield image, to_image * 2**level, level == halvings
+        image = functional.avg_pool2d(image, 2)
+
+
+def _overlaps(boxes: torch.Tensor) -> torch.Tensor:
+    start, end = boxes[:, :2], boxes[:, 2:]
+    shared = (end.minimum(end[:, None]) - start.maximum(start[:, None])).clamp(min=0).prod(2)
+    areas = (end - start).prod(1)
+    return shared / (areas + areas[:, None] - shared).clamp(min=1e-6)
 
 
 class Detector(nn.Module):
     def __init__(
-        self, backbone: Backbone, classes: Sequence[str], masks: bool, corners: bool
+        self,
+        backbone: Backbone,
+        classes: Sequence[str],
+        masks: bool,
+        corners: bool,
+        corner_finder: CornerFinder | None = None,
     ) -> None:
         super().__init__()
         self.backbone, self.classes, self.masks, self.corners = (
@@ -45,6 +77,7 @@ class Detector(nn.Module):
             masks,
             corners,
         )
+        self.corner_finder = corner_finder
         fine, middle, deep = backbone.widths
         self.from_deep = nn.Conv2d(deep, middle, 1)
         self.neck = convolved(middle, 80)
@@ -64,7 +97,8 @@ class Detector(nn.Module):
 
     @property
     def description(self) -> Row:
-        labels = {"classes": self.classes, "masks": self.masks, "corners": self.corners}
+        labels: Row = {"classes": self.classes, "masks": self.masks, "corners": self.corners}
+        labels["corner_finder"] = self.corner_finder is not None
         return {"kind": "detector", "backbone": self.backbone.shape, **labels}
 
     @classmethod
@@ -75,6 +109,9 @@ class Detector(nn.Module):
             stored["classes"],
             stored["masks"],
             stored["corners"],
+            CornerFinder(Backbone.shaped(stored["backbone"]))
+            if stored.get("corner_finder")
+            else None,
         )
         load_weights(detector, folder)
         return detector.to(device_for(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -97,7 +134,7 @@ class Detector(nn.Module):
             min=1
         )
 
-    def _mask(self, logits: Array, bbox: Array, to_image: Array, size_wh: tuple[int, int]) -> Row:
+    def _mask(self, logits: Array, bbox: Array, to_image: Array, size_wh: tuple[int, ...]) -> Row:
         margin = 0.08 * bbox[2:] + 2
         left, top = np.floor(bbox[:2] - margin).clip(0, np.subtract(size_wh, 1)).astype(int)
         right, bottom = (
@@ -112,70 +149,71 @@ class Detector(nn.Module):
         mask[top:bottom, left:right] = window > 0
         return dict(coco_mask.encode(mask))
 
-    def _candidates(self, image: Array, scale: float, loose: bool) -> Iterator[tuple[float, Row]]:
-        """Detections in a copy of the picture at one scale, each with its size there."""
-        size_wh = [max(round(side * scale), 1) for side in image.shape[1::-1]]
-        to_image = np.divide(image.shape[1::-1], size_wh)
-        small = cv2.resize(image, size_wh, interpolation=cv2.INTER_AREA)
-        padded = np.pad(
-            small, [(0, -side % (2 * STRIDE)) for side in size_wh[::-1]] + [(0, 0)], "edge"
-        )
-        planes, masks = self(as_tensor(padded[None], self.looseness.device))
-        heat = planes[:, HEAT].sigmoid()
-        peaks = (heat * (heat == functional.max_pool2d(heat, 3, 1, 1))).flatten()
-        confidences, cells = peaks.topk(min(MOST_DETECTIONS, len(peaks)))
-        for confidence, cell in zip(confidences.tolist(), cells.tolist(), strict=True):
-            if confidence < LEAST_CONFIDENCE:
-                return
-            row, column = divmod(cell, planes.shape[3])
-            values = planes[0, :, row, column]
-            exact_px = values[LOG_SIZE].clamp(max=6).exp() * STRIDE
-            size = (self.loosened(exact_px, scale) if loose else exact_px).cpu().numpy() * to_image
-            centre = (values[OFFSET].cpu().numpy() + (column + 0.5, row + 0.5)) * STRIDE * to_image
-            share, number = values[CLASSES].softmax(0).max(0)
-            name = self.classes[int(number)]
-            corners = centre + values[CORNERS].view(4, 2).cpu().numpy() * size
-            yield (
-                float(exact_px.max()),
-                {
-                    "class_name": name,
-                    "confidence": confidence * float(share),
-                    "bbox": np.r_[centre - size / 2, size],
-                    "corners": corners if self.corners and name == "runway" else None,
-                    "logits": None if masks is None else masks[0, int(name != "runway")],
-                    "to_image": to_image,
-                },
-            )
+    def _candidates(
+        self, planes: torch.Tensor, to_image: torch.Tensor, level: int, last: bool, loose: bool
+    ) -> Found:
+        """Those of one copy of the picture, whose size there is the one that it was taught."""
+        heat, side_px = planes[:, HEAT].sigmoid(), planes[:, LOG_SIZE].amax(1).exp() * STRIDE
+        wanted = heat == functional.max_pool2d(heat[None], 3, 1, 1)[0]
+        wanted = wanted & (side_px >= LEAST_PX * (level > 0)) & ((side_px <= LARGEST_PX) | last)
+        confidences, cells = (heat * wanted).flatten().topk(min(MOST_DETECTIONS, heat.numel()))
+        values, columns = planes[0].flatten(1).T[cells], planes.shape[3]
+        exact_px = values[:, LOG_SIZE].clamp(max=6).exp() * STRIDE
+        size = (self.loosened(exact_px, 1 / to_image) if loose else exact_px) * to_image
+        middles = torch.stack([cells % columns, cells // columns], 1) + 0.5
+        centre = (values[:, OFFSET] + middles) * STRIDE * to_image
+        shares, labels = values[:, CLASSES].softmax(1).max(1)
+        corners = centre[:, None] + values[:, CORNERS].view(-1, 4, 2) * size[:, None]
+        boxes = torch.cat([centre - size / 2, centre + size / 2], 1)
+        return Found(boxes, confidences * shares, labels, corners, torch.full_like(labels, level))
+
+    def _is_runway(self, labels: torch.Tensor) -> torch.Tensor:
+        return labels == (self.classes.index("runway") if "runway" in self.classes else -1)
+
+    def _strongest(self, found: Found) -> Found:
+        """In order, with no score for one that a stronger one covers. Things may lie on runways."""
+        order = found.scores.topk(min(MOST_DETECTIONS, len(found.scores))).indices
+        found = Found(*(values[order] for values in found))
+        runway = self._is_runway(found.labels)
+        covered = (_overlaps(found.boxes) * (runway == runway[:, None])).triu(1).amax(0)
+        return found._replace(scores=found.scores * (covered <= MOST_OVERLAP))
+
+    def _corners(self, image: torch.Tensor, found: Found, size: torch.Tensor) -> torch.Tensor:
+        corners, runway = found.corners, self._is_runway(found.labels) & self.corners
+        if self.corner_finder:
+            best = (found.scores * runway).topk(min(MOST_REFINED, len(corners))).indices
+            refined = self.corner_finder.corners(image, *found.boxes[best].chunk(2, 1))
+            corners = corners.index_put((best,), refined)
+        inside = ((corners > -OUTSIDE_PX) & (corners < size + OUTSIDE_PX)).all(2)
+        return corners.where((inside & runway[:, None])[..., None], torch.nan)
+
+    def find(self, image: torch.Tensor, loose: bool = False) -> tuple[Found, list[Any]]:
+        """In a (1, 3, h, w) picture. Also each level's mask logits, with their scale."""
+        candidates, masks = [], []
+        for level, (copy, to_image, last) in enumerate(_pyramid(image)):
+            planes, logits = self(copy)
+            candidates.append(self._candidates(planes, to_image, level, last, loose))
+            masks.append((logits, to_image))
+        found = self._strongest(Found(*map(torch.cat, zip(*candidates, strict=True))))
+        size = image.new_tensor([image.shape[3], image.shape[2]])
+        found = found._replace(boxes=found.boxes.clamp(min=0).minimum(size.repeat(2)))
+        return found._replace(corners=self._corners(image, found, size)), masks
 
     @torch.no_grad()
     def detect(self, image: Array, loose: bool = False) -> list[Detection]:
         """With `loose`, boxes are as wide as those of the imported rows that it was trained on."""
-        size_wh, found = (image.shape[1], image.shape[0]), []
-        scale, least_px = min(1.0, WORKING_SIDE_PX / max(size_wh)), 0
-        while True:
-            last = max(size_wh) * scale <= LARGEST_PX
-            candidates = self._candidates(image, scale, loose)
-            found += [c for px, c in candidates if least_px <= px and (last or px <= LARGEST_PX)]
-            if last:
-                break
-            scale, least_px = scale / 2, LEAST_PX
-        kept = cv2.dnn.NMSBoxesBatched(
-            [c["bbox"].tolist() for c in found],
-            [c["confidence"] for c in found],
-            [int(c["class_name"] != "runway") for c in found],
-            0,
-            0.35,
-        )
+        found, masks = self.find(as_tensor(image[None], self.looseness.device), loose)
+        kept = (values[found.scores >= LEAST_CONFIDENCE].cpu().numpy() for values in found)
         detections = []
-        for c in (found[number] for number in kept[:MOST_DETECTIONS]):
-            rle = (
-                None
-                if c["logits"] is None
-                else self._mask(c["logits"].cpu().numpy(), c["bbox"], c["to_image"], size_wh)
-            )
-            start, end = np.cumsum(c["bbox"].reshape(2, 2), axis=0).clip(0, size_wh).tolist()
-            bbox = (*start, end[0] - start[0], end[1] - start[1])
-            detections.append(Detection(c["class_name"], c["confidence"], bbox, rle, c["corners"]))
+        for box, score, label, corners, level in zip(*kept, strict=True):
+            name, bbox = self.classes[label], np.r_[box[:2], box[2:] - box[:2]].astype(float)
+            logits, to_image = masks[level]
+            rle = None
+            if logits is not None:
+                plane = logits[0, int(name != "runway")].cpu().numpy()
+                rle = self._mask(plane, bbox, to_image.cpu().numpy(), image.shape[1::-1])
+            corners = corners.astype(float) if np.isfinite(corners).any() else None
+            detections.append(Detection(name, float(score), tuple(bbox.tolist()), rle, corners))
         return detections
 
     def find_runways(self, image: Array) -> tuple[Array, Array]:

@@ -30,4 +30,6 @@ def half_precision(device: torch.device) -> torch.dtype:
 
 
 def autocast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device))
+    """An exported model stays in full precision, which every runtime has."""
+    wanted = not torch.compiler.is_exporting() and has_fast_bfloat16(device)
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted)

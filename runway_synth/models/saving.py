@@ -10,10 +10,12 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from runway_synth.core.files import write_file
+from runway_synth.core.tables import read_json
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 
 DESCRIPTION, WEIGHTS = "runway-synth-model.json", "model.safetensors"
+LINEAGE = "trained-on.json"
 
 
 def save_weights(network: torch.nn.Module, folder: Path) -> None:
@@ -52,3 +54,11 @@ def load_weights(network: torch.nn.Module, folder: str | Path) -> None:
     except (OSError, RuntimeError, SafetensorError) as error:
         raise RunwaySynthError(f"{folder} has damaged weights: {str(error)[:200]}") from None
     network.eval()
+
+
+def write_lineage(folder: Path, marks: Collection[str]) -> None:
+    write_file(folder / LINEAGE, json.dumps(sorted(marks)).encode())
+
+
+def read_lineage(folder: Path) -> list[str]:
+    return list(read_json(folder / LINEAGE)) if (folder / LINEAGE).exists() else []

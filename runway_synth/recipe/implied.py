@@ -47,7 +47,7 @@ def for_minima(recipe: Recipe, own_splits: bool) -> Row:
     if (
         recipe.source.path
         or recipe.airport.file
-        or not (recipe.conditions.minima or "minima" in recipe.swept)
+        or not (recipe.conditions.minima or "minima" in recipe.varied)
     ):
         return {}
     left_open = (name for name in PRECISION_AIRPORT if getattr(recipe.airport, name) is None)

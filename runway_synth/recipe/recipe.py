@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, InstanceOf, field_validator, model_validator
+from pydantic import Field, InstanceOf, ValidationInfo, field_validator, model_validator
 
 from runway_synth.core.types import Row
 from runway_synth.recipe.airport import AirportSettings
@@ -25,7 +25,7 @@ from runway_synth.recipe.values import (
 
 MIN_SIDE_PX, MAX_SIDE_PX, MAX_PIXELS, MAX_ASPECT = 32, 8192, 4096 * 3072, 4
 MAX_ROWS = 10_000_000
-MAX_SWEEP = 1000
+MAX_SWEEP, MAX_CASES = 1000, 5000
 USUAL_SPLITS = {"train": 1000, "validation": 100, "test": 100}
 
 
@@ -117,6 +117,16 @@ class SourceSettings(Section):
     review: Literal["accepted", "unrejected"] | None = None
 
 
+# The section of each setting that a sweep or a case may change. A sweep keeps its airport.
+_SWEPT = dict.fromkeys(ConditionSettings.model_fields, "conditions")
+_SWEPT |= dict.fromkeys(PoseSettings.model_fields, "pose")
+_VARIED = _SWEPT | {"surface": "airport"}
+
+
+def dotted_key(name: str) -> str:
+    return f"{_VARIED[name]}.{name}"
+
+
 class Place(NamedTuple):
     """What a row shows."""
 
@@ -141,6 +151,7 @@ class Recipe(Section):
     effects: Effects = Effects()
     quotas: tuple[Literal["weather", "lighting", "background"], ...] = ()
     sweep: tuple[dict[str, Any], ...] = Field(default=(), max_length=MAX_SWEEP)
+    cases: tuple[dict[str, Any], ...] = Field(default=(), max_length=MAX_CASES)
     source: SourceSettings = SourceSettings()
     views: tuple[
         InstanceOf[Part], ...
@@ -204,7 +215,7 @@ class Recipe(Section):
             )
         for lens in lenses_of(camera, self.size):
             self._limit_size(lens.size_wh)
-        drawn = {"pose.fov_deg": self.pose.fov_deg or "fov_deg" in self.swept}
+        drawn = {"pose.fov_deg": self.pose.fov_deg or "fov_deg" in self.varied}
         drawn |= {
             f"effects.{name}": getattr(self.effects, name) for name in ("distortion", "fisheye")
         }
@@ -238,15 +249,14 @@ class Recipe(Section):
     def _list_quotas(cls, given: Any) -> Any:
         return [given] if isinstance(given, str) else given
 
-    @field_validator("sweep")
+    @field_validator("sweep", "cases")
     @classmethod
-    def _plain_names(cls, steps: tuple[Row, ...]) -> tuple[Row, ...]:
-        named = tuple(
-            {re.sub(r"^(pose|conditions)\.", "", k): v for k, v in s.items()} for s in steps
-        )
-        known = [*ConditionSettings.model_fields, *PoseSettings.model_fields]
+    def _plain_names(cls, steps: tuple[Row, ...], field: ValidationInfo) -> tuple[Row, ...]:
+        known = _SWEPT if field.field_name == "sweep" else _VARIED
+        plain = {dotted_key(name): name for name in known}
+        named = tuple({plain.get(key, key): step[key] for key in step} for step in steps)
         for name in (name for step in named for name in step if name not in known):
-            raise ValueError(unknown_key(name, known))
+            raise ValueError(unknown_key(name, list(known)))
         return named
 
     @field_validator("sweep", mode="before")
@@ -262,7 +272,7 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        if (self.conditions.time or "time" in self.swept) and not self.airport.file:
+        if (self.conditions.time or "time" in self.varied) and not self.airport.file:
             raise ValueError("conditions.time places the sun over a real airport; set airport.file")
         for step, changes in enumerate(self.sweep):
             if self.at(step).conditions.time and changes.keys() & set(OF_TIME):
@@ -271,6 +281,10 @@ class Recipe(Section):
                 )
             if both := changes.keys() & set(self.quotas):
                 raise ValueError(f"{min(both)} is under both sweep and quotas")
+        for number, case in enumerate(self.cases):
+            self.in_scene(number)
+            if both := case.keys() & {*self.quotas, *self.swept}:
+                raise ValueError(f"{min(both)} is under cases, and under sweep or quotas too")
         return self
 
     @property
@@ -300,15 +314,23 @@ class Recipe(Section):
     def swept(self) -> set[str]:
         return {name for step in self.sweep for name in step}
 
+    @property
+    def varied(self) -> set[str]:
+        return self.swept.union(*self.cases)
+
+    def _changed(self, step: Row, **others: Any) -> "Recipe":
+        for name in {_VARIED[key] for key in step}:
+            section, changes = getattr(self, name), {k: step[k] for k in step if _VARIED[k] == name}
+            others[name] = section.model_validate(dict(section) | changes)
+        return self.model_copy(update=others)
+
     def at(self, sweep_step: int) -> "Recipe":
         """With the conditions and the pose of one step of its sweep, counted round and round."""
-        if not self.sweep:
-            return self
-        step, sections = self.sweep[sweep_step % len(self.sweep)], {}
-        for name, section in (("conditions", self.conditions), ("pose", self.pose)):
-            changes = {key: step[key] for key in step if key in type(section).model_fields}
-            sections[name] = section.model_validate(dict(section) | changes)
-        return self.model_copy(update=sections)
+        return self._changed(self.sweep[sweep_step % len(self.sweep)]) if self.sweep else self
+
+    def in_scene(self, scene: int) -> "Recipe":
+        """With the settings of that scene's case, counted round and round."""
+        return self._changed(self.cases[scene % len(self.cases)], cases=()) if self.cases else self
 
     def to_dict(self, defaults: bool = True) -> Row:
         def dump(section: Section, *left_out: str) -> Row:
@@ -320,6 +342,8 @@ class Recipe(Section):
             )
 
         inherits_size = (self.stages or self.source.path) and not self.chosen_size
-        settings = dump(self, "views", "stages", *["size"] * bool(inherits_size))
+        settings = dump(
+            self, "views", "stages", *["size"] * bool(inherits_size), *["cases"] * (not self.cases)
+        )
         settings |= {view.name: dump(view.settings) for view in self.views}
         return settings | {"stages": [{stage.name: dump(stage.settings)} for stage in self.stages]}

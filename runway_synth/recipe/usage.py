@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from runway_synth.errors import RunwaySynthError
-from runway_synth.recipe.recipe import PoseSettings, Recipe
+from runway_synth.recipe.recipe import PoseSettings, Recipe, dotted_key
 from runway_synth.recipe.values import Section, dotted
 
 _ALWAYS = (
@@ -25,6 +25,7 @@ _RENDERED = (
     "effects",
     "quotas",
     "sweep",
+    "cases",
 )
 
 
@@ -59,6 +60,9 @@ def refuse_unused(recipe: Recipe, start: Recipe) -> None:
         raise RunwaySynthError(
             f"{stage.name} keeps a picture's pose, so {min(swept)} can't be swept"
         )
+    for stage in (stage for stage in recipe.stages if recipe.cases and "sweep" in stage.kind.uses):
+        raise RunwaySynthError(f"{stage.name} sets its own conditions, so it takes no cases")
+    swept |= {dotted_key(name): "varied" for name in recipe.varied - recipe.swept}
     for key, value in (dotted(recipe.to_dict(defaults=False)) | swept).items():
         if value == 0 and _under(key, ("effects", "world")) and not recipe.source.path:
             continue  # What a view never draws is off already.

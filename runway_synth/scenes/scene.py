@@ -92,7 +92,7 @@ def sample_scene(
 ) -> Scene:
     """`idents` are the split's real airports, if any, and `inputs` what the view has read."""
     (number, sweep_step, *_), inputs = recipe.locate(index), inputs or Inputs()
-    recipe, rng = recipe.at(sweep_step), RandomStream(recipe.seed, split, number)
+    recipe, rng = recipe.in_scene(number).at(sweep_step), RandomStream(recipe.seed, split, number)
     near = recipe.pose.model_copy(update={"within_m": within_m(recipe, split, number)})
     recipe = recipe.model_copy(update={"pose": near})
     cues = [cue for cue in inputs.cues if cue.airport in idents]

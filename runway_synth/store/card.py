@@ -85,13 +85,14 @@ def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
     splits = [split for _, _, split in manifest.splits()]
     credits = sorted({credit for split in splits for credit in split.origin.credits})
     only_ours = not any(split.origin.imported for split in splits)
+    predicted = all(split.origin.model_labelled for split in splits)
     config = next(iter(manifest.configs))
     metadata = {
         "pretty_name": "runway-synth",
         "license": "mit" if only_ours else "other",
         "task_categories": ["object-detection", "image-segmentation", "keypoint-detection"],
         "tags": ["aviation", "runway", "vision-based-landing", *["synthetic"] * only_ours],
-        "annotations_creators": ["machine-generated" if only_ours else "found"],
+        "annotations_creators": ["machine-generated" if only_ours or predicted else "found"],
         "size_categories": [
             _SIZES[min(max(len(str(sum(s.rows for s in splits))) - 3, 0), len(_SIZES) - 1)]
         ],

@@ -20,7 +20,7 @@ MANIFEST, CARD, PICTURE = "manifest.json", "README.md", "runway-synth.jpg"
 MAX_SPLITS = 30  # The Hub viewer's limit for one config.
 COUNTED = ("weather", "lighting", "background", "occlusion", "origin")
 
-
+MODEL_LABELLED = "Model-labelled by"  # How the credit of a model's labels starts.
 REJECTED = "rejected"  # Among a shard's counts: the attempts that a filter refused, by reason.
 
 
@@ -70,6 +70,11 @@ class Origin(BaseModel):
             if key == "stages" or key not in self.inputs
             if not key.startswith(("splits.", "shard_rows", "compute."))
         }
+
+    @property
+    def model_labelled(self) -> bool:
+        """Whether `predict` made its labels, or those of the rows that it derives from."""
+        return any(credit.startswith(MODEL_LABELLED) for credit in self.credits)
 
     @property
     def identity(self) -> str:

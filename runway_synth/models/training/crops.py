@@ -7,6 +7,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from runway_synth.core.types import Array
+from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.collection import ImageSet
 from runway_synth.labels.objects import ObjectLabel
 from runway_synth.labels.sample import Sample
@@ -17,6 +18,15 @@ MOST_ROWS = 20_000
 def in_memory(samples: ImageSet, limit: int = MOST_ROWS) -> list[Sample]:
     numbers = tqdm(samples.spread(limit), f"reading {samples.name}", unit="row", leave=False)
     return [samples.sample(number) for number in numbers]
+
+
+def all_rows(samples: ImageSet) -> list[Sample]:
+    """Of a test set, which is never thinned."""
+    if len(samples) > MOST_ROWS:
+        raise RunwaySynthError(
+            f"a test set holds at most {MOST_ROWS:,} rows, and {samples.name} has more"
+        )
+    return in_memory(samples)
 
 
 def labels_of(sample: Sample, classes: Collection[str]) -> list[ObjectLabel]:

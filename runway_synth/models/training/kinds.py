@@ -7,25 +7,28 @@ from typing import Any, Literal
 
 import numpy as np
 import torch
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from tqdm.auto import tqdm
 
 from runway_synth.core.types import Row
 from runway_synth.core.vocabulary import RUNWAY
-from runway_synth.errors import RunwaySynthError
-from runway_synth.formats.collection import ImageSet, open_to_learn_from
+from runway_synth.errors import RunwaySynthError, require
+from runway_synth.formats.collection import ImageSet, lineage, open_to_learn_from
 from runway_synth.labels.columns import from_row
 from runway_synth.labels.encoding import open_picture
 from runway_synth.labels.sample import Sample
 from runway_synth.models.backbone import Backbone, pretrained
 from runway_synth.models.diffusion.settings import DiffusionSettings
 from runway_synth.models.locating import locate
-from runway_synth.models.training.crops import MOST_ROWS, in_memory
+from runway_synth.models.saving import write_lineage
+from runway_synth.models.training.crops import MOST_ROWS, in_memory, labels_of
 from runway_synth.models.training.denoising import DenoisingTask
 from runway_synth.models.training.loop import TrainingTask, fit, is_trained
 from runway_synth.models.training.paint import PaintTask
+from runway_synth.models.training.recognising import DetectorTask
 from runway_synth.models.training.translating import TranslationTask
 from runway_synth.recipe.values import Section, explain
+from runway_synth.store.classes import classes_in, classes_named
 
 CONDITIONED = ("weather", "lighting", "background")
 
@@ -68,9 +71,22 @@ class PaintSettings(_Common):
     backbone: str = "microsoft/resnet-18"
 
 
-KINDS: dict[str, type[_Common]] = {
+class DetectorSettings(Section):
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    steps: int = Field(default=1500, ge=1)
+    backbone: str = "microsoft/resnet-18"
+    classes: tuple[str, ...] = ("runway",)
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _list_classes(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+
+KINDS: dict[str, type[Section]] = {
     "cyclegan": CycleganSettings,
     "ddpm": DdpmSettings,
+    "detector": DetectorSettings,
     "lora": LoraSettings,
     "paint": PaintSettings,
 }
@@ -118,6 +134,15 @@ def _labels_known(rows: list[Row]) -> Row:
 
 
 def _task(kind: str, data: ImageSet, reference: ImageSet | None, settings: Row) -> TrainingTask:
+    if kind == "detector":
+        present = [] if data.files else classes_in(data.folder, data.splits.values())
+        classes = classes_named(settings["classes"], present)
+        rows = [sample for sample in in_memory(data) if sample.objects is not None]
+        if not any(labels_of(sample, classes) for sample in rows):
+            raise RunwaySynthError(f"no row of {data.name} has an object of a class to detect")
+        return DetectorTask(
+            Backbone(pretrained(locate(settings["backbone"], "backbone"))), [rows], classes
+        )
     if kind == "paint":
         backbone = Backbone(pretrained(locate(settings["backbone"], "backbone")))
         return PaintTask(backbone, _with_plane(data, "marking_mask"), settings)
@@ -165,7 +190,7 @@ def train_model(
     """Train a model into a folder, or resume there.
 
     Args:
-        kind: cyclegan, ddpm, lora or paint.
+        kind: detector, cyclegan, ddpm, lora or paint.
         data: The set to learn from.
         out: The folder to write.
         reference: The pictures whose look an unpaired cyclegan learns.
@@ -177,6 +202,8 @@ def train_model(
     """
     if kind not in KINDS:
         raise RunwaySynthError(f"'{kind}' is not one of {', '.join(KINDS)}")
+    if kind in ("ddpm", "lora"):
+        require("diffusion", f"train {kind}")
     try:
         chosen = (
             KINDS[kind]
@@ -212,4 +239,6 @@ def train_model(
         }
         task.description = task.description | {"credits": sorted(credits)}
         fit(task, out, record)
+    if kind == "detector":
+        write_lineage(out, lineage(sets[0]))
     return out

@@ -105,7 +105,7 @@ def fit(task: TrainingTask, out: Path, settings: Row) -> None:
     """Train for `settings["steps"]`. Each step has its own seed, so a resumed run is the same."""
     accelerator = Accelerator(cpu=device_for().type == "cpu")
     device, steps, main = accelerator.device, settings["steps"], accelerator.is_main_process
-    task.network.to(device).to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    task.network.to(device).to(memory_format=torch.channels_last).train()
     # Small gradients would round to zero on their way through float16 layers.
     halved = any(weight.dtype == torch.float16 for weight in task.network.parameters())
     scaler = torch.GradScaler(device.type, enabled=halved)

@@ -1,5 +1,6 @@
 """The courses of the detector and the classifier."""
 
+import copy
 from collections.abc import Iterator, Sequence
 
 import cv2
@@ -10,16 +11,19 @@ from torch.nn import functional
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.geometry.polygons import rasterise
-from runway_synth.labels.objects import ObjectLabel
 from runway_synth.labels.sample import Sample
 from runway_synth.models import detector as planes
 from runway_synth.models.backbone import Backbone, as_tensor
 from runway_synth.models.classifier import Classifier, classifier_input
+from runway_synth.models.corner_finder import CROP_PX as FINDER_PX
+from runway_synth.models.corner_finder import CornerFinder
 from runway_synth.models.detector import LARGEST_PX, MASK_STRIDE, STRIDE, Detector
+from runway_synth.models.training.corners import LEAST_PX, corner_example, corner_loss
 from runway_synth.models.training.crops import cut, labels_of, relit, window_around
 from runway_synth.models.training.loop import TrainingTask
 
 CROP_PX, BATCH = 192, 16
+CORNER_CROPS = 2  # Of one runway in each picture of a batch.
 CELLS = CROP_PX // STRIDE
 # A target is a cell, its weight, and its object: class, offset, size, corners, scale, looseness.
 _CELL, _WEIGHT, _CLASS = np.s_[:3], 3, 4
@@ -30,11 +34,6 @@ Sources = Sequence[Sequence[Sample]]
 def is_imported(sample: Sample) -> bool:
     """Whether people, and not the renderer, made its labels."""
     return any(stage["name"] == "import" for stage in sample.provenance.get("stages", ()))
-
-
-def _corners(sample: Sample, label: ObjectLabel) -> Array | None:
-    runways = sample.runways if label.category == RUNWAY else None
-    return runways[label.runway].corners if runways and label.runway is not None else None
 
 
 def _optimiser(network: torch.nn.Module, rate: float) -> torch.optim.Optimizer:
@@ -50,7 +49,7 @@ def _draw_sources(sources: Sources, rng: np.random.Generator) -> list[int]:
 
 
 def mask_loss(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-    """Cross-entropy and RandomStream, over the planes that aren't NaN."""
+    """Cross-entropy and Dice, over the planes that aren't NaN."""
     known, masks = masks.isfinite(), masks.nan_to_num()
     shares = logits.sigmoid() * known
     overlap = (2 * (shares * masks).sum((2, 3)) + 4) / ((shares + masks).sum((2, 3)) + 4)
@@ -67,19 +66,31 @@ class DetectorTask(TrainingTask):
             (s, label) for source in sources for s in source for label in labels_of(s, classes)
         ]
         masks = any(label.polygons for _, label in labels)
-        self.network = Detector(
-            backbone, classes, masks, any(_corners(*pair) is not None for pair in labels)
-        )
-        self.optimisers, self.description = (
-            [_optimiser(self.network, 1.2e-3)],
-            self.network.description,
-        )
+        corners = any(sample.corners_of(label) is not None for sample, label in labels)
+        finder = CornerFinder(copy.deepcopy(backbone)) if corners else None
+        self.network = Detector(backbone, classes, masks, corners)
+        self.optimisers = [_optimiser(self.network, 1.2e-3)]
+        self.optimisers += [_optimiser(finder, 2e-3)] if finder else []
+        self.network.corner_finder = finder
+        self.description = self.network.description
+
+    def _corner_examples(
+        self, sample: Sample, image: Array, rng: np.random.Generator
+    ) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        runways = [
+            (label.bbox, corners)
+            for label in labels_of(sample, self._classes)
+            if (corners := sample.corners_of(label)) is not None and max(label.bbox[2:]) >= LEAST_PX
+        ]
+        # Rendered rows list the target first.
+        chosen = runways[rng.integers(len(runways)) * (rng.random() < 0.3)] if runways else None
+        return [corner_example(image, *chosen, rng) for _ in range(CORNER_CROPS)] if chosen else []
 
     def _example(
-        self, sample: Sample, rng: np.random.Generator
+        self, sample: Sample, image: Array, rng: np.random.Generator
     ) -> tuple[Array, Array, Array, list[Array]]:
         """A crop, its heat, its masks (NaN if unknown), and targets for the cells near centres."""
-        image, labels = sample.image, labels_of(sample, self._classes)
+        labels = labels_of(sample, self._classes)
         side = (
             CROP_PX
             * max(1, max(image.shape) / planes.WORKING_SIDE_PX)
@@ -109,7 +120,7 @@ class DetectorTask(TrainingTask):
             bell /= bell.max()
             cells = np.argwhere((bell > 0.3) & (bell > heat))
             heat = np.maximum(heat, bell)
-            corners = _corners(sample, label)
+            corners = sample.corners_of(label)
             shape = (
                 np.full((4, 2), np.nan) if corners is None else (placed(corners) - centre) / size
             )
@@ -160,9 +171,22 @@ class DetectorTask(TrainingTask):
 
     def losses(self, rng: np.random.Generator, device: torch.device) -> Iterator[torch.Tensor]:
         sources = (self._sources[number] for number in _draw_sources(self._sources, rng))
-        crops, heats, masks, cells = zip(
-            *(self._example(s[int(rng.integers(len(s)))], rng) for s in sources), strict=True
-        )
+        samples = (source[int(rng.integers(len(source)))] for source in sources)
+        decoded = [(sample, sample.image) for sample in samples]
+        yield self._detection_loss([self._example(*pair, rng) for pair in decoded], device)
+        if finder := self.network.corner_finder:
+            examples = [e for pair in decoded for e in self._corner_examples(*pair, rng)]
+            # A batch without a runway still takes its step, as the other ranks do.
+            blank = torch.zeros(3, FINDER_PX, FINDER_PX), torch.full((4, 2), torch.nan)
+            batch = (
+                torch.stack(part).to(device) for part in zip(*examples or [blank], strict=True)
+            )
+            yield corner_loss(finder, *batch)
+
+    def _detection_loss(
+        self, examples: list[tuple[Array, Array, Array, list[Array]]], device: torch.device
+    ) -> torch.Tensor:
+        crops, heats, masks, cells = zip(*examples, strict=True)
         targets = np.reshape(
             [np.r_[n, t] for n, own in enumerate(cells) for t in own], (-1, _LOOSE + 1)
         )
@@ -178,7 +202,7 @@ class DetectorTask(TrainingTask):
         loss = ((surprise * focus).sum() + self._object_loss(output, target)) / centres.sum().clamp(
             min=1
         )
-        yield loss if mask_logits is None else loss + mask_loss(mask_logits, mask)
+        return loss if mask_logits is None else loss + mask_loss(mask_logits, mask)
 
 
 class ClassifierTask(TrainingTask):

@@ -182,7 +182,7 @@ class LoggedFlight(View):
             n
             for n in (*OF_TIME, "time")
             if getattr(recipe.conditions, n) != getattr(usual, n)
-            or n in (*recipe.swept, *recipe.quotas)
+            or n in (*recipe.varied, *recipe.quotas)
         ]
         implied = {"flight.times": False} if said else {}
         if is_scenario(path):

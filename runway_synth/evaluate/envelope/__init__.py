@@ -1,0 +1,1 @@
+"""Where a model stops working, found by rendering on demand."""

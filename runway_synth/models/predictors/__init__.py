@@ -1,0 +1,1 @@
+"""Any model behind one interface: ours, Ultralytics', an ONNX file or a function."""
