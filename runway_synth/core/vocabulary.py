@@ -26,7 +26,14 @@ DEBRIS_CLASSES = (
 CATEGORIES = ("runway", "threshold", "aiming", "aircraft", "debris", *DEBRIS_CLASSES)
 RUNWAY, THRESHOLD, AIMING, AIRCRAFT, DEBRIS = range(5)
 PAINTED = THRESHOLD, AIMING
-AIRCRAFT_KINDS = ("light_aircraft", "business_jet", "turboprop", "narrow_body", "wide_body")
+AIRCRAFT_KINDS: tuple[str, ...] = (
+    "light_aircraft",
+    "business_jet",
+    "turboprop",
+    "narrow_body",
+    "wide_body",
+)
+AIRCRAFT_KINDS += ("regional_jet", "military_transport", "fighter")
 
 
 class Surface(IntEnum):

@@ -163,8 +163,21 @@ def draw_undercarriage(
         hub = np.array([x + side * 0.9 * tyre, top + length])
         sketch.line([hub - (0, 0.7 * tyre), hub + (0, 0.7 * tyre)], tyre, rubber)
         engine, radius = np.array([x + side * rng.between(0.3, 0.55), top - 0.03]), 5 * tyre
-        for share, tone in ((1, 0.7), (0.92, 1.1), (0.7, 0.5), (0.45, 0.15)):
-            sketch.disc(engine, share * radius, paint * tone)
+        # From behind, an engine is a cowl, a hot nozzle and a cone, on a pylon from the wing.
+        back = np.array([0.7 * side, -0.25]) * radius
+        sketch.limb(engine - (0, 0.5), engine, (0.45 * radius, 0.25 * radius), paint * 0.7)
+        sketch.limb(engine, engine + back, (radius, 0.9 * radius), paint)
+        sketch.disc(engine + back, 0.8 * radius, rubber)
+        sketch.limb(
+            engine + back,
+            engine + 1.7 * back,
+            (0.62 * radius, 0.45 * radius),
+            steel * (0.8, 0.7, 0.6),
+        )
+        sketch.disc(engine + 1.7 * back, 0.38 * radius, rubber)
+        sketch.limb(
+            engine + 1.7 * back, engine + 2.3 * back, (0.25 * radius, 0.03 * radius), steel * 0.6
+        )
     belly = _arc(np.array([x, top]), 0, -rng.between(0.6, 2.5), 0, x)
     _fill_beyond(sketch, belly, -1, paint * 0.6)
     _rounded_lip(sketch, belly, -0.08, paint, paint * 0.6)
@@ -190,9 +203,7 @@ def draw_cockpit(
 ) -> Array:
     """A premultiplied RGBA overlay that leaves the view around `aim_px` mostly open."""
     sketch = Sketch(size_wh, daylight)
-    aim = np.nan_to_num(aim_px / size_wh[0], nan=0.3).clip(
-        (0, 0.1 * sketch.aspect), (1, 0.8 * sketch.aspect)
-    )
+    aim = sketch.aim_at(aim_px)
     trim = np.array(rng.one_of(TRIMS)) * rng.log_between(18, 115) * daylight
     room = sketch.aspect - aim[1]
     gap = 0.025 + room * rng.between(0.22, 0.95) ** 2
@@ -223,10 +234,13 @@ def draw_cockpit(
         for wiper in range(rng.integer(1, 2)):
             _wiper(sketch, edge, rng.fork("wiper", wiper), raining)
 
-    if rng.happens(0.12):  # A strut, a cable or the edge of a sun visor.
-        bar = _arc(aim, rng.sign() * rng.between(0.05, 0.16), rng.jitter(0.1), rng.jitter(0.3), 0.5)
-        sketch.line(bar, rng.between(0.006, 0.022), trim * 0.8)
-        _seal(sketch, bar, trim, rng.fork("bar"))
+    if rng.happens(0.15):  # A sun visor, on an arm from the roof.
+        corner = aim + (rng.between(-0.45, 0.15), -rng.between(0.09, 0.2))
+        visor = corner + np.array(
+            [(0, 0), (0.27, 0.02), (0.3, -0.12), (-0.02, -0.14)]
+        ) * rng.between(0.6, 1)
+        sketch.line([visor[2], visor[2] - (0.05, 1)], 0.008, trim)
+        sketch.rounded(visor, trim * rng.between(0.4, 1))
     if rng.happens(0.45):
         brow = _arc(
             aim,

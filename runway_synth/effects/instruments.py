@@ -70,14 +70,20 @@ def _switches(
 
 
 def fill_panel(
-    sketch: Sketch, edge: Array, depth: float, trim: Array, gauges: bool, rng: RandomStream
+    sketch: Sketch,
+    edge: Array,
+    depth: float,
+    trim: Array,
+    gauges: bool,
+    rng: RandomStream,
+    scale: float = 1.0,
 ) -> None:
     """Rows of controls that hang from an edge, as far down as `depth` or the frame goes."""
     glass, drop = rng.happens(0.6), 0.0
     ink = np.array(LEGENDS[0 if sketch.daylight > 0.4 else 1]) * rng.between(0.4, 0.8)
     while drop < depth:
         large = gauges and (drop > 0 or not glass)
-        size = (
+        size = scale * (
             rng.between(0.1, 0.16)
             if large and glass
             else rng.between(0.07, 0.1)

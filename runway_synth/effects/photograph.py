@@ -9,11 +9,19 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Size
+from runway_synth.effects.captions import add_caption
 from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_wiper
+from runway_synth.effects.flight_deck import draw_flight_deck
 from runway_synth.effects.glow import add_cores, add_reflections, halos
 from runway_synth.effects.sensor import Sensor, develop, meter, record, sample_sensor
-from runway_synth.effects.sketch import lay_over
-from runway_synth.effects.windscreen import Veil, add_drops, add_precipitation, add_smears
+from runway_synth.effects.sketch import Sketch, lay_over
+from runway_synth.effects.windscreen import (
+    Veil,
+    add_drops,
+    add_precipitation,
+    add_rivulets,
+    add_smears,
+)
 from runway_synth.geometry.camera import Camera
 from runway_synth.recipe.camera import CameraSettings
 from runway_synth.scenes.conditions import Conditions
@@ -43,6 +51,13 @@ class Shot:
 
     @cached_property
     def cockpit(self) -> Array | None:
+        """Whatever lies over the scene, as a premultiplied RGBA sheet."""
+        overlay = self._own_aircraft()
+        if overlay is not None and "captions" in self.switches and not self.behind_glass:
+            add_caption(Sketch.on(overlay), self.rng.fork("caption"))
+        return overlay
+
+    def _own_aircraft(self) -> Array | None:
         wipers, raining = "wipers" in self.switches, self.conditions.weather == "rain"
         if "cockpit" not in self.switches:
             if "undercarriage" in self.switches and not self.behind_glass:
@@ -51,6 +66,11 @@ class Shot:
             alone = wipers and self.behind_glass
             return (
                 draw_wiper(self.size_wh, self.daylight, self.rng.fork("wiper")) if alone else None
+            )
+        if "flight_deck" in self.switches and self.airliner:
+            sketch, rng = Sketch(self.size_wh, self.daylight), self.rng.fork("flight deck")
+            return draw_flight_deck(
+                sketch, sketch.aim_at(self.aim_px), "crew" in self.switches, rng
             )
         return draw_cockpit(
             self.size_wh,
@@ -198,6 +218,8 @@ def photograph(
         )
     if weather == "rain" and "drops" in switches:
         add_drops(image, rng.fork("drops"))
+        if inside and "rivulets" in switches:
+            add_rivulets(image, frame, rng.fork("rivulets"))
     if "dirt" in switches:
         add_smears(image, rng.fork("smears"))
     _veil(shot, camera, frame, radiance, white, inside).apply(image)

@@ -31,9 +31,27 @@ class Sensor:
     )
     vignette: float = 0.0
     blur_px: float = 0.0
+    colour_blur_px: float = 0.0
     sharpening: float = 0.0
     noise: float = 0.0  # Deviation in grey levels, in good light.
     jpeg_quality: int | None = None
+
+
+def _of_a_satellite(rng: RandomStream) -> dict[str, dict[str, object]]:
+    """Its colour bands are coarser than its grey one, and its pictures are stretched afterward."""
+    warmth = rng.jitter(0.07) + 0.03
+    return {
+        "exposure_error": {"exposure_stops": rng.between(-1.2, 0.6)},
+        "colour_cast": {
+            "balance": rgb(np.exp(np.array([warmth, rng.jitter(0.025), -warmth]))),
+            "saturation": rng.between(0.45, 1.1),
+            "contrast": rng.between(0.15, 1),
+            "black_level": 0.2 * rng.between(0, 1) ** 2,
+            "clarity": rng.between(0.5, 1),
+        },
+        "blur": {"blur_px": rng.log_between(0.4, 0.95), "colour_blur_px": rng.between(0.5, 2.2)},
+        "noise": {"noise": rng.log_between(0.6, 3.5)},
+    }
 
 
 def sample_sensor(
@@ -45,6 +63,9 @@ def sample_sensor(
         if rng.happens(0.18 if behind_glass else 0.04)
         else rng.jitter(0.6) - 0.25
     )
+    if "plain_ground" in switches:  # With nothing else to meter on, cameras differ more.
+        own = rng.fork("plain ground")
+        stops = own.between(0.8, 2.3) if own.happens(0.2) else own.between(-1.1, 0.5)
     # In thick air, strong faults would take the little contrast that the labels rest on.
     stops *= 0.4 if murky else 1
     balance = np.exp(
@@ -65,6 +86,8 @@ def sample_sensor(
         "noise": {"noise": rng.log_between(0.2, 1 if murky else 1.6)},
         "compression": {"jpeg_quality": rng.integer(70 if murky else 30, 80)},
     }
+    if "from_orbit" in switches:
+        drawn |= _of_a_satellite(rng.fork("satellite"))
     chosen = {key: value for name in drawn.keys() & switches for key, value in drawn[name].items()}
     return Sensor(**chosen)  # type: ignore[arg-type]
 
@@ -211,6 +234,10 @@ def record(image: Array, sensor: Sensor, white: float, rng: RandomStream) -> Arr
     """Blur, noise, sharpening and compression, in the order a camera applies them."""
     if sensor.blur_px:
         image = cv2.GaussianBlur(image, (3, 3) if sensor.blur_px < 0.6 else (5, 5), sensor.blur_px)
+    if sensor.colour_blur_px:
+        bands = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
+        bands[..., 1:] = cv2.GaussianBlur(bands, (0, 0), sensor.colour_blur_px)[..., 1:]
+        image = cv2.cvtColor(bands, cv2.COLOR_YCrCb2RGB)
     if sensor.noise:
         add_noise(image, sensor.noise * noisiness(white), rng.seed())
     if sensor.sharpening:

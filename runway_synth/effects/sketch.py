@@ -6,10 +6,15 @@ import cv2
 import numpy as np
 
 from runway_synth.core.kernels import kernel
+from runway_synth.core.noise import landform_tables
 from runway_synth.core.scalars import f32, i32
 from runway_synth.core.types import Array
+from runway_synth.geometry.polygons import box_corners
 
 _SHIFT = 4  # OpenCV takes coordinates in sixteenths of a pixel.
+_SHADES = 9
+_CIRCLE = np.c_[np.cos(np.arange(20) * np.pi / 10), np.sin(np.arange(20) * np.pi / 10)]
+LIGHT_MAP_PX = 320
 
 
 class Sketch:
@@ -18,6 +23,17 @@ class Sketch:
         self.aspect = size_wh[1] / size_wh[0]
         self.daylight = daylight  # 1 by day, near 0 at night.
         self._width_px = size_wh[0]
+
+    @classmethod
+    def on(cls, pixels: Array) -> "Sketch":
+        sketch = cls((pixels.shape[1], 1), 1)
+        sketch.pixels, sketch.aspect = pixels, pixels.shape[0] / pixels.shape[1]
+        return sketch
+
+    def aim_at(self, aim_px: Array) -> Array:
+        """The place to leave open, moved into the frame if it lies outside."""
+        aim = np.nan_to_num(aim_px / self._width_px, nan=0.3)
+        return np.asarray(aim.clip((0, 0.1 * self.aspect), (1, 0.8 * self.aspect)))
 
     def _fixed(self, points: Any) -> Array:
         return (np.asarray(points) * (self._width_px << _SHIFT)).astype(np.int32)
@@ -29,6 +45,45 @@ class Sketch:
     def polygon(self, points: Any, colour: Any, smooth: bool = True) -> None:
         edges = cv2.LINE_AA if smooth else cv2.LINE_8
         cv2.fillPoly(self.pixels, [self._fixed(points)], self._ink(colour), edges, _SHIFT)
+
+    def cut_out(self, points: Any) -> None:
+        cv2.fillPoly(self.pixels, [self._fixed(points)], (0, 0, 0, 0), cv2.LINE_AA, _SHIFT)
+
+    def rounded(self, points: Any, colour: Any, toward_light: Any = (0, -0.5)) -> None:
+        """A convex shape that bulges, as ever smaller and brighter copies toward its highlight."""
+        middle = np.mean(points, 0)
+        highlight = middle + np.ptp(points, axis=0) / 2 * toward_light
+        for share in np.linspace(1, 0.12, _SHADES):
+            tone = np.multiply(colour, 0.4 + 0.75 * (1 - share**2) ** 0.8)
+            self.polygon(highlight + (points - highlight) * share, tone, smooth=share == 1)
+
+    def limb(self, start: Any, end: Any, radii: Any, colour: Any) -> None:
+        """A rounded, tapering bar; or a ball, if its ends coincide."""
+        rims = np.r_[start + radii[0] * _CIRCLE, end + radii[-1] * _CIRCLE].astype(np.float32)
+        self.rounded(cv2.convexHull(rims)[:, 0], colour)
+
+    def text(self, text: str, corner: Any, height: float, colour: Any, font: int) -> None:
+        scale = cv2.getFontScaleFromHeight(font, max(round(height * self._width_px), 4))
+        place = (np.multiply(corner, self._width_px)).astype(int).tolist()
+        weight = max(round(height * self._width_px / 9), 1)
+        cv2.putText(self.pixels, text, place, font, scale, self._ink(colour), weight, cv2.LINE_AA)
+
+    def paste(self, other: "Sketch", corners: Array) -> None:
+        """Another sheet in perspective, with its corners clockwise from the top left at these."""
+        height, width, _ = other.pixels.shape
+        places = corners * self._width_px
+        left, top = places.min(0).clip(0, self.pixels.shape[1::-1]).astype(int)
+        right, bottom = places.max(0).clip(0, self.pixels.shape[1::-1]).astype(int)
+        if right > left and bottom > top:
+            source, target = (
+                np.array(own, np.float32)
+                for own in (box_corners((0, 0, width, height)), places - (left, top))
+            )
+            window = self.pixels[top:bottom, left:right]
+            warp, size_wh = cv2.getPerspectiveTransform(source, target), (right - left, bottom - top)
+            window[:] = cv2.warpPerspective(
+                other.pixels, warp, size_wh, window.copy(), borderMode=cv2.BORDER_TRANSPARENT
+            )
 
     def box(self, corner: Any, size: Any, colour: Any) -> None:
         (left, top), scale = corner, self._width_px
@@ -73,12 +128,27 @@ def _lay_over(image: Array, overlay: Array, gains: Array) -> None:
                 target[3 * x + channel] = i32(min(level + f32(0.5), f32(255)))
 
 
+def _cabin_light(overlay: Array, rng: np.random.Generator) -> Array:
+    """Gains, in 128ths: light falls off away from the windows, and surfaces are worn unevenly."""
+    step = max(overlay.shape[1] // LIGHT_MAP_PX, 1)
+    open_share = 1 - overlay[::step, ::step, 3] / np.float32(255)
+    size_wh, reach = open_share.shape[::-1], open_share.shape[1] // 5 + 1
+    patches = cv2.resize(
+        rng.uniform(0.7, 1.3, (4, 6)).astype(np.float32), size_wh, interpolation=cv2.INTER_CUBIC
+    )
+    near = cv2.blur(cv2.blur(open_share, (reach, reach)), (reach, reach))
+    rim = cv2.blur(open_share, (5, 5))
+    wear = cv2.resize(np.roll(landform_tables()[0][::2, :1024:2], rng.integers(512), 1), size_wh)
+    gains = (
+        patches
+        * (0.62 + 1.3 * near + 0.5 * rim)
+        * (1 + wear * np.float32(rng.uniform(0.5e-5, 2e-5)))
+    )
+    return cv2.convertScaleAbs(gains, alpha=128)
+
+
 def lay_over(image: Array, overlay: Array, rng: np.random.Generator) -> None:
     """Put an overlay on a picture in place, under uneven light so that it doesn't look flat."""
     height, width, _ = image.shape
-    patches = cv2.resize(
-        rng.integers(85, 175, (4, 6), np.uint8), (48, 32), interpolation=cv2.INTER_CUBIC
-    )
-    _lay_over(
-        image.reshape(height, -1), overlay.reshape(height, -1), cv2.resize(patches, (width, height))
-    )
+    gains = cv2.resize(_cabin_light(overlay, rng), (width, height))
+    _lay_over(image.reshape(height, -1), overlay.reshape(height, -1), gains)

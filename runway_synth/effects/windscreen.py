@@ -122,6 +122,30 @@ def add_drops(image: Array, rng: RandomStream) -> None:
     _refract(image, cv2.blur(np.ascontiguousarray(image[::4, ::4]), (5, 5)), drops)
 
 
+def add_rivulets(image: Array, frame: int, rng: RandomStream) -> None:
+    """Water that the airflow drives up the glass and outward, as chains of small lenses."""
+    height, width, _ = image.shape
+    count, steps = int(rng.log_between(25, 110)), 60
+    starts = rng.uniform(0, (1, height / width), (count, 2))
+    headings = np.arctan2(*(starts - (rng.between(0.2, 0.8), 1.3 * height / width)).T[::-1])
+    headings = (
+        headings[:, None]
+        + rng.normal(0, 0.07, (count, steps)).cumsum(1) / 2
+        + rng.normal(0, 0.2, (count, steps))
+    )
+    radii = rng.uniform(0.0012, 0.003, (count, 1)) * rng.uniform(0.7, 1.3, (count, steps))
+    paths = starts[:, None] + (
+        1.3 * radii[..., None] * np.dstack([np.cos(headings), np.sin(headings)])
+    ).cumsum(1)
+    # Each has a head that runs along it from frame to frame, and a tail that dries.
+    behind = (rng.uniform(0, steps, (count, 1)) + 9 * frame - np.arange(steps)) % steps
+    radii *= np.where(behind < 2, 1.7, 1.15 - behind / steps)
+    lenses = np.dstack([paths, radii, radii]).reshape(-1, 4) * width
+    _refract(
+        image, cv2.blur(np.ascontiguousarray(image[::4, ::4]), (5, 5)), lenses[lenses[:, 2] > 0.6]
+    )
+
+
 @kernel
 def _streak(image: Array, streaks: Array, colour: tuple[float, float, float]) -> None:
     height, width, _ = image.shape

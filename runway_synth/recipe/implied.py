@@ -11,9 +11,18 @@ from runway_synth.recipe.camera import CameraSettings
 from runway_synth.recipe.conditions import PRECISION_AIRPORT
 from runway_synth.recipe.recipe import Recipe
 
-_OF_A_COCKPIT = ("cockpit", "wipers", "propeller", "drops", "dirt", "reflections")
+_OF_A_COCKPIT = ("cockpit", "wipers", "propeller", "drops", "rivulets", "dirt", "reflections")
 _FLAWS = (
-    *("undercarriage", "distortion", "fisheye", "exposure_error", "colour_cast", "vignette"),
+    *(
+        "undercarriage",
+        "captions",
+        "flight_deck",
+        "distortion",
+        "fisheye",
+        "exposure_error",
+        "colour_cast",
+        "vignette",
+    ),
     *("blur", "sharpening", "compression"),
 )
 FEW_AIRPORTS = 10

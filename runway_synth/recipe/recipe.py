@@ -90,11 +90,15 @@ class Effects(Section):
     low_ceiling: Share = 0.5
     precipitation: Share = 1
     cockpit: Share = 0.6
+    flight_deck: Share = 0.35
+    crew: Share = 0.7
     undercarriage: Share = 0.15
+    captions: Share = 0.3
     wipers: Share = 0.6
     propeller: Share = 0.5
     landing_light: Share = 1
     drops: Share = 0.7
+    rivulets: Share = 0.7
     dirt: Share = 0.5
     reflections: Share = 0.3
     glare: Share = 1

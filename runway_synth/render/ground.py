@@ -32,6 +32,7 @@ from runway_synth.render.frame import (
     WOOD,
     Frame,
 )
+from runway_synth.render.relief import LAST_RELIEF_M
 from runway_synth.scenes.land.landscape import Palette
 from runway_synth.scenes.sky import Light
 
@@ -57,7 +58,7 @@ OCTAVES = np.array(
     np.float32,
 )
 # A scratch row holds the albedo's channels, and then these.
-EAST, NORTH, ACROSS, ALONG, TONE, PATCH, GRAIN = range(3, 10)
+EAST, NORTH, ACROSS, ALONG, TONE, PATCH, GRAIN, HEIGHT = range(3, 11)
 
 
 class Surfaces(NamedTuple):
@@ -67,6 +68,7 @@ class Surfaces(NamedTuple):
     calm: float  # Waves higher than this break white.
     lamplit: bool
     landing_light_cd: float
+    mottling: float  # Of pavement.
 
 
 @helper
@@ -132,7 +134,7 @@ def _albedo(
     out_red = row[RED]
     out_green = row[GREEN]
     out_blue = row[BLUE]
-    snowline = f32(palette.snowline_m / 1700)
+    heights_m = row[HEIGHT]
     for x in range(stop - first):
         tone, patch, unpaved = tones[x], patches[x], f32(1) - paved[x]
         albedo = scale_rgb(
@@ -154,7 +156,9 @@ def _albedo(
             unpaved * smooth((f32(16) + f32(22) * patch - shore_m[x]) / f32(8)),
         )
         gain = f32(1) + mix(
-            grains[x], tone * (f32(1) - f32(0.4) * covered[x] + min(rock[x], f32(1))), unpaved
+            grains[x] * f32(surfaces.mottling),
+            tone * (f32(1) - f32(0.4) * covered[x] + min(rock[x], f32(1))),
+            unpaved,
         )
         albedo = scale_rgb(
             albedo,
@@ -168,8 +172,13 @@ def _albedo(
             - f32(0.2) * abs(patch)
             - f32(1.2) * abs(red[x] - green[x])
         )
+        # Snow on peaks thins out downward and leaves the crags bare, or it would look like sky.
+        steep = rock[x] - heights_m[x] / f32(1700)
+        above = (
+            (heights_m[x] - f32(palette.snowline_m)) / f32(450) + f32(1.6) * tone + f32(0.3) * patch
+        )
         lying = (
-            max(lying, smooth(f32(9) * (rock[x] - snowline - f32(0.35) + f32(0.3) * tone)))
+            max(lying, f32(0.85) * smooth(above) * saturate(f32(1.1) - steep + f32(2) * tone))
             * unpaved
         )
         out_red[x], out_green[x], out_blue[x] = mix_rgb(
@@ -231,9 +240,6 @@ def _illuminate(
             f32(0.02) + f32(0.16) * f32(surfaces.wetness)
         )
         gloss *= (f32(0.08) + decay(f32(6) * dip)) * max(f32(1) + f32(2.6) * grains[x], f32(0))
-        # From close by, single wet stones glint.
-        close = f32(surfaces.wetness) * paved[x] * saturate(f32(1.5) - f32(120) * across_m[x])
-        gloss += close * f32(0.3) * smooth(f32(6) * grains[x] - f32(0.9))
         red[x], green[x], blue[x] = scale_rgb(
             mix_rgb(colour, mirrored, min(gloss, f32(0.95))), opacity[x]
         )
@@ -298,10 +304,12 @@ def _shade(
         north = frame.rays[1, y, first:stop]
         up = frame.rays[2, y, first:stop]
         out_east, out_north, across_m, along_m = row[EAST], row[NORTH], row[ACROSS], row[ALONG]
+        heights_m = row[HEIGHT]
         for x in range(stop - first):
             reach_m = min(depth_m[x], f32(2e5))
             out_east[x], out_north[x] = eye_x + reach_m * east[x], eye_y + reach_m * north[x]
             across_m[x] = reach_m * per_px
+            heights_m[x] = f32(camera.position_m[2]) + min(reach_m, f32(LAST_RELIEF_M)) * up[x]
             # Hillsides face the camera, so their pixels are far less stretched.
             along_m[x] = across_m[x] / (
                 abs(up[x]) + f32(0.004) + f32(1.5) * saturate(rock[x] - f32(0.02))
@@ -316,4 +324,4 @@ def _shade(
 def shade_ground(
     frame: Frame, camera: PackedCamera, palette: Palette, light: Light, surfaces: Surfaces
 ) -> None:
-    _shade(frame, camera, palette, light, surfaces, np.empty((10, camera.size_wh[0]), np.float32))
+    _shade(frame, camera, palette, light, surfaces, np.empty((11, camera.size_wh[0]), np.float32))

@@ -13,7 +13,7 @@ from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
 from runway_synth.geometry.lenses import depth_of, to_pixel
 from runway_synth.render.frame import Frame
 from runway_synth.render.relief import Survey, above_skyline
-from runway_synth.scenes.sky import Air
+from runway_synth.scenes.sky import Air, Torch
 
 POOL_REACH = 3.2  # In lamp heights.
 
@@ -108,3 +108,11 @@ def pool_light(frame: Frame, camera: PackedCamera, lamps: Array) -> None:
                 )
                 for plane in range(3):
                     frame.lamplight[plane, row, column] += gain * lamp.intensity_cd[plane]
+
+
+def confine_to_beam(frame: Frame, eye_m: Array, torch: Torch) -> None:
+    """Darkens what lies outside a torch's pool. The scene was lit as if all lay inside it."""
+    offsets_m = (eye_m[:2] - torch.middle_m).astype(np.float32)[:, None, None]
+    squared = np.square(offsets_m + frame.rays[:2] * frame.haze_depth_m).sum(0) / torch.radius_m**2
+    pool = np.exp(-(np.minimum(squared, 30) ** torch.hardness))
+    np.multiply(frame.radiance, torch.spill + (1 - torch.spill) * pool, out=frame.radiance)

@@ -5,8 +5,18 @@ from typing import NamedTuple
 
 from runway_synth.core.kernels import helper, inline
 from runway_synth.core.noise import chance, value_noise
-from runway_synth.core.scalars import add_rgb, f32, mix, mix_rgb, saturate, scale_rgb, tint_rgb
-from runway_synth.core.types import Rgb, Vector
+from runway_synth.core.scalars import (
+    add_rgb,
+    f32,
+    mix,
+    mix_rgb,
+    saturate,
+    scale_rgb,
+    smooth,
+    tint_rgb,
+)
+from runway_synth.core.types import Array, Rgb, Vector
+from runway_synth.scenes.assets.meshes import GLOSS, GLOW, METAL, PRINT, WEAR
 from runway_synth.scenes.sky import Clouds, Light
 
 BAY_M, STOREY_M = 3.4, 3.1
@@ -31,28 +41,67 @@ def stained(
 
 
 @inline
-def scuffed(colour: Rgb, x: float, y: float, wear: float) -> Rgb:
-    """Dirt and rust, in blotches and specks."""
-    dirt = wear * saturate(
-        f32(0.2) + value_noise(x, y, 3) + f32(0.6) * value_noise(5 * x, 5 * y, 4)
-    )
+def _dot(first: Vector, second: Vector) -> float:
+    return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
+
+
+@inline
+def _unit(vector: Vector) -> Vector:
+    return scale_rgb(vector, 1 / math.sqrt(_dot(vector, vector)))
+
+
+@helper
+def _worn_albedo(material: Array, x: float, y: float) -> Rgb:
+    """With its print, and with dirt and rust in blotches and specks."""
+    albedo = f32(material[0]), f32(material[1]), f32(material[2])
+    blotch, speck = value_noise(9 * x, 9 * y, 3), value_noise(43 * x, 43 * y, 4)
+    if material[PRINT]:
+        panel = value_noise(3.5 * x, 3.5 * y, 5)
+        ink = max(saturate(20 * panel - 9), saturate(9 * min(-panel, speck) - 0.5))
+        level = f32(0.03 if albedo[1] > 0.35 else 0.7)
+        albedo = mix_rgb(albedo, (level, level, level), ink)
+    dirt = f32(material[WEAR]) * saturate(f32(0.2) + blotch + f32(0.6) * speck)
     return tint_rgb(
-        colour, (f32(1) - f32(0.5) * dirt, f32(1) - f32(0.62) * dirt, f32(1) - f32(0.72) * dirt)
+        albedo, (f32(1) - f32(0.5) * dirt, f32(1) - f32(0.6) * dirt, f32(1) - f32(0.7) * dirt)
     )
 
 
 @helper
-def reflected(light: Light, ray: Vector, normal: Vector, shine: float) -> Rgb:
-    """What a dull mirror shows: the sky above, dark ground below, and a broad glint of the sun."""
-    shrink = 1 / math.sqrt(ray[0] ** 2 + ray[1] ** 2 + ray[2] ** 2)
-    twice = 2 * (ray[0] * normal[0] + ray[1] * normal[1] + ray[2] * normal[2])
-    east = (ray[0] - twice * normal[0]) * shrink
-    north = (ray[1] - twice * normal[1]) * shrink
-    up = (ray[2] - twice * normal[2]) * shrink
-    sun = light.sun_direction
-    glint = max(0.5 + 0.5 * (east * sun[0] + north * sun[1] + up * sun[2]), 0.0) ** 7
-    sky = scale_rgb(light.ambient, f32(0.25) + f32(1.3) * saturate(1.5 * up + 0.2))
-    return add_rgb(sky, scale_rgb(light.sun, f32(shine * (0.12 + 1.8 * glint))))
+def _mirrored(light: Light, way: Vector, gloss: float, shine: float) -> Rgb:
+    """What lies in a direction: lit ground, an uneven sky, and the sun, as sharp as the gloss."""
+    sun, sharpness = light.sun_direction, 3 + 60 * gloss**3
+    toward = 0.5 + 0.5 * (way[0] * sun[0] + way[1] * sun[1] + way[2] * sun[2])
+    glint = 0.22 * sharpness * max(toward, 0.0) ** (2 * sharpness) + 0.35 * toward**3
+    uneven = 1 + 1.3 * gloss * value_noise(2.4 * way[0] + 9, 2.4 * way[1] + 9, 6)
+    sky = 0.2 + 1.2 * smooth(1.4 * way[2] + 0.25) * max(uneven, 0.1)
+    return add_rgb(
+        scale_rgb(light.ambient, f32(sky)), scale_rgb(light.sun, f32(shine * (0.06 + glint)))
+    )
+
+
+@helper
+def own_colour(
+    material: Array, light: Light, ray: Vector, normal: Vector, spot: Vector, shine: float
+) -> Rgb:
+    """Of a face with a material of its own, at a spot that is given in lengths of its solid."""
+    (x, y, z), gloss, metal = spot, material[GLOSS], f32(material[METAL])
+    albedo, dents = _worn_albedo(material, x, y), 0.1 * gloss + 0.12 * material[WEAR]
+    tilt = dents * value_noise(4 * x, 4 * y, 7), dents * value_noise(4 * x, 4 * y, 8), 0.0
+    normal, ray, sun = _unit(add_rgb(normal, tilt)), _unit(ray), light.sun_direction
+    facing = max(normal[0] * sun[0] + normal[1] * sun[1] + normal[2] * sun[2], 0.0)
+    falling = add_rgb(
+        scale_rgb(light.ambient, f32(0.58 + 0.42 * normal[2])),
+        scale_rgb(light.sun, f32(shine * facing)),
+    )
+    slant = _dot(ray, normal)
+    mirrored = _mirrored(light, add_rgb(ray, scale_rgb(normal, -2 * slant)), gloss, shine)
+    fresnel = f32(gloss * (0.06 + 0.4 * (1 - abs(slant)) ** 4)) * (f32(1) - metal)
+    colour = add_rgb(
+        tint_rgb(albedo, mix_rgb(falling, mirrored, metal)), scale_rgb(mirrored, fresnel)
+    )
+    # The ground keeps the sky from whatever is near it and doesn't face up.
+    gloom = 0.6 * saturate(1 - 12 * z) * saturate(1.5 - 1.5 * normal[2]) * (material[WEAR] > 0)
+    return add_rgb(scale_rgb(colour, f32(1 - gloom)), scale_rgb(albedo, f32(material[GLOW])))
 
 
 @inline

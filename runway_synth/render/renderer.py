@@ -8,9 +8,10 @@ from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import LampKind
 from runway_synth.effects.haze import add_haze
 from runway_synth.labels.lights import LIGHT
+from runway_synth.render.aggregate import finish_pavement
 from runway_synth.render.frame import Canvas, Frame, borrow, discard
 from runway_synth.render.ground import Surfaces, shade_ground
-from runway_synth.render.lamps import pool_light, sight
+from runway_synth.render.lamps import confine_to_beam, pool_light, sight
 from runway_synth.render.patches import draw_patches
 from runway_synth.render.relief import HORIZON_M, Survey, draw_relief
 from runway_synth.render.scenery.parcels import scenery_in_view
@@ -79,9 +80,14 @@ def _draw(scene: Scene, viewpoint: Viewpoint, frame: Frame, canvas: Canvas) -> R
     wetness = {"dry": 0.0, "wet": 1.0, "snow": 0.4}[state]
     beam_cd = LANDING_LIGHT_CD * ("landing_light" in scene.switches)
     calm = scene.rng.fork("wind").between(0.14, 0.32)
-    surfaces = Surfaces(scene.landscape.land_use.seed, wetness, snow, calm, sky.dark, beam_cd)
+    seed, mottling = scene.landscape.land_use.seed, scene.finish.mottling if scene.finish else 1.0
+    surfaces = Surfaces(seed, wetness, snow, calm, sky.dark, beam_cd, mottling)
     shade_ground(frame, packed, scene.landscape.palette, sky.light, surfaces)
+    if scene.finish:
+        finish_pavement(frame, packed, scene.finish, sky.light)
     draw_solids(frame, canvas, packed, models, solids, trees, sky, snow, scene.track_m is not None)
+    if sky.torch:
+        confine_to_beam(frame, camera.position_m, sky.torch)
     add_haze(
         frame.radiance,
         frame.haze_depth_m,

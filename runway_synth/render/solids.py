@@ -12,13 +12,15 @@ from runway_synth.geometry.lenses import depth_of
 from runway_synth.render.coverage import any_open, box_around, deposit
 from runway_synth.render.foliage import tree_atlas
 from runway_synth.render.frame import COVERAGE, DEPTH, Canvas, Frame
-from runway_synth.render.materials import Illumination, reflected, scuffed, stained, with_windows
+from runway_synth.render.materials import Illumination, own_colour, stained, with_windows
 from runway_synth.render.raster import project_polygon, sum_row, take, trace
 from runway_synth.render.sky import sunshine
 from runway_synth.render.trees import draw_tree
-from runway_synth.scenes.assets.meshes import AIRLINER, DARK, GLOW, METAL, OWN, WEAR, Meshes
-from runway_synth.scenes.sky import Sky
+from runway_synth.scenes.assets.faces import DARK, OWN, WING
+from runway_synth.scenes.assets.meshes import FIRST_AIRCRAFT, Meshes
+from runway_synth.scenes.sky import Light, Sky
 
+STEEP_DOWN = -0.7  # The upward part of a camera's axis.
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
 
 
@@ -46,6 +48,29 @@ def face_normal(solid: Record, unit: Array) -> Vector:
         (forward * north + left * east) * shrink,
         up * shrink,
     )
+
+
+@helper
+def _own_shade(
+    solid: Record,
+    models: Meshes,
+    face: int,
+    light: Light,
+    ray: Vector,
+    from_base_m: Vector,
+    shine: float,
+) -> Rgb:
+    """Such solids are scaled alike along every axis."""
+    (east, north), (x, y, z) = solid.direction, scale_rgb(from_base_m, 1 / solid.size_m[0])
+    spot = x * east + y * north, y * east - x * north, z
+    middle, bend, flat = models.middles[face], models.bends[face], models.normals[face]
+    a, b, c = spot[0] - middle[0], spot[1] - middle[1], spot[2] - middle[2]
+    shrink = 1 / math.sqrt(flat[0] ** 2 + flat[1] ** 2 + flat[2] ** 2)
+    forward = flat[0] * shrink + bend[0, 0] * a + bend[0, 1] * b + bend[0, 2] * c
+    left = flat[1] * shrink + bend[1, 0] * a + bend[1, 1] * b + bend[1, 2] * c
+    up = flat[2] * shrink + bend[2, 0] * a + bend[2, 1] * b + bend[2, 2] * c
+    normal = forward * east - left * north, forward * north + left * east, up
+    return own_colour(models.materials[face], light, ray, normal, spot, shine)
 
 
 @inline
@@ -101,10 +126,9 @@ def _draw_solid(
             least_m = max(-plane_m, nearest_m)
         slot = models.slots[face]
         albedo: Rgb = (f32(0.03), f32(0.035), f32(0.04))
-        own = models.materials[face]
-        if slot == OWN:
-            albedo = f32(own[0]), f32(own[1]), f32(own[2])
-        elif slot != DARK:
+        if slot == WING:
+            albedo = solid.wing_albedo, solid.wing_albedo, solid.wing_albedo
+        elif slot < DARK:
             albedo = solid.albedo[slot, 0], solid.albedo[slot, 1], solid.albedo[slot, 2]
         albedo = mix_rgb(
             albedo, (f32(0.78), f32(0.8), f32(0.84)), f32(illumination.snow * 0.9 * (up > 0.5))
@@ -122,14 +146,7 @@ def _draw_solid(
             scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun))
         )
         colour = tint_rgb(albedo, add_rgb(falling, (street * f32(1.4), street, street * f32(0.5))))
-        wear, specks_per_m = f32(own[WEAR]), f32(9) / solid.size_m[0]
-        if slot == OWN:
-            toward = x - eye_x, y - eye_y, z - eye_z
-            mirrored = tint_rgb(albedo, reflected(light, toward, (east, north, up), shine))
-            colour = add_rgb(
-                mix_rgb(colour, mirrored, f32(own[METAL])), scale_rgb(albedo, f32(own[GLOW]))
-            )
-        weathered = pixel_m < WEATHERING_M and solid.mesh < AIRLINER
+        weathered = pixel_m < WEATHERING_M and solid.mesh < FIRST_AIRCRAFT
         glazed = solid.windows > 0 and abs(up) < 0.1
         for row in range(top, bottom):
             first, stop = sum_row(canvas, row)
@@ -153,9 +170,11 @@ def _draw_solid(
                     shade = stained(
                         colour, x - base_x, y - base_y, eye_z + depth_m * ray[2] - base_z, up, face
                     )
-                if wear > 0:
-                    x, y = eye_x - base_x + depth_m * ray[0], eye_y - base_y + depth_m * ray[1]
-                    shade = scuffed(colour, x * specks_per_m, y * specks_per_m, wear)
+                if slot == OWN:
+                    way = np.float64(ray[0]), np.float64(ray[1]), np.float64(ray[2])
+                    eye_m = eye_x - base_x, eye_y - base_y, eye_z - base_z
+                    from_base_m = add_rgb(eye_m, scale_rgb(way, depth_m))
+                    shade = _own_shade(solid, models, face, light, way, from_base_m, shine)
                 if glazed:
                     along_m = (eye_x + depth_m * ray[0] - base_x) * north - (
                         eye_y + depth_m * ray[1] - base_y
@@ -220,6 +239,19 @@ def _draw(
     _flatten(frame, canvas)
 
 
+def _front_to_back(camera: PackedCamera, models: Meshes, solids: Array, trees: Array) -> Array:
+    if camera.forward[2] < STEEP_DOWN:  # From above, the taller of two neighbours hides the other.
+        heights = np.maximum.reduceat(models.faces[..., 2].max(1), models.starts[:-1])
+        tops_m = solids["base_m"][:, 2] + solids["size_m"][:, 2] * heights[solids["mesh"]]
+        return np.argsort(-np.r_[tops_m, trees["base_m"][:, 2] + trees["height_m"]], kind="stable")
+    places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
+    ranges_m = np.hypot(
+        places_m[:, 0] - camera.position_m[0], places_m[:, 1] - camera.position_m[1]
+    )
+    # Sixteen bits sort in linear time, and resolve a quarter of a metre.
+    return np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
+
+
 def draw_solids(
     frame: Frame,
     canvas: Canvas,
@@ -232,12 +264,7 @@ def draw_solids(
     steady: bool,
 ) -> None:
     """`steady` draws trees more slowly, so that they don't shimmer in a film."""
-    places_m = np.concatenate([solids["base_m"][:, :2], trees["base_m"][:, :2]], dtype=np.float32)
-    ranges_m = np.hypot(
-        places_m[:, 0] - camera.position_m[0], places_m[:, 1] - camera.position_m[1]
-    )
-    # Sixteen bits sort in linear time, and resolve a quarter of a metre.
-    order = np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
+    order = _front_to_back(camera, models, solids, trees)
     illumination = Illumination(sky.light, sky.clouds, snow, 11.0 * sky.dark, 0.1 * sky.dark)
     open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
     canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes

@@ -10,7 +10,7 @@ import numpy as np
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import LampKind, Marking, Surface
 from runway_synth.geometry.polygons import resampled, run_along
-from runway_synth.scenes.assets.meshes import SHARED_MESHES, Model
+from runway_synth.scenes.assets.meshes import BLOCK, SHARED_MESHES, Model
 
 if TYPE_CHECKING:
     from runway_synth.scenes.airport.runways import Strip
@@ -20,18 +20,20 @@ class Layer(IntEnum):
     """Drawing order of ground patches. Patches of one layer add up, so they meet seamlessly."""
 
     FIELD = 0
-    ROAD = 1
-    AIRFIELD = 2
-    TURF = 3  # A grass runway. From here on, patches lie on the airfield's own surface.
-    TURF_WEAR = 4
-    VERGE = 5
-    TAXIWAY = 6
-    RUNWAY = 7
-    WEAR = 8
-    PAINT = 9
-    DEPOSIT = 10
-    SHADE = 11
-    CUTOUT = 12
+    FIELD_EDGE = 1
+    ROAD = 2
+    AIRFIELD = 3
+    TURF = 4  # A grass runway. From here on, patches lie on the airfield's own surface.
+    TURF_WEAR = 5
+    VERGE = 6
+    TAXIWAY = 7
+    RELAID = 8
+    RUNWAY = 9
+    WEAR = 10
+    PAINT = 11
+    DEPOSIT = 12
+    SHADE = 13
+    CUTOUT = 14
 
 
 PATCH = np.dtype(
@@ -54,6 +56,7 @@ SOLID = np.dtype(
         ("size_m", "f4", 3),
         ("albedo", "f4", (2, 3)),  # Body and trim: walls and roof, or fuselage and tail.
         ("windows", "f4"),
+        ("wing_albedo", "f4"),
         ("mesh", "u2"),
         ("instance", "u2"),
     ],
@@ -242,9 +245,27 @@ class Plan:
 
     def stand(
         self, axis: Axis, mesh: int, size_m: Any, albedo: Any, windows: float = 0, instance: int = 0
-    ) -> None:
+    ) -> Array:
         place = (axis.x_m, axis.y_m, 0), (axis.east, axis.north)
-        self.solids.append(np.array([(*place, size_m, albedo, windows, mesh, instance)], SOLID))
+        self.solids.append(np.array([(*place, size_m, albedo, windows, 0, mesh, instance)], SOLID))
+        return self.solids[-1]
+
+    def stand_blocks(
+        self,
+        axis: Axis,
+        places_m: Array,
+        sizes_m: Any,
+        tops: Array,
+        turns_deg: Any = 0.0,
+        base_m: Any = 0.0,
+    ) -> None:
+        """Boxes at (n, 2) local places, whose sides are darker than their (n, 3) tops."""
+        blocks, headings = np.zeros(len(places_m), SOLID), np.radians(axis.heading_deg + turns_deg)
+        blocks["base_m"][:, :2], blocks["base_m"][:, 2] = axis.to_world(places_m), base_m
+        blocks["direction"][:, 0], blocks["direction"][:, 1] = np.sin(headings), np.cos(headings)
+        blocks["size_m"], blocks["mesh"] = sizes_m, BLOCK
+        blocks["albedo"][:, 0], blocks["albedo"][:, 1] = 0.6 * tops, tops
+        self.solids.append(blocks)
 
     def add_model(self, model: Model) -> int:
         self.models.append(model)

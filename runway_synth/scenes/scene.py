@@ -12,9 +12,10 @@ from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
 from runway_synth.scenes.airport.building import build_airport
 from runway_synth.scenes.airport.equipment import Runway
+from runway_synth.scenes.airport.finish import Finish
+from runway_synth.scenes.airport.parking import park_aircraft
 from runway_synth.scenes.airport.profile import sample_profile
 from runway_synth.scenes.airport.runways import Layout, sample_layout
-from runway_synth.scenes.airport.terminal import park_aircraft
 from runway_synth.scenes.assets.meshes import Model
 from runway_synth.scenes.conditions import Conditions, quota_values, sample_conditions, within_m
 from runway_synth.scenes.land.landscape import (
@@ -50,6 +51,7 @@ class Scene:
     models: tuple[Model, ...]
     instances: tuple[Instance, ...]
     landscape: Landscape
+    finish: Finish | None
     conditions: Conditions
     sky: Sky
     placer: Placer
@@ -207,6 +209,7 @@ def sample_scene(
         models=tuple(plan.models),
         instances=tuple(plan.instances),
         landscape=Landscape(terrain, palette, land_use),
+        finish=view.finish,
         conditions=conditions,
         sky=sky,
         placer=placer,

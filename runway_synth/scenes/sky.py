@@ -8,7 +8,7 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import rgb
-from runway_synth.core.types import Rgb
+from runway_synth.core.types import Array, Rgb
 from runway_synth.core.vocabulary import VISIBILITIES_M
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.visual_range import KOSCHMIEDER
@@ -60,12 +60,22 @@ class Air(NamedTuple):
     seed: int
 
 
+class Torch(NamedTuple):
+    """The pool of light that a lamp beside the camera throws on the ground."""
+
+    middle_m: tuple[float, float]
+    radius_m: float
+    hardness: float  # Of its edge; 1 is a bell.
+    spill: float  # The share of its light that falls outside it.
+
+
 @dataclass(frozen=True)
 class Sky:
     light: Light
     clouds: Clouds
     air: Air
     base_is_given: bool = False
+    torch: Torch | None = None
 
     @property
     def ground_luminance(self) -> float:
@@ -87,12 +97,14 @@ class Sky:
             inside = eye_z >= self.air.ceiling_m - 1
             air = self.air._replace(top_m=1e3 * NEVER_M)
             clouds = self.clouds._replace(base_m=1e3 * NEVER_M, level=NEVER_M)
-            return Sky(self.light, clouds if inside else self.clouds, air, True)
+            return replace(self, clouds=clouds if inside else self.clouds, air=air)
         lift_m = max(float(eye_z) + 25 - min(self.clouds.base_m, self.air.top_m), 0.0)
         air = self.air._replace(
             top_m=self.air.top_m + lift_m, ceiling_m=self.air.ceiling_m + lift_m
         )
-        return Sky(self.light, self.clouds._replace(base_m=self.clouds.base_m + lift_m), air)
+        return replace(
+            self, clouds=self.clouds._replace(base_m=self.clouds.base_m + lift_m), air=air
+        )
 
 
 def sample_sky(
@@ -185,14 +197,25 @@ def sample_sky(
     return Sky(light, clouds, air, bool(given_m))
 
 
-def floodlit(sky: Sky, rng: RandomStream) -> Sky:
-    """With a work lamp in place of the sun, once it is too dark to search without one."""
+def balanced(sky: Sky, share: float) -> Sky:
+    """With that share of the light's colour taken out, as white balance does with no sky seen."""
+    colours = map(np.array, (sky.light.sun, sky.light.ambient))
+    sun, ambient = (rgb(colour + share * (colour[1] - colour)) for colour in colours)
+    return replace(sky, light=sky.light._replace(sun=sun, ambient=ambient))
+
+
+def torchlit(sky: Sky, from_lamp_m: Array, aim_m: Array, reach_m: float, rng: RandomStream) -> Sky:
+    """With a torch in place of the sun, once it is too dark to search without one."""
     if sky.ground_luminance > 0.5:
         return sky
-    tint = np.array([1.2, 1, 0.7]) ** rng.between(-0.3, 1.5) * rng.log_between(0.25, 0.9)
-    azimuth = rng.between(0, math.tau)
-    direction = 0.7 * math.sin(azimuth), 0.7 * math.cos(azimuth), 0.714
+    tint = np.array([1.15, 1, 0.8]) ** rng.between(-0.5, 1) * rng.log_between(3, 60)
+    direction = -from_lamp_m / np.linalg.norm(from_lamp_m) + np.r_[rng.normal(0, 0.2, 2), 0]
     light = sky.light._replace(
-        sun_direction=rgb(direction), sun=rgb(tint), ambient=rgb(sky.light.ambient + 0.4 * tint)
+        sun_direction=rgb(direction / np.linalg.norm(direction)),
+        sun=rgb(tint),
+        ambient=rgb(sky.light.ambient + 0.2 * tint),
     )
-    return replace(sky, light=light, clouds=sky.clouds._replace(shadow=0.0))
+    east_m, north_m = (aim_m + rng.normal(0, 0.12 * reach_m, 2)).tolist()
+    radius_m = reach_m * rng.between(0.4, 1.1)
+    torch = Torch((east_m, north_m), radius_m, rng.between(0.8, 1.8), rng.between(0.06, 0.25))
+    return replace(sky, light=light, clouds=sky.clouds._replace(shadow=0.0), torch=torch)

@@ -135,7 +135,7 @@ class Limits:
         self.draws = np.array(draws[sweeps // 3 :])
 
     def of(self, axis: int, share: float = PASS_AT_LIMIT) -> Array:
-        """(gates, draws): the rates of a choice, or where a span falls to that share of its best."""
+        """(gates, draws): a choice's rates, or where a span falls to that share of its best."""
         own = [
             (g, chosen)
             for g, chosen in zip(self.gates, self.draws.T, strict=True)

@@ -3,9 +3,9 @@ name: debris
 size: 512x512
 debris: {}
 conditions:
-  weather: {clear: 0.5, overcast: 0.5}
-  lighting: {day: 0.65, dusk: 0.2, night: 0.15}
-  surface_state: {dry: 0.65, wet: 0.35}
+  weather: {clear: 0.55, overcast: 0.45}
+  lighting: {day: 0.65, dusk: 0.15, night: 0.2}
+  surface_state: {dry: 0.7, wet: 0.3}
 world: {clouds: 0.3}
-effects: {cockpit: 0, undercarriage: 0, landing_light: 0, dirt: 0.1, glare: 0, distortion: 0,
-  colour_cast: 0.3, exposure_error: 0.5}
+effects: {cockpit: 0, undercarriage: 0, landing_light: 0, dirt: 0, glare: 0, distortion: 0,
+  colour_cast: 0.5, blur: 0.6}

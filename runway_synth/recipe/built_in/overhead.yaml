@@ -6,8 +6,7 @@ airport: {length_m: [2000, 3800], width_m: {45: 3, 60: 1}}
 conditions:
   weather: {clear: 0.9, overcast: 0.1}
   lighting: day
-  visibility_m: [80000, 300000]
-  sun_elevation_deg: [20, 70]
+  visibility_m: [120000, 600000]
+  sun_elevation_deg: [22, 75]
 world: {aircraft_on_runway: 0, clouds: 0.25}
-effects: {cockpit: 0, undercarriage: 0, dirt: 0, glare: 0, distortion: 0, vignette: 0, low_ceiling: 0, precipitation: 0,
-  colour_cast: 0.4, exposure_error: 0.2}
+effects: {cockpit: 0, undercarriage: 0, dirt: 0, glare: 0, distortion: 0, vignette: 0, low_ceiling: 0, precipitation: 0}

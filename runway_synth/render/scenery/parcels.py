@@ -10,7 +10,7 @@ from typing import Any
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.noise import chance, value_noise
-from runway_synth.core.scalars import f32, mix, mix_rgb, scale_rgb
+from runway_synth.core.scalars import f32, mix, mix_rgb, rgb, scale_rgb
 from runway_synth.core.types import Array, Rgb
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view
 from runway_synth.render.scenery.tables import (
@@ -26,7 +26,15 @@ from runway_synth.render.scenery.tables import (
     viewer_of,
 )
 from runway_synth.render.scenery.transport import lay_corridors
-from runway_synth.scenes.assets.meshes import BLOCK, HANGAR, HOUSE
+from runway_synth.scenes.assets.meshes import (
+    BLOCK,
+    CROSS_GABLED,
+    GARAGED,
+    HANGAR,
+    HIPPED,
+    HOUSE,
+    STEPPED,
+)
 from runway_synth.scenes.land.landscape import Landscape, LandUse
 from runway_synth.scenes.land.terrain import farmland, survey, township, woodland
 from runway_synth.scenes.plan import Layer
@@ -36,7 +44,13 @@ TREE_SPACING_M, LOT_M = 8.5, 21.0
 # Detail stops growing at this focal length, which bounds the work for long lenses.
 MAX_DETAIL_FOCAL_PX = 2600.0
 THINNEST_FIELD_PX = 0.2  # Where 150 m of ground look thinner, only what stands on it is drawn.
-_FIELD, _ROAD = int(Layer.FIELD), int(Layer.ROAD)
+PLAIN_BEYOND_M = 1.6  # Where a pixel spans more, houses are plain and fields have no verges.
+VERGE_STEP_M = 14.0
+# Brick, ochre, cream and pale blue.
+_PAINTS = tuple(
+    map(rgb, ((0.26, 0.11, 0.07), (0.5, 0.36, 0.17), (0.66, 0.6, 0.46), (0.36, 0.44, 0.5)))
+)
+_FIELD, _VERGE, _ROAD = int(Layer.FIELD), int(Layer.FIELD_EDGE), int(Layer.ROAD)
 
 
 # Each names one thing that is drawn, so that no two draws from a key are alike.
@@ -46,7 +60,7 @@ _Salt: Any = IntEnum(  # type: ignore[misc]
     "CROP CROP_TONE HAS_LANES LANE_PITCH LANE_WIDTH LANE_FADE SHED_LOT "
     "LOT_USE LOT_LOOK LOT_BULK LOT_KEPT GARDEN WALL_TONE HOUSE_HEIGHT "
     "STREET_TONE LAMP_GAP STREET_WIDTH PARCEL_SHAPE INDUSTRY PARCEL_USE FLATS "
-    "WALL_WARMTH ",
+    "WALL_WARMTH HOUSE_SHAPE HOUSE_TURN WALL_HUE VERGE_TONE ",
 )
 
 
@@ -141,12 +155,34 @@ def _hedge(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
 
 
 @helper
+def _verges(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
+    """Rough grass of uneven width along two sides of a field, which hides its ruled edge."""
+    opacity = min(1.0, 2 * (PLAIN_BEYOND_M - pixel_m)) * 0.9
+    for side in range(2):
+        length_m, across_m = _sides_m(quad)[side], _sides_m(quad)[1 - side]
+        count, dryness = int(length_m / VERGE_STEP_M) + 1, chance(key, side, _Salt.VERGE_TONE)
+        albedo = scale_rgb(mix_rgb(site.palette.lush, site.palette.dry, f32(dryness)), f32(0.8))
+        last_inner = last_outer = (0.0, 0.0)
+        for step in range(count + 1):
+            inward = (3.5 + 3.2 * value_noise(step / 2.3, side, key)) / across_m
+            outward = (-3.5 + 3.2 * value_noise(step / 2.3, side + 7, key)) / across_m
+            along = step / count
+            inner = _at(quad, inward, along) if side else _at(quad, along, inward)
+            outer = _at(quad, outward, along) if side else _at(quad, along, outward)
+            if step:
+                add_patch(site, (last_outer, outer, inner, last_inner), albedo, opacity, _VERGE)
+            last_inner, last_outer = inner, outer
+
+
+@helper
 def _farm(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
     crop = site.land_use.crops[int(16 * chance(key, 0, _Salt.CROP))]
     albedo = scale_rgb(
         (crop[0], crop[1], crop[2]), f32(0.85 + 0.3 * chance(key, 0, _Salt.CROP_TONE))
     )
     add_patch(site, quad, albedo, 0.92, _FIELD)
+    if pixel_m < PLAIN_BEYOND_M:
+        _verges(site, quad, key, pixel_m)
     width_m, _ = _sides_m(quad)
     if pixel_m < 2.2 and chance(key, 0, _Salt.HAS_LANES) < 0.6:
         lanes = int(width_m / (9 + 16 * chance(key, 0, _Salt.LANE_PITCH))) + 1
@@ -208,9 +244,15 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 0.3 * chance(lot, 0, _Salt.WALL_WARMTH) ** 2,
             )
             roof = _grey(0.07 + 0.55 * look * look, 0.06 * bulk - 0.03)
-            growth = 0.5 + 0.5 * stride
+            growth, shape = 0.5 + 0.5 * stride, chance(lot, 0, _Salt.HOUSE_SHAPE)
             if use == 0:
                 mesh = HOUSE if luck < 0.8 else BLOCK
+                if luck < 0.8 and shape > 0.25 and pixel_m < PLAIN_BEYOND_M:
+                    mesh = (HIPPED, CROSS_GABLED, GARAGED)[int(4 * shape) - 1]
+                hue = chance(lot, 0, _Salt.WALL_HUE)
+                walls = mix_rgb(
+                    walls, _PAINTS[int(40 * hue) % len(_PAINTS)], f32(0.8 * (hue < 0.4))
+                )
                 size_m = (
                     (10 + 8 * bulk) * growth,
                     (8 + 3 * look) * growth,
@@ -221,7 +263,7 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                     roof, scale_rgb(tiles, f32(0.6 + 0.6 * bulk)), f32(0.92 * (luck < 0.74))
                 )
             elif use == 1:
-                mesh = BLOCK
+                mesh = STEPPED if shape < 0.55 and pixel_m < 2 * PLAIN_BEYOND_M else BLOCK
                 size_m = (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14)
             else:
                 mesh = BLOCK if luck < 0.72 else HANGAR
@@ -232,8 +274,10 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 )
                 if luck > 0.9:
                     roof = mix_rgb(roof, (f32(0.08), f32(0.2), f32(0.33)), f32(0.7))
-            turned = use < 2 and bulk < 0.4
-            heading = (north, -east) if turned else (east, north)
+            turn = math.pi / 2 * int(4 * chance(lot, 1, _Salt.HOUSE_TURN)) * (use < 2)
+            turn += 0.5 * land_use.disorder * (chance(lot, 0, _Salt.HOUSE_TURN) - 0.5) * (use < 2)
+            cos, sin = math.cos(turn), math.sin(turn)
+            heading = east * cos - north * sin, east * sin + north * cos
             add_building(site, x, y, heading, size_m, mesh, walls, roof, (0.45, 1.0, 0.0)[use])
 
 

@@ -17,6 +17,7 @@ from runway_synth.scenes.airport.runways import Layout, Strip, clear_of
 from runway_synth.scenes.airport.taxiways import YELLOW_PAINT, add_taxiways
 from runway_synth.scenes.airport.terminal import add_terminal
 from runway_synth.scenes.airport.unpaved import add_clubhouse, lay_unpaved
+from runway_synth.scenes.assets.meshes import BLOCK
 from runway_synth.scenes.plan import Layer, Plan, boxes, ribbon
 
 WHITE_PAINT = (0.8, 0.8, 0.78)
@@ -54,13 +55,15 @@ def _paint(
 
 
 def _foregrounds(plan: Plan, strip: Strip, radius_m: float, rng: RandomStream) -> None:
-    """Roads and scraped ground that cross the approach, just short of each end."""
+    """Roads that cross the approach just short of each end, and bend back to the fence road."""
     for axis in (strip.axis.reversed(), strip.axis.moved(strip.length_m)):
-        for _ in range(rng.integer(0, 3)):
-            across_m = np.linspace(-1, 1, 9) * radius_m * rng.between(0.7, 1.5)
-            bend_m = rng.jitter(60) * (across_m / radius_m) ** 2 + rng.jitter(0.3) * across_m
-            path = np.stack([rng.between(30, 260) + bend_m - bend_m.min(), across_m], axis=1)
-            half_m = rng.log_between(2.5, 14)
+        for _ in range(rng.integer(0, 2)):
+            shares = np.sin(np.linspace(-1, 1, 17) * np.pi / 2)
+            out_m = rng.between(30, 260) * (1 + rng.jitter(0.2) * shares)
+            path = np.c_[
+                (out_m + 40) * (1 - np.abs(shares) ** rng.between(2, 8)) - 40, shares * radius_m
+            ]
+            half_m = rng.log_between(2.5, 9)
             albedo = pavement.pavement_albedo(rng.happens(0.6), rng)
             plan.cover(axis, ribbon(path, (-half_m, half_m)), Layer.AIRFIELD, albedo, 3)
 
@@ -78,7 +81,11 @@ def _grounds(
         lane = strip.threshold(end).reversed()
         if reach_m and rng.happens(0.3):
             track = boxes(strip.displaced_m[end], max(reach_m, strip.displaced_m[end]), 3, 6.5)
+            # It ends in a turning place, beside the hut that feeds the lights.
+            end_m = track[0, 2, 0]
+            track = np.concatenate([track, boxes(end_m, end_m + 14, 0, 19)])
             plan.cover(lane, track, Layer.VERGE, pavement.pavement_albedo(False, rng), 0.8)
+            plan.stand(lane.moved(end_m + 7, 16), BLOCK, (4, 3, 2.5), np.full((2, 3), 0.5))
         plan.keep_clear(lane, max(reach_m, 250), 22.0)
 
     tip_m, half_m = 0.85 * radius_m, 0.45 * radius_m
@@ -99,8 +106,9 @@ def _grounds(
         graded_m = strip.width_m / 2 + rng.between(10, 55)
         tone = grass * rng.log_between(0.75, 1.9) * np.array([1.2, 1, 1.4]) ** rng.between(0, 1)
         plan.cover(axis, boxes(0, length_m, -graded_m, graded_m), Layer.AIRFIELD, tone, 2)
-    # Service tracks and bare ground, which cross the grass of most real airfields.
-    count = rng.integer(0, 9) * (not (strip.small or mapped))
+    # Service tracks, from the runway to the road along the fence. A map has its own roads.
+    has_road = rng.fork("fence road").happens(0.7) and not (strip.small or mapped)
+    count = rng.integer(0, 9) * has_road
     starts_m = rng.uniform(0, length_m, count)
     tracks = boxes(
         starts_m, starts_m + rng.uniform(4, 14, count), 0, rng.choice((-1, 1), count) * radius_m
@@ -111,17 +119,11 @@ def _grounds(
     plan.cover(
         axis, tracks, Layer.VERGE, pavement.pavement_albedo(True, rng), rng.uniform(0.3, 1, count)
     )
-    if strip.small or mapped:  # A map has the roads that there are.
-        return
-    _foregrounds(plan, strip, radius_m, rng.fork("foregrounds"))
-    if rng.happens(0.6):
+    if has_road:
+        _foregrounds(plan, strip, radius_m, rng.fork("foregrounds"))
         loop = np.concatenate([fence, fence[::-1] * (1, -1), fence[:1]])
-        plan.cover(
-            axis,
-            ribbon(loop, (-2.5, 2.5)),
-            Layer.VERGE,
-            pavement.pavement_albedo(rng.happens(0.5), rng),
-        )
+        albedo = pavement.pavement_albedo(rng.happens(0.5), rng)
+        plan.cover(axis, ribbon(loop, (-2.5, 2.5)), Layer.VERGE, albedo)
 
 
 def _lay_paved(

@@ -61,7 +61,7 @@ def _sign(panels: Sequence[Panel], lit: bool) -> tuple[Model, float]:
     faces, materials, layers = [case.faces], [case.materials], [0 * case.layers]
     for quads, albedo, layer in shapes:
         faces.append(np.stack([0 * quads[..., 0], -quads[..., 1], quads[..., 0]], axis=-1))
-        materials.append(np.tile([*albedo, 0, 0, SIGN_LUMINANCE * lit], (len(quads), 1)))
+        materials.append(np.tile([*albedo, 0, 0, SIGN_LUMINANCE * lit, 0, 0], (len(quads), 1)))
         layers.append(np.full(len(quads), layer))
     model = Model(*map(np.concatenate, (faces, materials, layers)))
     return model._replace(faces=(model.faces + (0, cursor_m / 2, 0)) / cursor_m), cursor_m

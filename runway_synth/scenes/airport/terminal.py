@@ -1,56 +1,18 @@
 """An apron with its terminal, hangars, floodlights and parked aircraft."""
 
-from typing import Any
-
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.core.vocabulary import AIRCRAFT, LampKind, Surface
+from runway_synth.core.vocabulary import LampKind, Surface
+from runway_synth.scenes.airport.parking import park_aircraft
 from runway_synth.scenes.airport.pavement import pavement_albedo
 from runway_synth.scenes.airport.runways import Strip
-from runway_synth.scenes.assets.meshes import (
-    AIRLINER,
-    BLOCK,
-    BUSINESS_JET,
-    HANGAR,
-    LIGHT_AIRCRAFT,
-    TANK,
-    TOWER,
-    TURBOPROP,
-    WIDE_BODY,
-)
+from runway_synth.scenes.assets.meshes import BLOCK, HANGAR, TANK, TOWER
 from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes, grid
 
-LIVERIES = ((0.02, 0.06, 0.3), (0.45, 0.03, 0.03), (0.03, 0.2, 0.1), (0.6, 0.3, 0.03), (0.6,) * 3)
 CLADDING = ((0.6, 0.6, 0.58), (0.4, 0.42, 0.45), (0.2, 0.22, 0.25), (0.5, 0.45, 0.36), (0.72,) * 3)
 TOWERED_M = 1200  # A shorter runway has no control tower.
-# For each type: its mesh, its lengths, and its span as a share of its length.
-FLEET = {
-    "light_aircraft": (LIGHT_AIRCRAFT, (7.5, 10.5), 1.35),
-    "business_jet": (BUSINESS_JET, (14, 29), 0.95),
-    "turboprop": (TURBOPROP, (20, 32), 1.05),
-    "narrow_body": (AIRLINER, (31, 45), 0.95),
-    "wide_body": (WIDE_BODY, (55, 74), 0.95),
-}
 FLOODLIGHT_CD = np.array([1.35, 0.95, 0.5]) * 900
-
-
-def stand_aircraft(
-    plan: Plan, place: Axis, mesh: int, length_m: float, albedo: Any, kind: str | None = None
-) -> None:
-    """As a labelled object."""
-    plan.stand(
-        place, mesh, (length_m,) * 3, albedo, instance=plan.new_instance(AIRCRAFT, kind=kind)
-    )
-
-
-def park_aircraft(plan: Plan, place: Axis, airliner: bool, rng: RandomStream) -> None:
-    length_m = rng.between(30, 58) if airliner else rng.between(7.5, 11)
-    albedo = (0.78, 0.78, 0.8), rng.one_of(LIVERIES)
-    mesh = AIRLINER if airliner else LIGHT_AIRCRAFT
-    stand_aircraft(plan, place, mesh, length_m, albedo)
-    beacon_cd = np.array([40.0, 2, 1])
-    plan.light(place, np.zeros((1, 2)), beacon_cd, LampKind.GLINT, height_m=0.26 * length_m)
 
 
 def add_terminal(
@@ -69,6 +31,8 @@ def add_terminal(
         extent * strip.length_m * (rng.between(0.15, 0.42) if large else rng.between(0.1, 0.2))
     )
     depth_m = rng.between(130, 260) if large else rng.between(50, 90)
+    if not parked:  # A view that fills aprons itself needs room for piers.
+        length_m, depth_m = 1.15 * length_m, 1.35 * depth_m
     axis = strip.axis.moved(middle_m - length_m / 2, edge_m)
     plan.keep_clear(axis.moved(0, side * depth_m * 0.6), length_m, depth_m * 0.6 + 90)
     plan.aprons.append(Apron(axis, length_m, depth_m, side))

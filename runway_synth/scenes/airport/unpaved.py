@@ -5,9 +5,10 @@ import numpy as np
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import Surface
+from runway_synth.scenes.airport.parking import park_aircraft
 from runway_synth.scenes.airport.pavement import streaks
 from runway_synth.scenes.airport.runways import Strip
-from runway_synth.scenes.airport.terminal import CLADDING, park_aircraft
+from runway_synth.scenes.airport.terminal import CLADDING
 from runway_synth.scenes.assets.meshes import BLOCK, HANGAR, HOUSE
 from runway_synth.scenes.plan import SOLID, Apron, Axis, Layer, Plan, both_sides, boxes, grid
 

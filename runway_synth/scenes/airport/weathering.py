@@ -21,6 +21,10 @@ class Paving:
         below = self._paved[self._inside(np.array([place[:2]]))[0]]
         self.albedo = below["albedo"][below["layer"].argmax()] if len(below) else np.full(3, 0.15)
 
+    @property
+    def is_concrete(self) -> bool:
+        return bool(self.albedo[1] > 0.2)
+
     def _inside(self, points_m: Array) -> Array:
         starts = self._paved["corners_m"]
         edges = np.roll(starts, -1, axis=1) - starts
@@ -47,7 +51,7 @@ class Paving:
 def _wandering(
     start_m: Array, heading: float, step_m: float, steps: int, rng: RandomStream
 ) -> Array:
-    headings = heading + rng.normal(0, 0.35, steps) + rng.normal(0, 0.12, steps).cumsum()
+    headings = heading + rng.normal(0, 0.35, steps) + rng.normal(0, 5 / steps, steps).cumsum()
     return np.asarray(start_m + step_m * np.c_[np.cos(headings), np.sin(headings)].cumsum(0))
 
 
@@ -93,7 +97,7 @@ def weather_pavement(
     def anywhere() -> Array:
         return rng.uniform(-0.7, 0.7, 2) * reach_m
 
-    if paving.albedo[1] > 0.2 and rng.happens(0.75):
+    if paving.is_concrete and rng.happens(0.75):
         slab_m, half_m = rng.between(3.5, 7), rng.between(0.005, 0.016)
         reach = int(reach_m / slab_m) + 1
         lines_m = slab_m * np.arange(-reach, reach + 1) + rng.between(-1, 1) * min(reach_m, slab_m)
@@ -107,12 +111,18 @@ def weather_pavement(
                 1,
             )
         )
-    for _ in range(int(age * rng.between(0, 4 + reach_m / 2.5))):
+    for _ in range(int(age * rng.between(0, min(2 + reach_m, 4) + reach_m / 2.5))):
+        # From close by, a crack is far longer than the frame is wide.
         heading = rng.integer(0, 3) * math.pi / 2 + rng.jitter(0.3)
-        crack = _wandering(
-            anywhere(), heading, reach_m * rng.between(0.008, 0.025), rng.integer(25, 70), rng
+        step_m, steps = (
+            reach_m * rng.between(0.008, 0.025),
+            rng.integer(25, 70) + 120 * (reach_m < 3),
         )
-        half_m = fine_m * (rng.between(1.5, 4) if rng.happens(0.3) else rng.between(0.1, 0.6))
+        crack = _wandering(np.zeros(2), heading, step_m, steps, rng)
+        crack += anywhere() - crack[steps // 2]
+        half_m = fine_m * (
+            rng.between(1.5, 4) if rng.happens(0.3 * min(reach_m, 1)) else rng.between(0.1, 0.6)
+        )
         marks.append(
             (
                 ribbon(crack, (-half_m, half_m)),
@@ -121,11 +131,11 @@ def weather_pavement(
                 rng.between(0.5, 0.9),
             )
         )
-    for _ in range(rng.integer(0, 7)):
+    for _ in range(rng.integer(0, 7 if reach_m > 1 else 3)):
         middle_m, radius_m = anywhere(), min(reach_m * rng.log_between(0.02, 0.3), 1.2)
         tone = paving.albedo * rng.one_of((0.25, 0.4, 0.6, 1.5)) * np.array([1.1, 1, 0.85])
-        rings = [_blot(middle_m, radius_m * share, rng) for share in (0.5, 0.7, 0.85, 1, 1.15)]
-        marks.append((np.concatenate(rings), Layer.DEPOSIT, tone, rng.between(0.03, 0.14)))
+        rings = [_blot(middle_m, radius_m * share, rng) for share in np.linspace(0.4, 1.2, 9)]
+        marks.append((np.concatenate(rings), Layer.DEPOSIT, tone, rng.between(0.015, 0.08)))
     for _ in range(rng.integer(0, 8) if reach_m > 5 else rng.happens(0.15)):
         along_m, half_m = np.linspace(-reach_m, reach_m, 30), rng.between(0.06, 0.2)
         track = np.c_[
@@ -142,7 +152,7 @@ def weather_pavement(
                 rng.between(0.05, 0.3),
             )
         )
-    for _ in range(rng.integer(2, 7) if wet else 0):
+    for _ in range(rng.integer(2, 7) if wet and reach_m > 2 else 0):
         # Standing water is darker still, and shows some of the sky.
         puddle = _blot(anywhere(), min(reach_m * rng.log_between(0.08, 0.45), 2.5), rng)
         marks.append(

@@ -1,6 +1,5 @@
 """Foreign objects, and how they are scattered on pavement."""
 
-import math
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,28 +16,30 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.geometry.camera import Camera
 from runway_synth.recipe.values import Choice, Number, Section, Share, among, as_weights, within
 from runway_synth.scenes.airport.weathering import Paving
-from runway_synth.scenes.assets.meshes import Model, face_normals
+from runway_synth.scenes.assets.faces import face_normals
+from runway_synth.scenes.assets.meshes import Model
 from runway_synth.scenes.assets.modelling import assemble
 from runway_synth.scenes.plan import Axis, Layer, Plan, boxes
 
 CUTOUT_TEXELS, MAX_CUTOUT_PIXELS = 72, 25_000_000
+SHADE_COPIES = 11
 # Height in metres, degrees below the horizon, and the frame's width in lengths of the object.
 VIEWPOINTS = {
-    "handheld": ((0.25, 1.4), (55, 90), (2.6, 8)),
-    "vehicle": ((0.7, 1.6), (24, 45), (5, 14)),
-    "drone": ((1.8, 5), (60, 90), (6, 18)),
+    "handheld": ((0.2, 1.4), (42, 90), (1.15, 8)),
+    "vehicle": ((0.7, 1.6), (24, 45), (3, 16)),
+    "drone": ((1.8, 5), (60, 90), (5, 28)),
 }
 
 
 class DebrisSettings(Section):
     paths = ("cutouts",)
     count: Annotated[Number | None, within(0, 12, whole=True)] = {
-        0.0: 0.08, 1.0: 0.42, 2.0: 0.25, 3.0: 0.15, 4.0: 0.1,
+        0.0: 0.05, 1.0: 0.55, 2.0: 0.2, 3.0: 0.12, 4.0: 0.08,
     }  # fmt: skip
     classes: Annotated[Choice, among(DEBRIS_CLASSES)] = dict.fromkeys(sorted(DEBRIS_CLASSES), 1.0)
     boost: Annotated[Choice | None, among(DEBRIS_CLASSES, True)] = None
     viewpoint: Annotated[Choice, among(list(VIEWPOINTS))] = {
-        "drone": 0.2, "handheld": 0.6, "vehicle": 0.2,
+        "drone": 0.17, "handheld": 0.7, "vehicle": 0.13,
     }  # fmt: skip
     cutouts: str | None = None
     cutout_share: Share = 0.5
@@ -135,14 +136,10 @@ def choose_items(settings: DebrisSettings, cutouts: Cutouts, rng: RandomStream) 
     return items
 
 
-def model_of(name: str, rng: RandomStream) -> Model:
-    model = assemble(
-        catalogue()["classes"][name]["parts"],
-        catalogue()["materials"],
-        rng.between(0, 1) ** 2,
-        rng,
-    )
-    faces = model.faces * (1, rng.between(0.88, 1.14), rng.between(0.88, 1.14))
+def model_of(name: str, wet: bool, rng: RandomStream) -> Model:
+    parts, wear = rng.one_of(catalogue()["classes"][name]["shapes"]), rng.between(0.15, 1) ** 3
+    model = assemble(parts, catalogue()["materials"], wear, rng, wet)
+    faces = model.faces * (1, rng.log_between(0.8, 1.25), rng.between(0.88, 1.14))
     return model._replace(faces=faces[:, ::-1] * (1, -1, 1) if rng.happens(0.5) else faces)
 
 
@@ -150,14 +147,16 @@ def _shade_beneath(plan: Plan, place: Axis, model: Model, size_m: float) -> None
     """Where the object keeps the sky from the ground, which shows that it lies on it."""
     tops = model.faces[face_normals(model.faces)[:, 2] > 1e-7] * size_m
     reach_m = 0.5 * tops[..., 2].mean(1)[:, None, None] + 0.008 * size_m
-    for angle in np.arange(7) * math.tau / 7:
-        quads = tops[..., :2] * (1, -1) + reach_m * (math.cos(angle), math.sin(angle))
-        plan.cover(place, quads, Layer.SHADE, 0, 0.085)
+    # A spiral of copies, which fade outward as a soft shadow does.
+    turns, shares = 2.4 * np.arange(SHADE_COPIES), np.linspace(0.2, 1.3, SHADE_COPIES)
+    shifts = (shares * np.array([np.cos(turns), np.sin(turns)])).T[:, None, None]
+    quads = tops[..., :2] * (1, -1) + reach_m * shifts
+    plan.cover(place, quads.reshape(-1, 4, 2), Layer.SHADE, 0, 0.75 / SHADE_COPIES)
 
 
-def _lay(plan: Plan, place: Axis, item: Item, rng: RandomStream) -> None:
+def _lay(plan: Plan, place: Axis, item: Item, wet: bool, rng: RandomStream) -> None:
     if item.cutout is None:
-        model = model_of(item.name, rng)
+        model = model_of(item.name, wet, rng)
         instance = plan.new_instance(CATEGORIES.index(item.name))
         plan.stand(place, plan.add_model(model), (item.size_m,) * 3, 0, instance=instance)
         return _shade_beneath(plan, place, model, item.size_m)
@@ -180,6 +179,7 @@ def scatter(
     paving: Paving,
     camera: Camera,
     height_m: float,
+    wet: bool,
     rng: RandomStream,
 ) -> None:
     """Lay the items on pavement in view, apart from each other."""
@@ -201,5 +201,6 @@ def scatter(
                 plan,
                 Axis.towards(float(spot_m[0]), float(spot_m[1]), own.between(0, 360)),
                 item,
+                wet,
                 own,
             )

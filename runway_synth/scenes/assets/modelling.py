@@ -8,9 +8,11 @@ import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
-from runway_synth.scenes.assets.meshes import Model, face_normals, skin
+from runway_synth.scenes.assets.faces import face_normals, skin
+from runway_synth.scenes.assets.meshes import Model
 
 Piece = Mapping[str, Any]
+WET_GLOSS = 0.7
 
 
 def _circle(sides: int) -> tuple[Array, Array]:
@@ -43,9 +45,11 @@ def _plate(part: Piece, rng: RandomStream) -> Array:
     stations, thick = np.array(part["plate"], float), part["thick"]
     if "repeat" not in part:
         stations[:, 1:] += rng.normal(0, part.get("scatter", 0) / 2, (len(stations), 2))
-    return _capped(
-        np.array([[(x, a, 0), (x, b, 0), (x, b, thick), (x, a, thick)] for x, a, b in stations])
-    )
+    x, right, left = stations.T[..., None]
+    bevel = np.minimum(part.get("bevel", 0.3) * thick, 0.3 * np.abs(left - right))
+    across = np.hstack([right, left, left, left - bevel, right + bevel, right])
+    up = thick * np.array([0, 0, 1, 1, 1, 1]) - np.minimum(bevel, 0.9 * thick) * (0, 0, 1, 0, 0, 1)
+    return _capped(np.stack(np.broadcast_arrays(x, across, up), axis=2))
 
 
 def _path(curve: Piece, rng: RandomStream) -> Array:
@@ -54,7 +58,9 @@ def _path(curve: Piece, rng: RandomStream) -> Array:
         angles = np.radians(np.linspace(first_deg, last_deg, 3 + int((last_deg - first_deg) / 12)))
         return np.asarray(radius * np.c_[np.cos(angles), np.sin(angles)])
     if "wander" in curve:
-        bends = np.interp(np.linspace(0, 4, 32), range(5), rng.normal(0, 0.22, 5))
+        bends = np.interp(
+            np.linspace(0, 4, 32), range(5), rng.normal(0, curve.get("bend", 0.22), 5)
+        )
         steps = np.c_[np.cos(bends.cumsum()), np.sin(bends.cumsum())] * curve["wander"] / 32
         return np.asarray(steps.cumsum(0) - steps.cumsum(0).mean(0))
     points = np.array(curve["path"], float)
@@ -71,14 +77,10 @@ def _cord(part: Piece, rng: RandomStream) -> Array:
     tangents = np.gradient(path, axis=0)
     sides = tangents[:, ::-1] * (-1, 1) / np.hypot(*tangents.T)[:, None]
     tapers = np.linspace(1, part.get("taper", 1), len(path))
-    return _capped(
-        np.array(
-            [
-                np.c_[point + np.outer(cos, side) * across * taper, up + up * taper * sin]
-                for point, side, taper in zip(path, sides, tapers, strict=True)
-            ]
-        )
-    )
+    if "ends" in part:  # Plugs or couplings, so many times as thick.
+        tapers[[0, 1, 2, 3, -4, -3, -2, -1]] *= part["ends"]
+    flat = path[:, None] + cos[:, None] * (sides * across * tapers[:, None])[:, None]
+    return _capped(np.dstack([flat, up * (tapers.max() + np.outer(tapers, sin))]))
 
 
 def _lump(part: Piece, rng: RandomStream) -> Array:
@@ -113,7 +115,11 @@ def _copies(part: Piece, rng: RandomStream) -> Iterator[Array]:
 
 
 def assemble(
-    parts: Sequence[Piece], materials: Mapping[str, Piece], wear: float, rng: RandomStream
+    parts: Sequence[Piece],
+    materials: Mapping[str, Piece],
+    wear: float,
+    rng: RandomStream,
+    wet: bool = False,
 ) -> Model:
     """A later part is drawn over an earlier one, which is right for things seen from above."""
     faces, looks, layers = [], [], []
@@ -125,8 +131,10 @@ def assemble(
         made = np.concatenate(list(_copies(part, rng)))
         made = made[np.linalg.norm(face_normals(made), axis=1) > 1e-9]
         faces.append(made)
-        looks.append(
-            np.tile([*albedo, material.get("metal", 0) * (1 - 0.6 * wear), wear, 0], (len(made), 1))
-        )
+        metal, gloss = material.get("metal", 0), material.get("gloss", 0) * own.between(0.6, 1.1)
+        gloss = max(gloss * (1 - 0.4 * wear), WET_GLOSS * wet)
+        printed = own.happens(material.get("print", 0))
+        look = *albedo, metal * (1 - 0.4 * wear), wear, 0, gloss, printed
+        looks.append(np.tile(look, (len(made), 1)))
         layers.append(np.full(len(made), layer))
     return Model(*map(np.concatenate, (faces, looks, layers)))

@@ -10,14 +10,13 @@ import numpy as np
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.vocabulary import LampKind
 from runway_synth.geometry.polygons import spaced
+from runway_synth.scenes.airport.parking import MILITARY_KINDS, sample_livery, stand_aircraft
 from runway_synth.scenes.airport.terminal import (
     CLADDING,
-    FLEET,
     FLOODLIGHT_CD,
-    LIVERIES,
     TOWERED_M,
-    stand_aircraft,
 )
+from runway_synth.scenes.assets.aircraft import AIRCRAFT_TYPES
 from runway_synth.scenes.assets.meshes import BLOCK, HANGAR, HOUSE, TOWER
 from runway_synth.scenes.plan import Axis, Plan
 from runway_synth.scenes.real.airport import RealAirport
@@ -27,6 +26,11 @@ from runway_synth.scenes.real.mapped_areas import (
 )
 
 BUILDING_HEIGHTS_M = {"terminal": 16, "hangar": 12, "building": 7}
+CIVIL = sorted(
+    (name for name, own in AIRCRAFT_TYPES.items() if own.kind not in MILITARY_KINDS),
+    key=lambda name: AIRCRAFT_TYPES[name].span_m,
+)
+CHOICES = 4  # Among the largest types that fit a stand.
 MOST_AIRCRAFT = 250
 
 
@@ -124,7 +128,7 @@ def add_buildings(plan: Plan, airport: RealAirport, paved: Any, rng: RandomStrea
 
 
 def park_at_stands(plan: Plan, airport: RealAirport, rng: RandomStream) -> None:
-    """At about half the stands, the largest aircraft that fits between its neighbours."""
+    """At about half the stands, one of the largest aircraft that fit between its neighbours."""
     stands = [
         (f, parts[0][0])
         for f, parts in airport.features
@@ -140,12 +144,9 @@ def park_at_stands(plan: Plan, airport: RealAirport, rng: RandomStream) -> None:
         room_m = min(
             np.delete(np.hypot(*(places_m - place_m).T), number).min(initial=70), largest_m
         )
-        kind = max(
-            (k for k, (_, sizes_m, _) in FLEET.items() if sizes_m[0] <= max(room_m - 4, 8)),
-            key=lambda k: FLEET[k][1],
-        )
-        mesh, (low_m, high_m), _ = FLEET[kind]
-        length_m = rng.between(low_m, max(low_m, min(high_m, room_m - 4)))
+        fitting = [n for n in CIVIL if max(AIRCRAFT_TYPES[n][1:3]) <= max(room_m - 2, 11)]
+        name = rng.one_of(fitting[-CHOICES:])
+        length_m = AIRCRAFT_TYPES[name].length_m
         place = Axis.towards(
             float(place_m[0]),
             float(place_m[1]),
@@ -157,8 +158,8 @@ def park_at_stands(plan: Plan, airport: RealAirport, rng: RandomStream) -> None:
             and (np.hypot(*(parked[:, :2] - place[:2]).T) > 0.55 * (parked[:, 2] + length_m)).all()
         ):
             parked = np.vstack([parked, (*place[:2], length_m)])
-            albedo = (0.78, 0.78, 0.8), rng.one_of(LIVERIES)
-            stand_aircraft(plan, place, mesh, length_m, albedo, kind)
+            livery = sample_livery(AIRCRAFT_TYPES[name].kind, rng)
+            stand_aircraft(plan, place, name, livery, typed=True)
     floodlit_m = np.reshape([place.moved(40)[:2] for place in plan.stands[::3]], (-1, 2))
     plan.light(
         WORLD,

@@ -55,13 +55,13 @@ def _cone(
             "fov_deg": 60.0,
         }
     free = not steady and distance_m > LOW_M
-    turning, steep = rng.happens(0.08) and free, rng.happens(0.38) and free
+    turning, steep = rng.happens(0.11) and free, rng.happens(0.38) and free
     return {
         "vertical_angle_deg": rng.log_between(3.3, 8.5)
         if steep
         else path_deg + rng.jitter(0.12 if steady else 0.36),
         "lateral_angle_deg": rng.jitter(8 if turning else 0.7),
-        "roll_deg": rng.jitter(10 if turning else 2.5),
+        "roll_deg": rng.jitter(14 if turning else 2.5),
         "fov_deg": rng.between(38, 90) if rng.happens(0.15) else rng.between(62, 90),
     }
 

@@ -12,6 +12,7 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
 from runway_synth.geometry.camera import Camera
 from runway_synth.recipe.recipe import Recipe
+from runway_synth.scenes.airport.finish import sample_finish
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.airport.weathering import Paving, weather_pavement
 from runway_synth.scenes.assets.debris import (
@@ -23,11 +24,11 @@ from runway_synth.scenes.assets.debris import (
     scatter,
 )
 from runway_synth.scenes.plan import Axis, Plan, along_route
-from runway_synth.scenes.sky import Sky, floodlit
+from runway_synth.scenes.sky import Sky, balanced, torchlit
 from runway_synth.scenes.views.poses import Placement, Pose, framing_deg, tan_deg
 from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, Inputs, StandingView
 
-NARROWEST_DEG = 10.0
+NARROWEST_DEG = 6.0
 
 
 def inspect_pavement(
@@ -60,7 +61,7 @@ def inspect_pavement(
         place,
         height_m,
         -math.degrees(depression),
-        rng.jitter(4),
+        rng.jitter(4) + 90 * rng.happens(0.3),  # A phone is held either way up.
         min(max(fov_deg, NARROWEST_DEG), 70),
     )
 
@@ -93,19 +94,20 @@ class OverPavement(StandingView):
 
     def dress_pavement(
         self, plan: Plan, camera: Camera, place: Axis, reach_m: float, worn: bool, wet: bool
-    ) -> None:
+    ) -> Paving:
         paving = Paving(plan, place, 2 * reach_m + 2)
         if worn:
             weather_pavement(plan, paving, place, reach_m, wet, self.rng.fork("weathering"))
         if debris := self.recipe.settings_of("debris"):
             rng = self.rng.fork("debris")
-            scatter(debris, self.items, plan, paving, camera, self.placement.height_m, rng)
+            scatter(debris, self.items, plan, paving, camera, self.placement.height_m, wet, rng)
+        return paving
 
 
 class DebrisSearch(OverPavement):
     Settings = DebrisSettings
     ignores = (*OverPavement.ignores, *OF_AN_AIRCRAFT)
-    takes_fisheye = False
+    ingredients, takes_fisheye = OverPavement.ingredients | {"plain_ground"}, False
 
     def place(self, plan: Plan) -> Placement:
         rng = self.rng.fork("stance")
@@ -119,8 +121,13 @@ class DebrisSearch(OverPavement):
     def dress(self, plan: Plan, camera: Camera, sky: Sky, worn: bool, wet: bool) -> Sky:
         _, height_m, pitch_deg, _, fov_deg = self.placement
         range_m = height_m / math.sin(math.radians(-pitch_deg))
-        self.dress_pavement(plan, camera, self.aim, 1.6 * range_m * tan_deg(fov_deg / 2), worn, wet)
-        return floodlit(sky, self.rng.fork("floodlights"))
+        aim, reach_m = self.aim, 1.6 * range_m * tan_deg(fov_deg / 2)
+        paving = self.dress_pavement(plan, camera, aim, reach_m, worn, wet)
+        if worn:
+            self.finish = sample_finish(aim, paving.is_concrete, wet, self.rng.fork("finish"))
+        sky = balanced(sky, self.rng.fork("balance").between(0.5, 0.95))
+        rng = self.rng.fork("torch")
+        return torchlit(sky, camera.rotation[2], np.array(aim[:2]), reach_m, rng)
 
     def columns(self, pose: Pose, frame: int) -> Row:
         return {"view": self.pavement_at(self.aim)}

@@ -8,10 +8,10 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
 from runway_synth.geometry.camera import Camera
 from runway_synth.recipe.values import Choice, Section, among
+from runway_synth.scenes.airport.parking import sample_livery
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.airport.signs import add_fittings, add_signs
-from runway_synth.scenes.airport.terminal import LIVERIES
-from runway_synth.scenes.assets.meshes import AIRLINER, TURBOPROP
+from runway_synth.scenes.assets.meshes import aircraft_mesh
 from runway_synth.scenes.plan import Axis, Plan, along_route
 from runway_synth.scenes.sky import Sky
 from runway_synth.scenes.views.debris import OverPavement
@@ -73,13 +73,13 @@ def taxi(
         ), True
     large = strip.width_m >= 30
     length_m = rng.between(32, 45) if large else rng.between(14, 22)
-    albedo = (0.78, 0.78, 0.8), rng.one_of(LIVERIES)
+    livery = sample_livery("narrow_body", rng)
     plan.stand(
         place.moved(-0.2 * length_m),
-        AIRLINER if large else TURBOPROP,
+        aircraft_mesh("A320" if large else "AT72"),
         (length_m,) * 3,
-        albedo,
-    )
+        livery[:2],
+    )["wing_albedo"] = livery.wings
     height_m = 0.3 * length_m
     return Placement(
         place.moved(-0.6 * length_m),

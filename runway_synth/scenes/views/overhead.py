@@ -9,103 +9,50 @@ from pydantic import Field
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
-from runway_synth.core.vocabulary import AIRCRAFT_KINDS, Marking
+from runway_synth.core.vocabulary import AIRCRAFT_KINDS
+from runway_synth.geometry.camera import Camera
 from runway_synth.geometry.lenses import Lens
 from runway_synth.recipe.recipe import Recipe
-from runway_synth.recipe.values import Choice, Number, Section, among, within
+from runway_synth.recipe.values import Choice, Number, Section, among, as_weights, within
 from runway_synth.scenes.airport.runways import Strip
-from runway_synth.scenes.airport.taxiways import YELLOW_PAINT
-from runway_synth.scenes.airport.terminal import FLEET, LIVERIES, stand_aircraft
-from runway_synth.scenes.assets.meshes import (
-    BLOCK,
-)
-from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes
+from runway_synth.scenes.apron.buildings import PLOT_M, develop_plot, furnish_roof
+from runway_synth.scenes.apron.layout import Ramp
+from runway_synth.scenes.assets.aircraft import AIRCRAFT_TYPES, types_of
+from runway_synth.scenes.assets.faces import TRIM
+from runway_synth.scenes.assets.meshes import BLOCK
+from runway_synth.scenes.plan import SOLID, Axis, Plan, along_route, join
+from runway_synth.scenes.sky import Sky, balanced
 from runway_synth.scenes.views.poses import Placement, Pose
 from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, StandingView
 
-ALTITUDE_M = 2000.0
-# The mesh, the range of lengths in metres, and the span as a share of the length.
+# From here the rays across a chip are parallel to a degree or two, much as a satellite's are.
+ALTITUDE_M = 12_000.0
+USUAL_GSD_M = (0.15, 0.6, 1.5)  # The least, the commonest and the most.
+TERMINAL_M, LANDSIDE_PLOTS = 78.0, 3  # Behind an apron.
+USUAL_FLEET = {
+    "business_jet": 1.2, "fighter": 0.4, "light_aircraft": 1.5, "military_transport": 0.8,
+    "narrow_body": 5.0, "regional_jet": 1.5, "turboprop": 1.0, "wide_body": 2.0,
+}  # fmt: skip
+# What shares an airport, and how often. A fleet that the recipe gives is used as it is.
+TRAFFIC = {
+    ("narrow_body", "wide_body", "regional_jet"): 5.0,
+    ("narrow_body", "regional_jet", "turboprop"): 2.0,
+    ("business_jet", "light_aircraft", "turboprop"): 1.2,
+    ("military_transport", "fighter"): 1.2,
+    tuple(USUAL_FLEET): 1.0,
+}
 
 
 class OverheadSettings(Section):
-    gsd_m: Annotated[Number | None, within(0.05, 3)] = (0.3, 0.7)
+    gsd_m: Annotated[Number | None, within(0.05, 3)] = None
     off_nadir_deg: Annotated[Number | None, within(0, 45)] = None
-    aircraft: Annotated[Choice, among(AIRCRAFT_KINDS)] = {
-        "business_jet": 2.0, "light_aircraft": 3.0, "narrow_body": 3.0, "turboprop": 1.0,
-        "wide_body": 1.0,
-    }  # fmt: skip
+    aircraft: Annotated[Choice | None, among(AIRCRAFT_KINDS, True)] = None
     aim: Literal["apron", "runway", "either"] = "either"
     chips: int = Field(default=1, ge=1, le=8)
     overlap: float = Field(default=0.2, ge=0, le=0.9)
 
     def idle(self) -> tuple[str, ...]:
         return ("overlap",) * (self.chips == 1)
-
-
-def _mark_slabs(plan: Plan, apron: Apron, rng: RandomStream) -> None:
-    count, slab_m = rng.integer(60, 300), rng.between(6, 12)
-    along_m = slab_m * rng.integers(max(int(apron.length_m / slab_m), 1), size=count)
-    across_m = apron.side * slab_m * rng.integers(max(int(apron.depth_m / slab_m), 1), size=count)
-    slabs = boxes(along_m, along_m + slab_m, across_m, across_m + apron.side * slab_m)
-    plan.cover(
-        apron.axis,
-        slabs,
-        Layer.WEAR,
-        rng.uniform(0.08, 0.5, (count, 1)),
-        rng.between(0.1, 0.35),
-    )
-
-
-def fill_aprons(
-    settings: OverheadSettings, plan: Plan, strips: tuple[Strip, ...], rng: RandomStream
-) -> None:
-    """Stands are as wide as their aircraft, so each type is as frequent as its weight."""
-    for apron in plan.aprons:
-        _mark_slabs(plan, apron, rng)
-        occupied = rng.between(0.55, 0.95)
-        for back_m in np.arange(apron.depth_m - 4, min(75, apron.depth_m - 5), -95):
-            along_m = 4.0
-            while along_m < apron.length_m - 75 or along_m == 4:
-                kind = rng.setting(settings.aircraft)
-                mesh, lengths_m, span = FLEET[kind]
-                length_m = rng.between(*lengths_m)
-                width_m = span * length_m + rng.between(3, 9)
-                middle_m, along_m = along_m + width_m / 2, along_m + width_m
-                place = apron.axis.moved(middle_m, apron.side * (back_m - 0.55 * length_m))
-                if length_m > back_m or any(
-                    s.holds(np.array(place[:2]), length_m, 300) for s in strips
-                ):
-                    continue
-                line = boxes(
-                    middle_m - 0.15,
-                    middle_m + 0.15,
-                    apron.side * back_m,
-                    apron.side * max(back_m - 1.5 * length_m, 0),
-                )
-                plan.cover(
-                    apron.axis, line, Layer.PAINT, YELLOW_PAINT, 0.9, marking=Marking.TAXIWAY_LINE
-                )
-                place = Axis.towards(
-                    place.x_m, place.y_m, place.heading_deg + 90 * apron.side + rng.jitter(3)
-                )
-                for share in (0.05, 0.08, 0.12):  # Oil.
-                    plan.cover(
-                        place, boxes(-2, 2, -1, 1) * share * length_m, Layer.WEAR, 0.04, 0.12
-                    )
-                if rng.happens(occupied):
-                    albedo = np.full(3, rng.one_of((0.78, 0.78, 0.7, 0.45))), rng.one_of(LIVERIES)
-                    stand_aircraft(plan, place, mesh, length_m, albedo, kind)
-                    for _ in range(rng.integer(0, 3) * (length_m > 25)):
-                        spot = place.moved(
-                            rng.between(0.25, 0.5) * length_m,
-                            rng.sign() * rng.between(0.14, 0.3) * length_m,
-                        )
-                        plan.stand(
-                            spot,
-                            BLOCK,
-                            (rng.between(3, 7), 2.2, 2),
-                            np.full((2, 3), rng.between(0.1, 0.7)),
-                        )
 
 
 def scene_size(settings: OverheadSettings, chip_wh: tuple[int, int]) -> tuple[int, int]:
@@ -125,13 +72,13 @@ def look_down(
     rng: RandomStream,
 ) -> tuple[Placement, float]:
     """The placement for the whole scene, and the metres that a pixel spans at its middle."""
-    gsd_m = rng.setting(settings.gsd_m, 0.5)
+    gsd_m = rng.setting(settings.gsd_m, math.exp(rng.triangular(*np.log(USUAL_GSD_M))))
     off_nadir = math.radians(
-        rng.setting(settings.off_nadir_deg, rng.between(0, 30) * rng.happens(0.6))
+        rng.setting(settings.off_nadir_deg, rng.between(0, 28) * rng.happens(0.8))
     )
     spot = strip.axis.moved(rng.between(0, 1) * strip.length_m, rng.jitter(60))
     at_aircraft = (plan.aprons or plan.stands) and rng.happens(
-        {"apron": 1, "runway": 0, "either": 0.7}[settings.aim]
+        {"apron": 1, "runway": 0, "either": 0.85}[settings.aim]
     )
     if at_aircraft and plan.stands:
         spot = rng.one_of(plan.stands).moved(rng.jitter(40), rng.jitter(40))
@@ -139,7 +86,7 @@ def look_down(
         apron = rng.one_of(plan.aprons)
         spot = apron.axis.moved(
             rng.between(0.1, 0.9) * apron.length_m,
-            apron.side * rng.between(0, 0.8) * apron.depth_m,
+            apron.side * rng.between(0.1, 1.05) * apron.depth_m,
         )
     place = Axis.towards(spot.x_m, spot.y_m, rng.between(0, 360)).moved(
         -ALTITUDE_M * math.tan(off_nadir)
@@ -152,18 +99,78 @@ def look_down(
 class Overhead(StandingView):
     Settings = OverheadSettings
     ignores, takes_fisheye = (*OF_AN_AIRCRAFT, "camera.calibration"), False
-    ingredients = StandingView.ingredients | {"empty_aprons"}
-    range_m = 2 * ALTITUDE_M
+    ingredients = StandingView.ingredients | {"empty_aprons", "from_orbit"}
+    range_m = 4000.0
 
     @classmethod
     def rows_per_scene(cls, recipe: Recipe) -> int:
         return int(recipe.view.settings.chips**2)
 
     def place(self, plan: Plan) -> Placement:
-        fill_aprons(self.settings, plan, self.site.strips, self.rng.fork("aprons"))
+        for axis, length_m, depth_m, side in plan.aprons:
+            behind_m = depth_m + TERMINAL_M + LANDSIDE_PLOTS * PLOT_M / 2
+            plan.keep_clear(
+                axis.moved(0, side * behind_m), length_m, LANDSIDE_PLOTS * PLOT_M / 2 + 10
+            )
         strip, rng = self.site.strip, self.rng.fork("stance")
         placement, self._gsd_m = look_down(self.settings, plan, strip, self.recipe.size, rng)
         return placement
+
+    def _is_free(self, place: Axis, radius_m: float) -> bool:
+        return not any(s.holds(np.array(place[:2]), radius_m + 30, 300) for s in self.site.strips)
+
+    def _in_view(self, place: Axis, radius_m: float) -> bool:
+        reach_m = 0.75 * self._gsd_m * math.hypot(*scene_size(self.settings, self.recipe.size))
+        return math.dist(place[:2], self.aim[:2]) < reach_m + radius_m
+
+    def _add_taxiing(self, ramp: Ramp, rng: RandomStream) -> None:
+        for route in (route for route in ramp.plan.routes if route.parallel):
+            for share in rng.choice(np.linspace(0.03, 0.97, 14), rng.integer(0, 4), False).tolist():
+                place, name = (
+                    along_route(route, share),
+                    rng.one_of(types_of(rng.weighted(ramp.kinds))),
+                )
+                if AIRCRAFT_TYPES[name].span_m < 6 * route.half_m and self._is_free(place, 30):
+                    ramp.stand(place if rng.happens(0.5) else place.reversed(), name, rng)
+
+    def _add_landside(self, plan: Plan, rng: RandomStream) -> None:
+        for number, (axis, length_m, depth_m, side) in enumerate(plan.aprons):
+            for column, row in np.ndindex(int(length_m / PLOT_M), LANDSIDE_PLOTS):
+                across_m = side * (depth_m + TERMINAL_M + (row + 0.5) * PLOT_M)
+                middle, own = (
+                    axis.moved((column + 0.5) * PLOT_M, across_m),
+                    rng.fork(number, column, row),
+                )
+                if (
+                    own.happens(0.9)
+                    and self._is_free(middle, 200)
+                    and self._in_view(middle, PLOT_M)
+                ):
+                    develop_plot(plan, middle.moved(-PLOT_M / 2, -PLOT_M / 2), own)
+
+    def _furnish_roofs(self, plan: Plan, sky: Sky, rng: RandomStream) -> None:
+        solids, (east, north, up) = join(plan.solids, SOLID), sky.light.sun_direction
+        shadow_m = -np.array([east, north]) / max(up, 0.2)
+        for solid in solids[(solids["mesh"] == BLOCK) & (solids["size_m"][:, :2].min(1) > 12)]:
+            middle = Axis(*solid["base_m"][:2].tolist(), *solid["direction"].tolist())
+            if self._in_view(middle, solid["size_m"].max()):
+                own = rng.fork(*middle[:2])
+                furnish_roof(plan, middle, solid["size_m"], solid["albedo"][TRIM], shadow_m, own)
+
+    def dress(self, plan: Plan, camera: Camera, sky: Sky, worn: bool, wet: bool) -> Sky:
+        rng = self.rng.fork("aprons")
+        usual = {kind: USUAL_FLEET[kind] for kind in rng.weighted(TRAFFIC)}
+        kinds = as_weights(self.settings.aircraft or usual)
+        ramp = Ramp(plan, kinds, self._is_free, self._in_view, rng)
+        for number, apron in enumerate(plan.aprons):
+            if self._in_view(
+                apron.axis.moved(apron.length_m / 2), apron.length_m / 2 + apron.depth_m
+            ):
+                ramp.fill(apron, rng.fork(number))
+        self._add_taxiing(ramp, rng.fork("taxiing"))
+        self._add_landside(plan, rng.fork("landside"))
+        self._furnish_roofs(plan, sky, rng.fork("roofs"))
+        return balanced(sky, self.rng.fork("balance").between(0.2, 0.8))
 
     def lens(self, fov_deg: float, barrel: float, frame: int | None) -> Lens:
         """Chips run along rows from the top left, and differ only in their principal point."""

@@ -18,6 +18,7 @@ from runway_synth.geometry.lenses import Lens
 from runway_synth.recipe.camera import Mount, lenses_of
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
+from runway_synth.scenes.airport.finish import Finish
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.plan import Axis, Plan
 from runway_synth.scenes.real.airport import RealAirport
@@ -89,6 +90,7 @@ class View(ABC):
     fisheye = False  # Whether this one is.
     traces_lines = False  # Whether its rows have `painted_lines`.
     follows_nose = False  # It moves the way that it points, and not along the runway.
+    finish: Finish | None = None  # Of the pavement, if `dress` found the camera near enough to it.
     idling = False  # A propeller turns slowly enough to show as a solid blade.
 
     def __init__(self, recipe: Recipe, site: Site, rng: RandomStream) -> None:

@@ -1,0 +1,241 @@
+"""A whole flight deck in perspective, with its crew, from a camera behind or beside them.
+
+Places are in metres to the right, down and forward from between the pilots' eyes.
+"""
+
+import itertools
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+
+from runway_synth.core.random_streams import RandomStream
+from runway_synth.core.types import Array
+from runway_synth.effects.instruments import fill_panel
+from runway_synth.effects.sketch import Sketch
+from runway_synth.geometry.polygons import box_corners
+
+NEAR_M, SEAT_M = 0.1, 0.53
+MIRROR = np.array([-1, 1, 1])
+# The windscreen and two side windows, on the right.
+PANES_M = np.array(
+    [
+        [(0.04, 0.1, 1.02), (0.72, 0.14, 0.72), (0.58, -0.29, 0.5), (0.04, -0.33, 0.66)],
+        [(0.8, 0.16, 0.63), (1.02, 0.24, 0.02), (0.82, -0.28, 0.02), (0.66, -0.28, 0.42)],
+        [(1.04, 0.2, -0.08), (1.1, 0.15, -0.55), (0.9, -0.25, -0.5), (0.84, -0.26, -0.08)],
+    ]
+)
+# Each panel's top left and bottom left corners, its sheet in pixels, how large its controls
+# are on that, and whether it has gauges.
+PANELS = (
+    ((-0.33, -0.56, 0.0), (-0.3, -0.36, 0.6), (300, 300), 2.4, False),
+    ((-0.88, 0.28, 0.74), (-0.88, 0.7, 0.68), (480, 230), 1.7, True),
+    ((-0.2, 0.7, 0.68), (-0.22, 0.85, 0.05), (200, 300), 4.5, False),
+    ((-0.45, 0.185, 0.62), (-0.45, 0.27, 0.63), (600, 56), 1.2, False),
+)
+LININGS = ((1, 1, 1.03), (0.85, 1, 1.15), (1.2, 1, 0.78), (1, 1, 0.95))
+SKINS = ((225, 175, 150), (195, 140, 110), (140, 95, 70), (85, 58, 45))
+HAIR = ((20, 17, 15), (55, 38, 26), (130, 105, 70), (125, 125, 122))
+
+
+def _toward(direction: Array, roll: float = 0.0) -> Array:
+    """The rows are right, down and forward."""
+    forward = direction / np.linalg.norm(direction)
+    right = np.cross((math.sin(roll), math.cos(roll), 0), forward)
+    right /= np.linalg.norm(right)
+    return np.array([right, np.cross(forward, right), forward])
+
+
+def _smoothed(outline_m: Array) -> Array:
+    """With its corners cut three times over, which rounds them."""
+    for share in (0.1, 0.25, 0.25):
+        steps_m = np.roll(outline_m, -1, 0) - outline_m
+        outline_m = np.stack(
+            [outline_m + share * steps_m, outline_m + (1 - share) * steps_m], 1
+        ).reshape(-1, 3)
+    return outline_m
+
+
+class _Deck:
+    """Draws in the cabin's axes, from a camera that sees `aim` through a window."""
+
+    def __init__(self, sketch: Sketch, aim: Array, rng: RandomStream) -> None:
+        self.sketch, self.aim, side = sketch, aim, rng.sign()
+        self.eye_m = np.array(
+            rng.one_of(
+                ((0.1, -0.1, -0.65), (0.2, -0.05, -0.3), (0.82, -0.1, -0.25), (0.55, -0.1, 0.05))
+            )
+        ) + rng.normal(0, (0.05, 0.04, 0.08))
+        self.focal = 0.5 / math.tan(math.radians(rng.between(80, 112)) / 2)
+        self.middle = np.array([0.5, sketch.aspect / 2])
+        pane_m, across, up = (
+            PANES_M[int(rng.happens(0.12))],
+            rng.between(0.3, 0.75),
+            rng.between(0.35, 0.6),
+        )
+        lower_m, upper_m = (a + across * (b - a) for a, b in (pane_m[:2], pane_m[:1:-1]))
+        way = (lower_m + up * (upper_m - lower_m) - self.eye_m) * (side, 1, 1)
+        self.eye_m *= (side, 1, 1)
+        self.turn = _toward(np.r_[aim - self.middle, self.focal]).T @ _toward(way, rng.jitter(0.1))
+
+    def local(self, points_m: Any) -> Array:
+        return np.asarray((points_m - self.eye_m) @ self.turn.T)
+
+    def flat(self, local_m: Array) -> Array:
+        return np.asarray(self.middle + self.focal * local_m[..., :2] / local_m[..., 2:])
+
+    def outline(self, points_m: Array) -> Array:
+        """The part of a convex outline that lies ahead."""
+        starts_m = self.local(points_m)
+        ends_m = np.roll(starts_m, -1, 0)
+        shares = (NEAR_M - starts_m[:, 2:]) / (ends_m[:, 2:] - starts_m[:, 2:] + 1e-12)
+        both_m = np.stack([starts_m, starts_m + shares * (ends_m - starts_m)], 1)
+        return self.flat(both_m[np.c_[starts_m[:, 2] > NEAR_M, (shares > 0) & (shares < 1)]])
+
+    def face(self, points_m: Any, colour: Any) -> None:
+        if len(outline := self.outline(np.array(points_m))):
+            self.sketch.polygon(outline, colour)
+
+    def limb(self, start_m: Any, end_m: Any, radii_m: tuple[float, float], colour: Any) -> None:
+        """Left out if it is so near that it would fill the view."""
+        local_m = self.local(np.array([start_m, end_m]))
+        if local_m[:, 2].min() > max(2 * max(radii_m), 0.2):
+            start, end = self.flat(local_m)
+            self.sketch.limb(start, end, self.focal * np.divide(radii_m, local_m[:, 2]), colour)
+
+    def hides_aim(self, place_m: Array, radius_m: float) -> bool:
+        local_m = self.local(place_m)
+        reach = self.focal * radius_m / max(local_m[2], NEAR_M)
+        return bool(local_m[2] > 0 and math.dist(self.flat(local_m), self.aim) < reach + 0.06)
+
+
+def _windows(deck: _Deck, lining: Array, rng: RandomStream) -> None:
+    panes_m = PANES_M * rng.uniform(0.94, 1.08, 3)
+    panes_m = [_smoothed(pane_m) for pane_m in (*panes_m, *panes_m * MIRROR)]
+    for size, tone in (
+        (1.5, 0.75),
+        (1.42, 1.05),
+        (1.25, rng.between(1, 1.9)),
+        (1.13, 0.45),
+        (1.07, rng.between(0.8, 2.4)),
+        (1.035, 0.15),
+    ):
+        for pane_m in panes_m:
+            deck.face(
+                pane_m.mean(0) + size * (pane_m - pane_m.mean(0)), np.minimum(lining * tone, 235)
+            )
+    for pane_m in panes_m:
+        if len(outline := deck.outline(pane_m)):
+            deck.sketch.cut_out(outline)
+
+
+def _panels(deck: _Deck, trim: Array, rng: RandomStream) -> None:
+    for number, (top_m, bottom_m, size_wh, scale, gauges) in enumerate(PANELS):
+        corners_m = np.array([top_m, top_m * MIRROR, bottom_m * MIRROR, bottom_m])
+        deck.face(corners_m, trim * 0.5)
+        sheet = Sketch(size_wh, deck.sketch.daylight)
+        sheet.pixels[:] = (*trim * 0.5, 255)
+        edge = np.array([(0, 0.004), (1, 0.004)])
+        fill_panel(sheet, edge, sheet.aspect, trim, gauges, rng.fork(number), scale)
+        # The main panel is drawn as two halves, so that one may be behind the camera.
+        middles_m = corners_m * (0, 1, 1)
+        halves_m = [
+            np.r_[corners_m[:1], middles_m[1:3], corners_m[3:]],
+            np.r_[middles_m[:1], corners_m[1:3], middles_m[3:]],
+        ]
+        for part_m in halves_m if gauges else [corners_m]:
+            if (local_m := deck.local(part_m))[:, 2].min() > NEAR_M:
+                deck.sketch.paste(sheet, deck.flat(local_m))
+
+
+def _chart(deck: _Deck, side: Array, ink: Array, rng: RandomStream) -> None:
+    """Clipped below a side window. Its lines are much like a runway's paint."""
+    corner_m = np.array([0.72, 0.26, 0.52]) + rng.normal(0, 0.02, 3)
+    axes_m = np.array([(0.1, 0.01, -0.13), (-0.06, 0.19, -0.04)])
+    marks = [((0.0, 0.0, 1.0, 1.0), np.full(3, rng.between(150, 235) * deck.sketch.daylight))]
+    for top in np.arange(0.08, 0.93, 0.07).tolist():
+        marks.append(((rng.between(0.05, 0.3), top, rng.between(0.2, 0.65), 0.018), ink))
+    for bbox, colour in marks:
+        deck.face((corner_m + box_corners(bbox) @ axes_m) * side, colour)
+
+
+def _fittings(deck: _Deck, lining: Array, trim: Array, rng: RandomStream) -> None:
+    shield = np.array([(0.0, 0.11, 1.02), (0.74, 0.155, 0.72), (0.76, 0.19, 0.6), (0, 0.18, 0.62)])
+    for side in ((1, 1, 1), MIRROR):
+        deck.face(shield * side, trim * rng.fork("shield").between(0.6, 2.6))
+        ledge_m = np.array(
+            [(0.8, 0.3, 0.62), (1.02, 0.36, -0.1), (0.85, 0.5, -0.1), (0.72, 0.45, 0.6)]
+        )
+        deck.face(ledge_m * side, lining * 1.3)
+        handle_m = np.array([(0.3, -0.38, 0.5), (0.48, -0.37, 0.43)]) * side
+        deck.limb(handle_m[0], handle_m[1], (0.012, 0.012), trim)
+        if rng.happens(0.6):
+            _chart(deck, np.array(side), trim, rng)
+        yoke_m = (
+            np.array([(0.41, 0.4, 0.42), (0.42, 0.53, 0.42), (0.64, 0.53, 0.42), (0.65, 0.4, 0.42)])
+            * side
+        )
+        for start_m, end_m in itertools.pairwise(yoke_m):
+            deck.limb(start_m, end_m, (0.02, 0.02), trim * 0.5)
+        deck.limb(
+            np.multiply((0.05, 0.75, 0.35), side),
+            np.multiply((0.05, 0.6, 0.38), side),
+            (0.008, 0.02),
+            lining * 1.6,
+        )
+
+
+def _pilot(deck: _Deck, side: int, rng: RandomStream) -> None:
+    light = deck.sketch.daylight * rng.between(0.5, 1)
+    skin, hair = (np.array(rng.one_of(tones)) * light for tones in (SKINS, HAIR))
+    shirt = (
+        np.array(rng.one_of(((235, 236, 240), (235, 236, 240), (165, 195, 225), (35, 40, 58))))
+        * light
+    )
+    head_m, dark = (
+        np.array([side * SEAT_M, 0.02, -0.08]) + rng.normal(0, 0.025, 3),
+        np.full(3, 22 * light),
+    )
+    if deck.hides_aim(head_m, 0.14) or math.dist(head_m, deck.eye_m) < 0.26:
+        return
+    parts: list[tuple[Any, Any, tuple[float, float], Array]] = [
+        ((0, 0.38, -0.03), (0, 0.62, 0), (0.18, 0.17), shirt),
+        ((-0.15, 0.27, -0.03), (0.15, 0.27, -0.03), (0.075, 0.075), shirt),
+        ((0, 0.08, 0), (0, 0.18, -0.02), (0.055, 0.06), skin),
+        ((0, 0, 0.025), (0, 0.06, 0.04), (0.08, 0.065), skin),
+        ((0, -0.025, -0.005), (0, 0.01, -0.025), (0.088, 0.08), hair),
+        (
+            (0, 0.36, -0.24),
+            (0, 0.8, -0.2),
+            (0.18, 0.21),
+            np.array(rng.one_of(LININGS)) * 70 * light,
+        ),
+    ]
+    for way in (-1, 1):
+        elbow = 0.25 * way, 0.52, rng.between(0.05, 0.2)
+        hand = rng.between(0.1, 0.42 if way == -side else 0.25) * way, rng.between(0.3, 0.55), 0.48
+        parts += [
+            (elbow, hand, (0.04, 0.028), rng.one_of((skin, skin, shirt))),
+            (hand, np.add(hand, (0, -0.03, 0.04)), (0.036, 0.03), skin),
+            ((0.2 * way, 0.28, -0.02), elbow, (0.062, 0.05), shirt),
+            ((0.1 * way, 0.195, -0.04), (0.19 * way, 0.215, -0.04), (0.018, 0.018), dark),
+            ((0.095 * way, 0.02, 0), (0.095 * way, 0.045, 0), (0.033, 0.033), dark),
+            ((0.09 * way, -0.02, 0), (0.03 * way, -0.11, 0), (0.009, 0.009), dark),
+        ]
+    parts.sort(key=lambda part: -math.dist(head_m + np.add(*part[:2]) / 2, deck.eye_m))
+    for start_m, end_m, radii_m, colour in parts:
+        deck.limb(head_m + start_m, head_m + end_m, radii_m, colour)
+
+
+def draw_flight_deck(sketch: Sketch, aim: Array, crewed: bool, rng: RandomStream) -> Array:
+    deck = _Deck(sketch, aim, rng.fork("camera"))
+    lining = np.array(rng.one_of(LININGS)) * rng.log_between(22, 105) * sketch.daylight
+    trim = np.array(rng.one_of(LININGS)) * rng.log_between(22, 70) * sketch.daylight
+    sketch.pixels[:] = (*lining * 0.6, 255)
+    _windows(deck, lining, rng.fork("windows"))
+    _panels(deck, trim, rng.fork("panels"))
+    _fittings(deck, lining, trim, rng.fork("fittings"))
+    for side in sorted((-1, 1) * crewed, key=lambda side: side * deck.eye_m[0]):
+        _pilot(deck, side, rng.fork("pilot", side))
+    return cv2.blur(sketch.pixels, (3, 3))
