@@ -1,135 +1,207 @@
-// Dataset text only ever reaches the page as text nodes.
-import { $, ask } from "./ask.js";
+// The grid, the keys and the verdicts. Every change goes to the address, and `show` follows it.
+import { address, change, filters, overlays } from "./address.js";
+import { $, ask, element, inTurn, plainKey, warn } from "./ask.js";
+import { figure } from "./figure.js";
+import { chosenFilters, drawFilters } from "./sidebar.js";
+import * as viewer from "./viewer.js";
 
-const ticked = (form) => [...form.querySelectorAll("input:checked")];
-let shown = { page: 1, rows: [] };
-let opened = null;
-let latestSearch = 0;
+const TILE_PX = 400;
+const WATCH_MS = 2000;
+const undoable = [];
+let found = { rows: [] };
+let drawn = "";
+let latest = 0;
+let judging = false;
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
+const tileOf = (name) => [...$("#grid").children].find((tile) => tile.dataset.name === name);
 
-function pictureUrl(number, full) {
-  const query = new URLSearchParams(ticked($("#overlays")).map((box) => ["overlay", box.value]));
-  if (full) query.set("full", "1");
-  return `rows/${number}/picture?${query}`;
-}
-
-function drawFilters(counts) {
-  const form = $("#filters");
-  for (const [name, tallies] of form.children.length ? [] : Object.entries(counts)) {
-    const labels = Object.keys(tallies).map((value) =>
-      element("label", {}, element("input", { type: "checkbox", name, value }), value, element("small")),
-    );
-    form.append(element("fieldset", {}, element("legend", {}, name.replace("_", " ")), ...labels));
-  }
-  for (const box of form.querySelectorAll("input")) {
-    box.parentNode.lastChild.textContent = counts[box.name][box.value].toLocaleString("en");
-  }
-}
+const nearScreen = new IntersectionObserver(
+  (entries) =>
+    entries.filter((entry) => entry.isIntersecting).forEach(async ({ target }) => {
+      nearScreen.unobserve(target);
+      // A rebuild may take the row away; the watcher then draws the grid again.
+      const svg = await figure(target.dataset.key, overlays(), found.legend, TILE_PX).catch(({ message }) => message);
+      target.firstChild.replaceChildren(svg);
+    }),
+  { rootMargin: "400px" },
+);
 
 function drawGrid() {
-  const tiles = shown.rows.map((row, place) =>
-    element(
-      "button",
-      { onclick: () => openRow(place) },
-      element("img", { loading: "lazy", alt: "", src: pictureUrl(row.number) }),
-      row.id,
-      element("small", {}, row.caption ?? ""),
-    ),
-  );
-  tiles.forEach((tile, place) => (tile.dataset.review = shown.rows[place].review));
-  $("#grid").replaceChildren(...tiles);
+  const contents = JSON.stringify([found.rows.map(({ key }) => key), overlays()]);
+  if (contents !== drawn) {
+    nearScreen.disconnect();
+    const tiles = found.rows.map((row, place) => {
+      const tile = element("button", { tabIndex: place ? -1 : 0 }, element("div"), row.id, element("small", {}, row.caption ?? ""));
+      Object.assign(tile.dataset, { key: row.key, name: row.name });
+      tile.onclick = () => go(row, false);
+      tile.onfocus = () => tiles.forEach((other) => (other.tabIndex = other === tile ? 0 : -1));
+      nearScreen.observe(tile);
+      return tile;
+    });
+    $("#grid").replaceChildren(...tiles);
+    drawn = contents;
+  }
+  found.rows.forEach((row, place) => ($("#grid").children[place].dataset.review = row.review));
 }
 
-function describe(value) {
-  if (value === null) return "unknown";
-  if (typeof value === "number") return String(Number(value.toFixed(3)));
-  if (typeof value !== "object") return String(value);
-  const text = JSON.stringify(value, null, 1);
-  return element("details", {}, element("summary", {}, "show"), element("pre", {}, text));
-}
-
-async function openRow(place) {
-  opened = place;
-  $("#row").hidden = place === null;
-  $("#grid").hidden = place !== null;
-  if (place === null) return;
-  const { number, review } = shown.rows[place];
-  $("#row").dataset.review = review;
-  $("#row img").src = pictureUrl(number, true);
-  const { has_depth: hasDepth, ...details } = await ask(`rows/${number}`);
-  if (opened !== place) return;
-  $("#note").textContent =
-    `Review: ${review}. A accepts, R rejects, U undoes, and the arrow keys move between rows.` + (hasDepth ? "" : " This row was stored without depth.");
-  $("dl").replaceChildren(
-    ...Object.entries(details).flatMap(([name, value]) => [
-      element("dt", {}, name),
-      element("dd", {}, describe(value)),
-    ]),
-  );
-}
-
-function filters() {
-  return new URLSearchParams(ticked($("#filters")).map((box) => [box.name, box.value]));
-}
-
-async function resume() {
-  const { page, place } = await ask(`undecided?${filters()}`);
-  await search(page ?? shown.page);
-  if (page) await openRow(place);
-  else $("#status").textContent = "Every row here is decided";
-}
-
-async function decide(review) {
-  const place = opened;
-  const row = shown.rows[place];
-  opened = null; // Keys pressed before the next row opens would decide it unseen.
-  await ask(`rows/${row.number}`, { review });
-  row.review = review;
-  drawFilters((await ask(`rows?${filters()}`)).counts);
+async function search() {
+  const own = ++latest;
+  const answer = await ask(`rows?${address()}`);
+  if (own !== latest) return;
+  found = answer;
+  const count = (rows) => rows.toLocaleString("en");
+  document.title = $("h1").textContent = found.name;
+  $("#status").textContent = `${found.matches < found.total ? `${count(found.matches)} of ` : ""}${count(found.total)} rows`;
+  $("#page").value = found.page;
+  $("#pages").textContent = `of ${count(found.pages)}`;
+  $("#previous").disabled = found.page === 1;
+  $("#next").disabled = found.page === found.pages;
+  $("[value=predicted]").parentNode.hidden = !found.predictions;
+  for (const box of $("#overlays").elements) box.checked = overlays().includes(box.value);
+  drawFilters(found);
   drawGrid();
-  const next = review === "undecided" ? place : place + 1;
-  await (next < shown.rows.length ? openRow(next) : resume());
 }
 
-async function search(page) {
-  const query = filters();
-  query.set("page", page);
-  const turn = ++latestSearch;
-  const answer = await ask(`rows?${query}`);
-  if (turn !== latestSearch) return;
-  shown = answer;
-  document.title = $("h1").textContent = shown.name;
-  $("#status").textContent = `${shown.matches.toLocaleString("en")} row${shown.matches === 1 ? "" : "s"}`;
-  $("#page").value = shown.page;
-  $("#pages").textContent = `of ${shown.pages.toLocaleString("en")}`;
-  $("#previous").disabled = shown.page === 1;
-  $("#next").disabled = shown.page === shown.pages;
-  drawFilters(shown.counts);
-  drawGrid();
-  openRow(null);
+// The one form of overlays moves to whichever view is on top.
+async function open(key) {
+  $("#tools").append($("#overlays"));
+  await viewer.open(key, found.legend);
+}
+
+function close() {
+  const name = viewer.opened()?.name;
+  viewer.close();
+  $("#shown").append($("#overlays"));
+  tileOf(name)?.focus();
+}
+
+async function show() {
+  await search();
+  if (!address().has("open")) return close();
+  try {
+    await open((await ask(`named?${address()}`)).key);
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+async function go(row, replace = true) {
+  change({ open: row.name, page: row.page ?? address().get("page") }, { replace });
+  await Promise.all([open(row.key), search()]);
+}
+
+function leave() {
+  change({ open: null });
+  close();
+}
+
+async function step(way) {
+  const from = viewer.opened();
+  const row = await ask(from ? `rows/${from.key}/${way}?${filters()}` : `${way}?${filters()}`);
+  if (row) return go(row, Boolean(from));
+  if (way !== "undecided") return;
+  if (from) await go(from);
+  warn("Every row here is decided.");
+}
+
+function decide(review) {
+  const row = viewer.seen;
+  if (!row || judging) return;
+  judging = true;
+  inTurn(async () => {
+    await ask(`rows/${row.key}`, { review });
+    undoable.push({ ...row, page: found.page });
+    warn("");
+    await step("undecided").catch(({ message }) => warn(message));
+  }).finally(() => (judging = false));
+}
+
+// It waits for any save before it, so it always takes back the last key.
+function undo() {
+  inTurn(async () => {
+    const row = undoable.at(-1) ?? (viewer.seen && { ...viewer.seen, review: "undecided" });
+    if (!row) return;
+    await ask(`rows/${row.key}`, { review: row.review });
+    undoable.pop();
+    warn("");
+    await go(row).catch(({ message }) => warn(message));
+  });
+}
+
+async function turnTo(page) {
+  change({ page });
+  await search();
   scrollTo(0, 0);
 }
 
-$("#filters").onchange = () => search(1);
-$("#overlays").onchange = () => {
-  drawGrid();
-  openRow(opened);
+async function filter() {
+  change({ show: address().get("show") }, { from: chosenFilters() });
+  await search();
+  scrollTo(0, 0);
+}
+
+function moveInGrid(key) {
+  const tiles = [...$("#grid").children];
+  const columns = getComputedStyle($("#grid")).gridTemplateColumns.split(" ").length;
+  const steps = { arrowleft: -1, arrowright: 1, arrowup: -columns, arrowdown: columns }[key];
+  const tile = tiles.includes(document.activeElement) && tiles[tiles.indexOf(document.activeElement) + steps];
+  return tile ? () => tile.focus() : null;
+}
+
+const ROW_KEYS = {
+  a: () => decide("accept"),
+  r: () => decide("reject"),
+  u: undo,
+  arrowleft: () => viewer.seen && step("previous"),
+  arrowright: () => viewer.seen && step("next"),
+  "+": () => viewer.zoom(2),
+  "=": () => viewer.zoom(2),
+  "-": () => viewer.zoom(0.5),
+  0: () => viewer.zoom(0),
 };
-$("#previous").onclick = () => search(shown.page - 1);
-$("#next").onclick = () => search(shown.page + 1);
-$("#page").onchange = () => search(parseInt($("#page").value) || 1);
-$("#close").onclick = () => openRow(null);
-$("#resume").onclick = resume;
-addEventListener("keydown", ({ key, ctrlKey, metaKey, repeat }) => {
-  const review = { a: "accept", r: "reject", u: "undecided" }[key.toLowerCase()];
-  if (review && opened !== null && !(ctrlKey || metaKey || repeat)) decide(review);
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (key === "Escape") openRow(null);
-  else if (step && opened !== null && shown.rows[opened + step]) openRow(opened + step);
+
+addEventListener("keydown", (event) => {
+  const key = plainKey(event);
+  const sliding = event.target === $("#frame") && key.startsWith("arrow");
+  const action = $("#row").open ? !sliding && ROW_KEYS[key] : moveInGrid(key);
+  if (!action) return;
+  event.preventDefault();
+  action();
 });
-search(1);
+for (const button of document.querySelectorAll("[data-press]")) {
+  // The second click of a double click would judge the next row.
+  button.onclick = ({ detail }) => (detail < 2 || !"ar".includes(button.dataset.press)) && ROW_KEYS[button.dataset.press]();
+}
+$("#filters").onchange = filter;
+$("#filters").onsubmit = (event) => event.preventDefault();
+$("#overlays").onchange = () => {
+  change({ show: [...new FormData($("#overlays")).values()].join(",") }, { replace: true });
+  drawGrid();
+  if (viewer.opened()) viewer.open(viewer.opened().key, found.legend);
+};
+$("#previous").onclick = () => turnTo(found.page - 1);
+$("#next").onclick = () => turnTo(found.page + 1);
+$("#page").onchange = () => turnTo(parseInt($("#page").value) || 1);
+$("#resume").onclick = () => step("undecided");
+$("#close").onclick = leave;
+$("#row").oncancel = (event) => {
+  event.preventDefault();
+  leave();
+};
+$("#play").onclick = () => viewer.play(go);
+$("#frame").onchange = async () => go(await ask(`rows/${viewer.opened().film[$("#frame").value].key}/details`));
+$("#compare").onclick = () => viewer.compare(go);
+$("#stage").addEventListener("pixel", ({ detail }) => ($("#pixel").textContent = detail.map((v) => v.toFixed(1)).join(", ")));
+$("#skip").onclick = (event) => {
+  event.preventDefault();
+  $("#grid [tabindex='0']")?.focus();
+};
+addEventListener("popstate", show);
+setInterval(async () => {
+  const version = await ask("version").catch(() => found.version);
+  if (version === found.version) return;
+  warn("The dataset has changed, and this page has caught up with it.");
+  await show();
+}, WATCH_MS);
+show();

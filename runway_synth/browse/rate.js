@@ -1,24 +1,58 @@
-import { $, ask } from "./ask.js";
+import { $, ask, inTurn, plainKey, warn } from "./ask.js";
 
-let shown = null;
+let rater = null;
+let state = {};
+let seen = null; // The picture on the screen. A key pressed before it shows would rate it unseen.
 
-async function show({ next, done, total }) {
-  $("img").hidden = $("nav").hidden = next === null;
-  if (next !== null) {
-    $("img").src = `trial/${next}`;
+async function show(latest, key = latest.next) {
+  state = latest;
+  $("img").hidden = $("#scale").hidden = key === null;
+  if (key !== null) {
+    $("img").src = `trial/${key}`;
     await $("img").decode();
   }
-  shown = next;
-  $("[role=status]").textContent = `${done} of ${total} rated`;
+  seen = key;
+  $("#undo").disabled = state.last === null;
+  $("[role=status]").textContent = `${state.done} of ${state.total} rated`;
 }
 
-async function rate(rating) {
-  if (shown === null) return;
-  const place = shown;
-  shown = null; // A key pressed before the next picture shows would rate it unseen.
-  show(await ask(`trial/${place}`, { rating: Number(rating) }));
+const resume = async () => show(await ask(`trial?${new URLSearchParams({ rater })}`));
+
+function save(keyOf, rating) {
+  const before = seen;
+  seen = null;
+  inTurn(async () => {
+    const key = keyOf();
+    try {
+      await show(key ? await ask(`trial/${key}`, { rating, rater }) : state, rating === null && key ? key : undefined);
+      warn("");
+    } catch (error) {
+      await resume().catch(() => (seen = before));
+      throw error;
+    }
+  });
 }
 
-for (const button of document.querySelectorAll("button")) button.onclick = () => rate(button.value);
-addEventListener("keydown", ({ key, repeat }) => /^[1-5]$/.test(key) && !repeat && rate(key));
-show(await ask("trial"));
+function rate(rating) {
+  const key = seen;
+  if (key) save(() => key, Number(rating));
+}
+
+const undo = () => rater && save(() => state.last, null);
+
+// The name is asked for on every visit, so that a second person never rates as the first.
+$("form").onsubmit = async (event) => {
+  event.preventDefault();
+  rater = $("input").value;
+  await resume();
+  $("form").hidden = true;
+  $("main").hidden = false;
+  $("main").focus();
+};
+for (const button of $("#scale").children) button.onclick = ({ detail }) => detail < 2 && rate(button.value);
+$("#undo").onclick = undo;
+addEventListener("keydown", (event) => {
+  const key = plainKey(event);
+  if (/^[1-5]$/.test(key)) rate(key);
+  if (key === "u") undo();
+});

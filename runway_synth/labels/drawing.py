@@ -9,6 +9,7 @@ import numpy as np
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import PALETTE, RUNWAY
 from runway_synth.geometry.polygons import box_corners
+from runway_synth.labels.objects import ObjectLabel
 from runway_synth.labels.sample import Sample
 
 OVERLAYS = ("mask", "markings", "boxes", "corners", "lines", "lights", "depth")
@@ -25,6 +26,10 @@ _SHIFT = 4
 def _fixed(points: Array, scale: Array) -> Array:
     """Into OpenCV's sixteenths of a pixel, whose origin is a pixel's centre."""
     return ((points * scale - 0.5).clip(-1e5, 1e5) * (1 << _SHIFT)).astype(np.int32)
+
+
+def colour_of(label: ObjectLabel) -> tuple[int, ...]:
+    return (255, 255, 255) if label.category == RUNWAY else PALETTE[1 + label.category % 12]
 
 
 def draw_corners(
@@ -65,11 +70,8 @@ def annotated(sample: Sample, width_px: int, overlays: Collection[str] = USUAL_O
     for label in sample.objects or () if "boxes" in overlays else ():
         box = np.cumsum(np.reshape(label.bbox, (2, 2)), axis=0) * scale + [[-2], [1]]
         if label.category == RUNWAY or (box[1] - box[0]).min() > 7:
-            colour = (
-                (255, 255, 255) if label.category == RUNWAY else PALETTE[1 + label.category % 12]
-            )
             start, end = box.round().astype(int).tolist()
-            cv2.rectangle(picture, start, end, colour)
+            cv2.rectangle(picture, start, end, colour_of(label))
     if "lights" in overlays and sample.lights is not None:
         # Rings leave the lamp to be seen. Far off, where they would merge, one stands for several.
         _, firsts = np.unique(sample.lights["point"] * scale // 6, axis=0, return_index=True)
