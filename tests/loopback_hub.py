@@ -13,6 +13,7 @@ class LoopbackHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.blobs, self.private, self.commits = None, {}, None, 0
         self.uploads, self.refuse, self.uploads_allowed = 0, False, None
+        self.xet_bytes, self.xet_status, self.history = 0, 200, []
 
     @property
     def revision(self):
@@ -37,12 +38,29 @@ class _Handler(BaseHTTPRequestHandler):
         folders = {path[:n] for path in files for n, letter in enumerate(path) if letter == "/"}
         return [{"type": "directory", "path": path, "oid": "0"} for path in sorted(folders)] + [
             {"type": "file", "path": path, "size": len(data), "oid": hashlib.sha1(data).hexdigest()}
+            | (
+                {
+                    "lfs": {
+                        "oid": hashlib.sha256(data).hexdigest(),
+                        "size": len(data),
+                        "pointerSize": 1,
+                    }
+                }
+                if path.endswith(".parquet")
+                else {}
+            )
             for path, data in files.items()
         ]
 
     def do_GET(self):
         hub, url = self.server, urlsplit(self.path)
         parts = unquote(url.path).strip("/").split("/")
+        if "xet-write-token" in parts:
+            token = {"casUrl": f"{hub.url}/cas", "accessToken": "xet", "exp": 2**32}
+            headers = {"X_Xet_Cas_Url": token["casUrl"], "X_Xet_Access_Token": "xet"}
+            return self._send(token, X_Xet_Token_Expiration=token["exp"], **headers)
+        if parts[0] == "cas":  # It has no chunk yet.
+            return self._send({}, 404)
         if hub.files is None:
             return self._send({}, 404, X_Error_Code="RepoNotFound")
         if parts[3:4] == ["resolve"]:
@@ -80,6 +98,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         hub, data = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path.startswith("/cas/"):
+            hub.xet_bytes += len(data)
+            return self._send({"was_inserted": True, "type": "result", "result": 1}, hub.xet_status)
         if hub.refuse:
             return self._send({"error": "no rights"}, 403)
         if "/commit/" in self.path:
@@ -127,11 +148,14 @@ class _Handler(BaseHTTPRequestHandler):
                 del hub.files[value["path"]]
             else:
                 hub.files[value["path"]] = (
-                    hub.blobs[value["oid"]]
+                    hub.blobs.get(
+                        value["oid"], value["oid"].encode()
+                    )  # Xet's chunks are not joined.
                     if kind == "lfsFile"
                     else base64.b64decode(value["content"])
                 )
         hub.commits += 1
+        hub.history.append([line["value"]["path"] for line in lines[1:]])
         return self._send(
             {
                 "commitUrl": f"{hub.url}/datasets/team/runways/commit/{hub.revision}",

@@ -1,6 +1,8 @@
 """Publishing through the real Hub client to a loopback server."""
 
+import io
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -147,3 +149,51 @@ def test_the_card_has_hub_metadata_and_keeps_users_text_plain(built):
     assert [entry["split"] for entry in card.data["configs"][0]["data_files"]] == ["train", "test"]
     assert "| **rows** | 24 | 6 |" in card.text
     assert not any(markup in card.text for markup in ("<img", "[a]", "\n# c"))
+
+
+def test_shards_go_in_batches_with_the_card_last_and_a_cut_upload_resumes(
+    hub, dataset, monkeypatch, tmp_path
+):
+    monkeypatch.setattr("runway_synth.store.hub.COMMIT_FILES", 3)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    hub.uploads_allowed = 3
+    with pytest.raises(RunwaySynthError, match="resume"):
+        runway_synth.publish(dataset, REPO)
+    assert hub.files and all(path.endswith(".parquet") for path in hub.files)
+    hub.uploads_allowed = None
+    runway_synth.publish(dataset, REPO)
+    committed = [path for commit in hub.history for path in commit]
+    assert max(map(len, hub.history)) == 3 and committed[-1] == "README.md"
+    assert sorted(committed) == sorted(visible_files(dataset))
+    runway_synth.build(out=dataset, splits={"train": 40}, workers=1, **BUILT)
+    runway_synth.publish(dataset, REPO)
+    assert runway_synth.verify(download(hub, tmp_path / "copy")) == 46
+    assert set(hub.files) == set(visible_files(dataset))
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [(200, "Published"), (403, "the Hub refused team/runways (403)"), (400, "a transfer failed")],
+)
+def test_uploads_over_xet_work_or_are_explained(status, message, hub, built, tmp_path):
+    hub.xet_status = status
+    environment = {"HF_HUB_DISABLE_XET": "0", "HF_XET_CACHE": str(tmp_path)}
+    result = cli("publish", built, REPO, env=environment, timeout=120)
+    assert message in result.stdout + result.stderr and "Traceback" not in result.stderr
+    assert hub.xet_bytes and not hub.uploads and bool(hub.files) == (status == 200)
+    for path, shard in Manifest.of(built).shards().items() if status == 200 else ():
+        assert hub.files[path] == shard.sha256.encode()
+
+
+def test_the_viewer_can_show_every_picture_and_the_cards_lines_run(hub, built, tmp_path):
+    runway_synth.publish(built, REPO)
+    rows = datasets.load_dataset(str(download(hub, tmp_path / "copy")), split="train")
+    pictures = [name for name, kind in rows.features.items() if isinstance(kind, datasets.Image)]
+    assert pictures == ["image", "mask", "marking_mask"]
+    for name in pictures:  # As the viewer does, which fails on floats.
+        rows[0][name].save(io.BytesIO(), "PNG")
+    assert rows.cast_column("depth", datasets.Image())[0]["depth"].mode == "F"
+    names = {"rows": rows}
+    exec(re.findall(r"```python\n(.*?)```", hub.files["README.md"].decode(), re.DOTALL)[1], names)
+    assert next(iter(names["loader"]))["image"].shape == (8, 3, 144, 256)
+    assert names["with_ids"][3]["image_id"] == 3

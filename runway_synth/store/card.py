@@ -9,12 +9,13 @@ from typing import Any
 import yaml
 
 from runway_synth.core.random_streams import digest
-from runway_synth.labels.features import Feature
-from runway_synth.store.manifest import COUNTED, PICTURE, REJECTED, Manifest, Split
+from runway_synth.labels.features import Feature, value
+from runway_synth.store.manifest import COUNTED, DEPTH, PICTURE, REJECTED, Manifest, Split
 from runway_synth.store.schema import declared
 
 _FOOTER = "<!-- runway-synth card {}. Builds rewrite the text above and keep any notes below. -->\n"
 _FOOTER_PATTERN = re.compile(re.escape(_FOOTER).replace(r"\{\}", "([0-9a-f]+)"))
+_FILE = {"bytes": value("binary"), "path": value("string")}
 _SIZES = ("n<1K", "1K<n<10K", "10K<n<100K", "100K<n<1M", "1M<n<10M", "10M<n<100M", "100M<n<1B")
 
 
@@ -42,7 +43,13 @@ def _in_yaml(feature: Feature) -> dict[str, Any]:
     return {"struct": [{"name": name} | _in_yaml(member) for name, member in feature.items()]}
 
 
-def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[str, Any]:
+def _has_depth(split: Split) -> bool:
+    return bool(split.counts(DEPTH)) or bool(split.origin.recipe.get("output", {}).get("depth"))
+
+
+def _config_entry(
+    name: str, splits: dict[str, Split], default: bool, on_hub: bool
+) -> dict[str, Any]:
     # `datasets` keys its cache on this entry, not on the files, so it must change when they do.
     contents = digest(
         {name: [shard.sha256 for shard in split.shards] for name, split in splits.items()}
@@ -63,9 +70,11 @@ def _config_entry(name: str, splits: dict[str, Split], default: bool) -> dict[st
     schemas = {
         (shard.format_version, *s.origin.columns) for s in splits.values() for shard in s.shards
     }
-    if len(schemas) > 1:
+    # The Hub's viewer fails on a whole row if one of its pictures is of floats.
+    as_bytes = {"depth": _FILE} if on_hub and any(map(_has_depth, splits.values())) else {}
+    if len(schemas) > 1 or as_bytes:
         # Told every column, `datasets` fills in nulls for those that some shards lack.
-        entry["features"] = _in_yaml(declared(own))["struct"]
+        entry["features"] = _in_yaml(declared(own) | as_bytes)["struct"]
     return entry | ({"default": True} if default else {})
 
 
@@ -76,12 +85,12 @@ def _counts(name: str, splits: dict[str, Split]) -> str:
     ]
     for column in (*COUNTED, REJECTED):
         tallies = [split.counts(column) for split in splits.values()]
-        for value in sorted(set().union(*tallies)):
-            rows.append([f"{column}: {_plain(value)}", *(f"{tally[value]:,}" for tally in tallies)])
+        for word in sorted(set().union(*tallies)):
+            rows.append([f"{column}: {_plain(word)}", *(f"{tally[word]:,}" for tally in tallies)])
     return f"### Config `{name}`\n\n{_table(rows)}"
 
 
-def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
+def card_text(manifest: Manifest, dataset_id: str = "runway-synth", on_hub: bool = False) -> str:
     splits = [split for _, _, split in manifest.splits()]
     credits = sorted({credit for split in splits for credit in split.origin.credits})
     only_ours = not any(split.origin.imported for split in splits)
@@ -97,7 +106,7 @@ def card_text(manifest: Manifest, dataset_id: str = "runway-synth") -> str:
             _SIZES[min(max(len(str(sum(s.rows for s in splits))) - 3, 0), len(_SIZES) - 1)]
         ],
         "configs": [
-            _config_entry(name, members, name == config)
+            _config_entry(name, members, name == config, on_hub)
             for name, members in manifest.configs.items()
         ],
     }

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from posixpath import dirname
 from typing import Any
 
 import httpx2
@@ -17,18 +18,17 @@ from huggingface_hub import (
 )
 from huggingface_hub.errors import (
     HfHubHTTPError,
-    LocalEntryNotFoundError,
-    OfflineModeIsEnabled,
     RepositoryNotFoundError,
 )
 from huggingface_hub.hf_api import RepoFile
 
 from runway_synth.errors import RunwaySynthError
 from runway_synth.store.card import card_text, users_part
-from runway_synth.store.manifest import CARD, MANIFEST, PICTURE, Manifest, check_splits
+from runway_synth.store.manifest import CARD, MANIFEST, PICTURE, SHARD_PATH, Manifest, check_splits
 from runway_synth.store.verify import verify
 
 _REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+COMMIT_FILES = 50  # The Hub advises fewer than 100.
 _REFUSALS = {
     401: "the repo doesn't exist or the token was refused; `hf auth login` sets one",
     403: "the token may not do this; check the namespace and the token's write access",
@@ -48,25 +48,22 @@ class Publication:
 def _explained(repo_id: str) -> Iterator[None]:
     try:
         yield
-    except (
-        HfHubHTTPError,
-        httpx2.TransportError,
-        LocalEntryNotFoundError,
-        OfflineModeIsEnabled,
-        RuntimeError,
-    ) as error:
-        # Failed uploads arrive wrapped in a RuntimeError.
-        cause = error.__cause__ if type(error) is RuntimeError else error
+    except (HfHubHTTPError, httpx2.TransportError, OSError, RuntimeError) as error:
+        # Over LFS a failed upload arrives wrapped in a RuntimeError. Xet raises plain errors,
+        # with the status in their text.
+        cause = (error.__cause__ or error) if type(error) is RuntimeError else error
+        said = re.search(r"\b(40[13])\b (?:Unauthorized|Forbidden)", str(cause))
         if isinstance(cause, HfHubHTTPError):
-            status = cause.response.status_code
-            reason = _REFUSALS.get(status, cause.server_message or "try again later")
-            raise RunwaySynthError(f"the Hub refused {repo_id} ({status}): {reason}") from None
-        if not isinstance(cause, httpx2.TransportError | OSError):
-            raise
-        raise RunwaySynthError(
-            f"lost the connection to the Hub for {repo_id} ({cause}); run the command again to "
-            "resume"
-        ) from None
+            status, message = cause.response.status_code, cause.server_message
+        elif said:
+            status, message = int(said[1]), None
+        else:
+            raise RunwaySynthError(
+                f"lost the connection to the Hub for {repo_id}, or a transfer failed "
+                f"({str(cause)[:200]}); run the command again to resume"
+            ) from None
+        reason = _REFUSALS.get(status, message or "try again later")
+        raise RunwaySynthError(f"the Hub refused {repo_id} ({status}): {reason}") from None
 
 
 def find_manifest(source: str | Path) -> Manifest:
@@ -82,7 +79,7 @@ def find_manifest(source: str | Path) -> Manifest:
 @dataclass(frozen=True)
 class _Remote:
     manifest: Manifest
-    files: frozenset[str] = frozenset()
+    files: dict[str, str | None] = field(default_factory=dict)  # With a large file's checksum.
     card: str = ""
     revision: str | None = None
     private: bool = True
@@ -95,13 +92,19 @@ def _read_remote(api: HfApi, repo_id: str) -> _Remote:
         return _Remote(Manifest())
     where: dict[str, Any] = {"repo_type": "dataset", "revision": info.sha}
     tree = api.list_repo_tree(repo_id, recursive=True, **where)
-    files = frozenset(entry.path for entry in tree if isinstance(entry, RepoFile))
-    if MANIFEST not in files and files - {".gitattributes", CARD}:
+    files = {e.path: e.lfs.sha256 if e.lfs else None for e in tree if isinstance(e, RepoFile)}
+    # Shards without a manifest are those of a first upload that was cut short.
+    strangers = {path for path in files if not re.match(SHARD_PATH, path)} - {
+        ".gitattributes",
+        CARD,
+    }
+    if MANIFEST not in files and strangers:
         raise RunwaySynthError(
             f"{repo_id} holds data that runway-synth didn't publish; choose another name"
         )
     texts = {
-        name: Path(api.hf_hub_download(repo_id, name, **where)) for name in files & {MANIFEST, CARD}
+        name: Path(api.hf_hub_download(repo_id, name, **where))
+        for name in files.keys() & {MANIFEST, CARD}
     }
     manifest = Manifest.read(texts[MANIFEST]) if MANIFEST in texts else Manifest()
     card = texts[CARD].read_text("utf-8") if CARD in texts else ""
@@ -126,6 +129,29 @@ def _merged(local: Manifest, remote: Manifest, repo_id: str, overwrite: bool) ->
     return merged
 
 
+def _commits(
+    contents: dict[str, Path | bytes], deletions: list[str], listed: set[str]
+) -> Iterator[list[CommitOperation]]:
+    """Readers see only the folders that the card has `listed`, so new ones wait unseen for it.
+
+    What changes a listed folder comes last, so that it shares the card's commit if it fits.
+    """
+    shards = [path for path in contents if re.match(SHARD_PATH, path)]
+    growing = {dirname(path) for path in shards} & listed
+    early: list[CommitOperation] = [
+        *(CommitOperationAdd(p, contents[p]) for p in shards if dirname(p) not in growing),
+        # Before their replacements, or a reader could meet a row twice.
+        *(CommitOperationDelete(path) for path in deletions if dirname(path) in growing),
+        *(CommitOperationAdd(p, contents[p]) for p in shards if dirname(p) in growing),
+        *(CommitOperationAdd(p, contents[p]) for p in contents if p not in shards),
+    ]
+    ends = range(len(early), 0, -COMMIT_FILES)[::-1]
+    yield from (early[max(end - COMMIT_FILES, 0) : end] for end in ends)
+    unlisted = [path for path in deletions if dirname(path) not in growing]
+    for start in range(0, len(unlisted), COMMIT_FILES):
+        yield [CommitOperationDelete(path) for path in unlisted[start : start + COMMIT_FILES]]
+
+
 def publish(
     folder: str | Path,
     repo_id: str,
@@ -133,10 +159,9 @@ def publish(
     dry_run: bool = False,
     overwrite: bool = False,
 ) -> Publication:
-    """Verify a dataset and add its splits to a Hub repo, in one commit.
+    """Verify a dataset and add its splits to a Hub repo, with the card last.
 
-    Shards are uploaded before that commit, and the Hub remembers them, so a second try sends only
-    the rest.
+    After a lost connection, a second call sends only the rest.
 
     Args:
         folder: The dataset's folder.
@@ -182,7 +207,8 @@ def publish(
         contents: dict[str, Path | bytes] = {
             path: folder / path
             for path, shard in local.shards().items()
-            if path not in remote.files or before.get(path) != shard
+            if remote.files.get(path) != shard.sha256
+            and (path not in remote.files or before.get(path) != shard)
         }
         if (folder / PICTURE).exists() and (
             PICTURE not in remote.files or merged.select() == local.select()
@@ -190,9 +216,15 @@ def publish(
             contents[PICTURE] = folder / PICTURE
         contents |= {
             MANIFEST: merged.to_bytes(),
-            CARD: (card_text(merged, repo_id) + notes).encode(),
+            CARD: (card_text(merged, repo_id, on_hub=True) + notes).encode(),
         }
-        deletions = sorted((before.keys() - merged.shards().keys()) & remote.files)
+        own_folders = tuple(f"data/{config}/{split}-" for config, split, _ in local.splits())
+        stale = (
+            path
+            for path in remote.files
+            if path in before or (path.startswith(own_folders) and re.match(SHARD_PATH, path))
+        )
+        deletions = sorted(set(stale) - merged.shards().keys())
         sizes = {
             path: len(c) if isinstance(c, bytes) else c.stat().st_size
             for path, c in contents.items()
@@ -200,17 +232,10 @@ def publish(
         if dry_run:
             return Publication(sizes, deletions, None)
         url = api.create_repo(repo_id, repo_type="dataset", private=not public, exist_ok=True)
-        operations: list[CommitOperation] = [
-            *(CommitOperationAdd(*item) for item in contents.items()),
-            *map(CommitOperationDelete, deletions),
-        ]
-        api.create_commit(
-            repo_id,
-            operations,
-            commit_message=f"Publish {', '.join(local.configs)}",
-            repo_type="dataset",
-            parent_commit=remote.revision,
-        )
+        parent, message = remote.revision, f"Publish {', '.join(local.configs)}"
+        for operations in _commits(contents, deletions, set(map(dirname, before))):
+            options: dict[str, Any] = {"repo_type": "dataset", "parent_commit": parent}
+            parent = api.create_commit(repo_id, operations, commit_message=message, **options).oid
         if public and remote.revision and remote.private:
             api.update_repo_settings(repo_id, private=False, repo_type="dataset")
     return Publication(sizes, deletions, str(url))

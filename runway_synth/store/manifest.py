@@ -17,16 +17,18 @@ from runway_synth.recipe.names import ConfigName, SplitName
 from runway_synth.recipe.values import dotted, explain
 
 MANIFEST, CARD, PICTURE = "manifest.json", "README.md", "runway-synth.jpg"
+SHARD_PATH = r"^data/[A-Za-z0-9_-]+/[A-Za-z0-9_-]+/part-[0-9]+\.parquet$"
 MAX_SPLITS = 30  # The Hub viewer's limit for one config.
 COUNTED = ("weather", "lighting", "background", "occlusion", "origin")
 
+DEPTH = "depth"  # Among a shard's counts, if it has any: the rows that have depth.
 MODEL_LABELLED = "Model-labelled by"  # How the credit of a model's labels starts.
 REJECTED = "rejected"  # Among a shard's counts: the attempts that a filter refused, by reason.
 
 
 class Shard(BaseModel):
     # The pattern keeps a manifest from elsewhere from naming any file but a shard.
-    path: str = Field(pattern=r"^data/[A-Za-z0-9_-]+/[A-Za-z0-9_-]+/part-[0-9]+\.parquet$")
+    path: str = Field(pattern=SHARD_PATH)
     rows: int
     size_bytes: int
     sha256: str

@@ -17,7 +17,7 @@ from runway_synth.labels.columns import FORMAT_VERSION, PICTURE_COLUMNS, from_ro
 from runway_synth.labels.drawing import contact_sheet
 from runway_synth.labels.encoding import Encoding
 from runway_synth.labels.features import Feature
-from runway_synth.store.manifest import COUNTED, Shard
+from runway_synth.store.manifest import COUNTED, DEPTH, Shard
 from runway_synth.store.schema import arrow_schema
 
 # The viewer, streams and `browse` read whole row groups, so they stay small at any image size.
@@ -41,7 +41,7 @@ def write_shard(
 ) -> Shard:
     schema = arrow_schema(own or {})
     counts: dict[str, Counter[str]] = {column: Counter() for column in COUNTED}
-    total = 0
+    total = with_depth = 0
     with (
         replacing(file) as sink,
         pq.ParquetWriter(sink, schema, use_dictionary=False, write_page_index=True) as writer,
@@ -49,9 +49,11 @@ def write_shard(
         for table in tables(rows, schema):
             writer.write_table(table)
             total += len(table)
+            with_depth += len(table) - table["depth"].null_count
             for column, counter in counts.items():
                 counter.update(table[column].drop_null().to_pylist())
     tallies = {column: dict(sorted(counter.items())) for column, counter in counts.items()}
+    tallies |= {DEPTH: {"stored": with_depth}} if with_depth else {}
     return Shard(
         path=final_path,
         rows=total,
