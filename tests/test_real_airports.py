@@ -127,6 +127,13 @@ def test_a_damaged_apt_dat_is_built_or_refused(tmp_path_factory, place, word):
             assert str(path) in str(error)
 
 
+@pytest.mark.parametrize("latitude", ["46.497300946", "46.498649894", "46.496400875"])
+def test_a_point_that_strays_far_from_its_pavement_or_line_is_refused(tmp_path, latitude):
+    (tmp_path / "apt.dat").write_text(places.APT_DAT.replace(latitude, "4.6"))
+    with pytest.raises(RunwaySynthError, match="km from the one beside it"):
+        shown(FAIR | {"airport.file": tmp_path / "apt.dat", "airport.idents": "XAAA"})
+
+
 def test_a_real_airport_is_one_place(field):
     first, *others = (
         scene_of(field | {"seed": n, "conditions.surface_state": "dry"}, n) for n in range(4)

@@ -32,6 +32,8 @@ from runway_synth.scenes.plan import Axis, boxes, grid
 
 AIRFIELD_CELLS = 97
 STEEPEST = 0.2  # Mountain strips come near this. Anything steeper is an error in a file.
+# A longer side comes of a mistyped point, and would take minutes to draw. Nature may have any size.
+LONGEST_SIDE_M, _BOUNDLESS = 30_000, ("coast", "water", "river", "wood")
 
 
 class RealAirport:
@@ -166,7 +168,17 @@ class RealAirport:
         parts = [part for feature in features for part in feature.parts_deg]
         points_m = self._level.to_map(np.concatenate([np.empty((0, 2)), *parts]))
         pieces = iter(np.split(points_m, np.cumsum([len(part) for part in parts])))
-        return [(feature, [next(pieces) for _ in feature.parts_deg]) for feature in features]
+        placed = [(feature, [next(pieces) for _ in feature.parts_deg]) for feature in features]
+        for feature, parts_m in (pair for pair in placed if pair[0].kind not in _BOUNDLESS):
+            points_m = np.concatenate(parts_m)
+            if np.abs(np.diff(points_m, axis=0)).max(initial=0) > LONGEST_SIDE_M:
+                stray_deg = np.concatenate(feature.parts_deg)[np.abs(points_m).max(1).argmax()]
+                raise RunwaySynthError(
+                    f"{self._settings.file}, {self.survey.ident}: the point at {stray_deg[0]:.5f}, "
+                    f"{stray_deg[1]:.5f} is over {LONGEST_SIDE_M // 1000} km from the one beside "
+                    "it; correct or remove it"
+                )
+        return placed
 
     def _papi(self, strip: Strip, end: int) -> Papi | bool:
         axis = strip.threshold(end)
