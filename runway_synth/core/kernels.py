@@ -7,6 +7,7 @@ the cache folder's setting, and `trailing_zeros`.
 import hashlib
 import os
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from filelock import FileLock, Timeout
+from numba.core import event
 from numba.cpython.unsafe import numbers
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -56,13 +59,43 @@ def _is_writable(folder: str) -> bool:
     return os.access(folder, os.W_OK)
 
 
+def _cache_root() -> str:
+    return os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("runway-synth")
+
+
+@cache
+def _announce_compiling() -> FileLock:
+    """Whoever holds the lock has said it for all workers. The cache keeps the lock alive."""
+    lock = FileLock(f"{_cache_root()}/compiling.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return lock
+    except OSError:  # Without a cache folder, each process compiles anew and says so.
+        pass
+    print("Compiling the renderer for this machine. That takes up to a minute.", file=sys.stderr)
+    return lock
+
+
+class _CompileNotice(event.Listener):
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("runway_synth.render"):
+            _announce_compiling()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache the machine code for the user.
 
     Numba notices edits to a kernel's own file only, so the cache folder is named after
     everything that the kernel can inline.
     """
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("runway-synth")
+    root = _cache_root()
     if not _is_writable(root):  # Numba's own choice of folder could serve stale code.
         return cast(Function, numba.njit(nogil=True, **_OPTIONS)(function))
     config: Any = numba.config

@@ -85,6 +85,8 @@ def _plan(config: str, job: Job, shard_rows: int) -> SplitPlan:
 
 def _counted(items: Iterable[Any], progress: "tqdm[Any]") -> Iterator[Any]:
     for item in items:
+        if not progress.n:  # The wait for the first row says nothing of how long the rest take.
+            progress.reset()
         progress.update()
         yield item
 
