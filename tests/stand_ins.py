@@ -13,7 +13,8 @@ def near_for_far(image, sample):
     return {"corners": corners, "boxes": np.cumsum(np.reshape(boxes, (-1, 2, 2)), 1)}
 
 
-LIMITS = {"distance_m": (None, 2500), "lateral_angle_deg": (-12, 8), "visibility_m": (1500, None)}
+# The visibility is well above the range, or fog that hides the runway would be a further limit.
+LIMITS = {"distance_m": (None, 2500), "lateral_angle_deg": (-12, 8), "visibility_m": (4000, None)}
 
 
 def within_limits(conditions):

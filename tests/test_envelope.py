@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import stand_ins
 from helpers import cli, recipe_of, samples, stored_rows
+from scipy.special import expit
 
 import runway_synth
 from runway_synth import RunwaySynthError
@@ -71,13 +72,13 @@ def test_a_gradual_limit_is_where_a_tenth_is_lost():
 def test_limits_on_both_sides_are_shares_of_the_best_between_them():
     rng = RandomStream(0)
 
-    def trial(places):
-        return rng.happens(np.exp(-(((places[0] - 0.5) / 0.25) ** 2)))
+    def rate(along):
+        return expit((along - 0.35) / 0.1) * expit((0.65 - along) / 0.1)
 
-    limits = search([Span("lateral_angle_deg", 0, 1)], trial, 500, rng).limits
-    assert np.ptp(np.median(limits.of(0), 1)) == pytest.approx(
-        0.5 * (-np.log(0.9)) ** 0.5, abs=0.06
-    )
+    axis, along = Span("lateral_angle_deg", 0, 1), np.linspace(0, 1, 1001)
+    limits = search([axis], lambda places: rng.happens(rate(places[0])), 500, rng).limits
+    inside = along[rate(along) > 0.9 * rate(along).max()]
+    assert np.median(limits.of(0), 1) == pytest.approx(inside[[0, -1]], abs=0.04)
 
 
 @pytest.fixture(scope="module")

@@ -247,7 +247,7 @@ def test_quality_finds_twins_templates_and_ratings_and_its_page_shows_them(
     runway_synth.import_dataset(
         "imagefolder", tmp_path / "photos", real := tmp_path / "real", group_by="file"
     )
-    Review(real).rate(b"picture", "imported", 4)
+    Review(real).rate("picture", "imported", 4, "someone")
     options = {
         "embedding": str(networks / "dino"),
         "inception": str(networks / "inception"),

@@ -11,6 +11,7 @@ import torch
 from tqdm.auto import tqdm
 
 from runway_synth.api.models import ModelLike, model_path, open_model
+from runway_synth.core.files import contents_digest
 from runway_synth.core.types import Array, Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate import yolo
@@ -25,7 +26,7 @@ from runway_synth.models.backbone import Backbone, pretrained
 from runway_synth.models.classifier import INPUT_SIZES, Classifier
 from runway_synth.models.detections import Detection
 from runway_synth.models.locating import Located, locate
-from runway_synth.models.saving import describe, read_lineage, write_lineage
+from runway_synth.models.saving import describe, load_weights, read_lineage, write_lineage
 from runway_synth.models.training.crops import MOST_ROWS, all_rows, in_memory, labels_of
 from runway_synth.models.training.loop import fit, is_trained
 from runway_synth.models.training.recognising import (
@@ -123,9 +124,10 @@ class Bench:
             refuse_test_split(samples.name, samples.splits, "no model is trained on one")
         return marks
 
-    def train(self, sources: Sources, out: Path) -> Path:
+    def train(self, sources: Sources, out: Path, start: Path | None = None) -> Path:
+        """A detector goes on from the weights of the model in `start`, if one is given."""
         sets, training = [samples for source in sources for samples, _ in source], self.training
-        marks = self.admit(sets)
+        marks = self.admit(sets).union(read_lineage(start) if start else ())
         backbone = None if training.yolo else locate(training.backbone, "backbone")
         settings = asdict(training) | {
             "classes": [] if training.column else self.classes,
@@ -135,16 +137,25 @@ class Bench:
                 for source in sources
             ],
         }
+        settings |= {"start": contents_digest(start)[:16]} if start else {}
         if not is_trained(out, settings, self._overwrite):
-            self._fit(sources, backbone, out, settings)
+            self._fit(sources, backbone, out, settings, start)
         write_lineage(out, marks)
         return out
 
-    def _fit(self, sources: Sources, backbone: Located | None, out: Path, settings: Row) -> None:
+    def _fit(
+        self,
+        sources: Sources,
+        backbone: Located | None,
+        out: Path,
+        settings: Row,
+        start: Path | None,
+    ) -> None:
         training = self.training
         if backbone is None:
             sets = [samples for source in sources for samples, _ in source]
-            yolo.train_yolo(str(training.yolo), sets, self.classes, out, settings)
+            weights = start / yolo.WEIGHTS if start else training.yolo
+            yolo.train_yolo(str(weights), sets, self.classes, out, settings)
             return describe(out, {"kind": "yolo", "settings": settings})
         most = min(MOST_ROWS, training.steps * BATCH)
         rows = [
@@ -155,7 +166,10 @@ class Bench:
         resnet = Backbone(pretrained(backbone))
         if training.column:
             return fit(ClassifierTask(resnet, rows, training.column, training.crop), out, settings)
-        return fit(DetectorTask(resnet, rows, self.classes), out, settings)
+        task = DetectorTask(resnet, rows, self.classes)
+        if start:
+            load_weights(task.network, start)
+        return fit(task, out, settings)
 
     def predict(self, model: ModelLike) -> list[Any]:
         if self.training.column:

@@ -51,8 +51,8 @@ class _Run:
         samples = open_dataset(f"{self.out / 'data'}:{name}/train", Role.TRAIN)
         return samples, len(samples)
 
-    def _trained(self, name: str, sets: Sequence[tuple[ImageSet, int]]) -> Path:
-        return self.judge.train([sets], self.out / "models" / name)
+    def _trained(self, name: str, sets: Sequence[tuple[ImageSet, int]], start: Path | None) -> Path:
+        return self.judge.train([sets], self.out / "models" / name, start)
 
     def _failures(self, model: Path, recipe: Recipe) -> Row:
         if self.guide:
@@ -61,22 +61,27 @@ class _Run:
         return evaluate_envelope(model, out, recipe=recipe, rows=self.envelope_rows)
 
     def __call__(self, rounds: int) -> tuple[dict[str, Result], list[Row]]:
-        aimed = [self._made("round0", self.recipe)]
-        uniform, history = aimed.copy(), []
+        """Each arm's model goes on from its own of the round before."""
+        first, history = [self._made("round0", self.recipe)], []
+        sets = {"steered": first.copy(), "uniform": first.copy()}
+        models = dict.fromkeys(("round0", *sets), self._trained("round0", first, None))
         for number in range(1, rounds + 1):
             recipe = revised(self.recipe, seed=self.recipe.seed + number - 1)
-            report = self._failures(self._trained(f"round{number - 1}", aimed), recipe)
-            entry: Row = {"rows": sum(rows for _, rows in aimed)}
+            report = self._failures(models["steered"], recipe)
+            entry: Row = {"rows": sum(rows for _, rows in sets["steered"])}
             if self.guide:
                 history.append(entry | {"validation": report["metrics"][report["headline"]]})
             else:
                 history.append(entry | {"works_inside": report["works_inside"]})
             recipe = steered(report, recipe)
             write_recipe(recipe, self.out / f"round{number}.yaml")
-            aimed.append(self._made(f"round{number}", recipe))
-            uniform.append(self._made(f"uniform{number}", revised(self.recipe, seed=recipe.seed)))
-        arms = {"round0": aimed[:1], "steered": aimed, "uniform": uniform}
-        models = {name: self._trained(name, sets) for name, sets in arms.items()}
+            sets["steered"].append(self._made(f"round{number}", recipe))
+            sets["uniform"].append(
+                self._made(f"uniform{number}", revised(self.recipe, seed=recipe.seed))
+            )
+            for arm in sets:
+                name = arm if number == rounds else f"{arm}{number}"
+                models[arm] = self._trained(name, sets[arm], models[arm])
         return {n: self.judge.score(self.judge.predict(models[n])) for n in models}, history
 
 
@@ -144,7 +149,8 @@ def evaluate_loop(
         runs.append(_Run(own, judge, guide, envelope_rows, folder, overwrite)(rounds))
     page = Page(f"Steered and uniform data, tested on {tested.name}")
     page.text(
-        f"Both models trained on {(rounds + 1) * rows:,} rows for {how.steps:,} steps. The uniform "
+        f"Both models trained on {(rounds + 1) * rows:,} rows, for {how.steps:,} steps a round. "
+        "The uniform "
         "rows are those of the unchanged recipe."
         + f" Gains are the mean of {seeds} seeds, and intervals draw seeds too."
         * (seeds > 1)

@@ -72,7 +72,10 @@ def _compared(mean_of: Callable[[Array], Array], errors: dict[str, Array]) -> Ro
 
 
 def _pose_gains(judge: Bench, runs: Runs, page: Page) -> Row | None:
-    """The slices are chosen by the first model, so that neither arm's luck can pick them."""
+    """The first model picks the slices, so that neither arm's luck can.
+
+    They are those where it falls furthest short of 1 px of noise. No data mends mere range.
+    """
     truths = [
         t if isinstance(t, Truth) and t.visible else None for t in map(truth_of, judge.samples)
     ]
@@ -80,7 +83,9 @@ def _pose_gains(judge: Bench, runs: Runs, page: Page) -> Row | None:
     if not scored.any() or judge.training.column:
         return None
     errors = {arm: np.array([_pose_errors(truths, run[arm]) for run in runs]) for arm in runs[0]}
-    if not (worst := _worst(judge, errors["round0"].mean(0), scored)):
+    noise = [t.errors_under_noise(0)["position_error_of_range"] if t else 0 for t in truths]
+    excess = errors["round0"].mean(0) - np.fmin(noise, GROSS_SHARE_OF_RANGE)
+    if not (worst := _worst(judge, excess, scored)):
         return None
     among_worst = np.any(list(worst.values()), 0)
     parts = {"the worst slices": among_worst, "all other rows": scored & ~among_worst} | worst
@@ -93,7 +98,7 @@ def _pose_gains(judge: Bench, runs: Runs, page: Page) -> Row | None:
     }
     cuts = {name: gain["cut"] for name, gain in gains.items()}
     page.verdict(
-        f"Before steering, the worst slices were {'; '.join(worst)}.",
+        f"The first model fell furthest short of 1 px of noise with {'; '.join(worst)}.",
         *(
             f"On {n}, steering cuts the position error by {percent_text(cut)}."
             for n, cut in list(cuts.items())[:2]

@@ -86,6 +86,10 @@ class Truth:
         noise = RandomStream(self.sample.id, "corner noise", draw).normal(0, noise_px, (4, 2))
         return self.errors_of(self.corners + noise)
 
+    def feasible(self, tolerance: float) -> bool:
+        """Whether the runway shows, and corners that are 1 px off would be good enough."""
+        return self.visible and self.errors_under_noise(0)["position_error_of_range"] <= tolerance
+
 
 def truth_of(sample: Sample) -> Truth | str:
     """Or else what the row has that rules it out."""

@@ -25,7 +25,7 @@ STEERED = ("weather", "lighting", "background")
 PRIOR_ROWS = 10
 SPOILT = "steering by it would spoil the test, so it takes validation data only"
 MOST_BOOST = 4
-LIMITS_PASSED, CASES = 2, 500
+CASES = 500
 DISTANCES = 48
 # Over the default poses at 1280 px, a runway's box is about this, divided by the distance.
 PIXEL_METRES = 62_000
@@ -82,23 +82,21 @@ def _beyond(axis: Axis, limit: Row) -> dict[tuple[float, float], float]:
 
 
 def _past_limits(report: Row, recipe: Recipe) -> Row:
-    """Cases that lie beyond one or two of an envelope's limits. The recipe draws all the rest."""
-    limits, rng = report["limits"], RandomStream(recipe.seed, "steering")
-    weights = {
-        (axis, stretch): weight
-        for axis in axes_of(recipe)
-        if axis.name in limits
-        for stretch, weight in _beyond(axis, limits[axis.name]).items()
-    }
+    """Cases that each lie beyond one of an envelope's limits. The recipe draws all the rest.
+
+    Rows teach nothing where no model could work, so each limit counts by how often one could.
+    """
+    limits, rng, weights = report["limits"], RandomStream(recipe.seed, "steering"), {}
+    for axis in (axis for axis in axes_of(recipe) if axis.name in limits):
+        for stretch, lost in _beyond(axis, limits[axis.name]).items():
+            feasible = [bool(t["feasible"]) for t in report["trials"] if axis.name in t["beyond"]]
+            weights[axis, stretch] = lost * ((sum(feasible) + 1) / (len(feasible) + 2)) ** 2
     if not weights:
         raise RunwaySynthError(
             "the envelope has no limit that this recipe can pass, so there is nothing to steer by"
         )
-    picks = ([rng.weighted(weights) for _ in range(LIMITS_PASSED)] for _ in range(CASES))
-    cases = [
-        {axis.name: axis.setting(rng.between(*stretch), rng) for axis, stretch in own}
-        for own in picks
-    ]
+    picks = (rng.weighted(weights) for _ in range(CASES))
+    cases = [{axis.name: axis.setting(rng.between(*stretch), rng)} for axis, stretch in picks]
     return {"cases": cases, "sweep": []}
 
 

@@ -10,6 +10,7 @@ from runway_synth.models.devices import autocast
 CROP_PX, STRIDE = 96, 4
 CELLS = CROP_PX // STRIDE
 WIDENING, MARGIN_PX = 1.25, 5.0  # From a box to its window.
+MOST_LEAN, ROUGH_LOOKS = 8.0, 2
 MIRRORED = [1, 0, 3, 2]
 # The planes of the head: is a corner here, and where exactly.
 HEAT, OFFSET = slice(0, 4), slice(4, 12)
@@ -28,6 +29,16 @@ def windows_around(start: torch.Tensor, end: torch.Tensor) -> torch.Tensor:
     """
     reach = (end - start) / 2 * WIDENING + MARGIN_PX
     return torch.cat([reach[:, None] * torch.eye(2).to(reach), (start + end)[:, None] / 2], 1)
+
+
+def windows_along(corners: torch.Tensor) -> torch.Tensor:
+    """Around (n, 4, 2) corners, and sheared so that a runway seen from aside stands upright."""
+    run, rise = (corners[:, :2] - corners[:, 2:]).sum(1).unbind(1)
+    lean = (run / rise.clamp(min=1)).clamp(-MOST_LEAN, MOST_LEAN)
+    shear = lean[:, None, None] * corners.new_tensor([[0, 0], [1, 0]])
+    upright = corners - corners @ shear
+    windows = windows_around(upright.amin(1), upright.amax(1))
+    return windows + windows @ shear
 
 
 def in_pixels(points: torch.Tensor, windows: torch.Tensor) -> torch.Tensor:
@@ -63,12 +74,14 @@ class CornerFinder(nn.Module):
         return planes[:, HEAT], grid(CELLS, crops) + offsets * (2 / CELLS)
 
     def corners(self, image: torch.Tensor, start: torch.Tensor, end: torch.Tensor) -> torch.Tensor:
-        """(n, 4, 2) pixels for n boxes. The second look is framed by what the first one found."""
-        size = image.new_tensor([image.shape[3], image.shape[2]])
-        windows = windows_around(start, end)
-        first = in_pixels(voted(*self(crops_of(image, windows))), windows)
-        first = first.clamp(min=0).minimum(size)
-        windows = windows_around(first.amin(1), first.amax(1))
+        """(n, 4, 2) pixels for n boxes. Each look is framed by what the one before it found."""
+        size, windows = (
+            image.new_tensor([image.shape[3], image.shape[2]]),
+            windows_around(start, end),
+        )
+        for _ in range(ROUGH_LOOKS):
+            rough = in_pixels(voted(*self(crops_of(image, windows))), windows)
+            windows = windows_along(rough.clamp(min=0).minimum(size))
         crops = crops_of(image, windows)
         plain, mirrored = voted(*self(torch.cat([crops, crops.flip(3)]))).chunk(2)
         return in_pixels((plain + mirrored[:, MIRRORED] * size.new_tensor([-1, 1])) / 2, windows)

@@ -112,6 +112,7 @@ def _entries(trials: _Trials, found: Search) -> Iterator[Row]:
             "beyond": [
                 axis.name for axis, inside in zip(trials.axes, own, strict=True) if not inside
             ],
+            "feasible": attempt and attempt.truth.feasible(trials.tolerance),
             "works": attempt and attempt.works(trials.tolerance),
             "position_error_m": round(attempt.errors["position_error_m"], 3)
             if attempt and attempt.answered

@@ -15,6 +15,7 @@ from runway_synth.models.corner_finder import (
     crops_of,
     grid,
     voted,
+    windows_along,
     windows_around,
 )
 from runway_synth.models.training.crops import relit
@@ -43,7 +44,7 @@ def corner_example(
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """A crop around a box that a detector might give, and the corners in it; NaN if far out."""
     size_wh = image.shape[1::-1]
-    if np.isfinite(corners).all() and rng.random() < 0.6:  # As for the second look.
+    if later_look := np.isfinite(corners).all() and rng.random() < 0.6:
         bbox = bounding_box(corners.clip(0, size_wh))
     ends, side_px = np.cumsum(np.reshape(bbox, (2, 2)), 0), max(bbox[2:])
     left, top = (ends[0] - 0.4 * side_px - 20).clip(0, np.subtract(size_wh, 1)).astype(int)
@@ -55,8 +56,13 @@ def corner_example(
     ends, corners = ((points - (left, top)) * to_patch for points in (ends, corners))
     ends += rng.normal(size=(2, 2)) * (0.045 * (ends[1] - ends[0]) + 0.6)
     window = windows_around(*torch.tensor(np.sort(ends, 0), dtype=torch.float32)[:, None])
-    turn = rng.normal(0, 0.05)
-    window[0, :2] @= window.new_tensor([[1, turn], [-turn, 1]])
+    if later_look:
+        rough = corners.clip(0, patch.shape[1::-1])
+        spread_px = np.ptp(rough[:2, 0]) * 0.04 + 0.03 * np.ptp(rough, axis=0) + 0.5
+        rough += rng.normal(size=(4, 2)) * spread_px * rng.uniform(0.3, 1.3)
+        window = windows_along(torch.tensor(rough[None], dtype=torch.float32))
+    turn = rng.normal(0, 0.04)
+    window[0, :2] = window.new_tensor([[1, turn], [-turn, 1]]) @ window[0, :2]
     if rng.random() < 0.5:
         window[0, 0], corners = -window[0, 0], corners[MIRRORED]
     places = (window.new_tensor(corners) - window[0, 2]) @ window[0, :2].inverse()
