@@ -29,10 +29,11 @@ format: .venv/all-installed
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-docs: .venv/core-installed
+docs: .venv/evaluate-installed
 	$(BIN)/runway-synth build --out runway-synth --overwrite
 	cp runway-synth/README.md dataset_card.md
 	$(BIN)/python builders/gallery.py
+	$(BIN)/python builders/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

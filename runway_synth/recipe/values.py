@@ -106,6 +106,7 @@ def within(low: float, high: float, whole: bool = False) -> PlainValidator:
             return {float(n): 1.0 for n in range(int(one(given[0])), int(one(given[1])) + 1)}
         return one(given[0]), one(given[1])
 
+    validate.__doc__ = f"sampled, from {low:,.10g} to {high:,.10g}"  # For docs/settings.md.
     return PlainValidator(validate)
 
 
@@ -127,6 +128,7 @@ def among(
             return _weights(given, one)
         return None if given is None and optional else one(given)
 
+    validate.__doc__ = f"sampled: {', '.join(names)}"
     return PlainValidator(validate)
 
 
@@ -144,13 +146,50 @@ def restricted(setting: Number, low: float, high: float) -> Number | None:
     return (max(start, low), min(end, high)) if start < high and end > low else None
 
 
+# What a setting must be, for each kind of fault that pydantic names by how it starts.
+_WANTED = {
+    "greater_than_equal": "must be {ge} or more",
+    "greater_than": "must be more than {gt}",
+    "less_than_equal": "must be {le} or less",
+    "less_than": "must be less than {lt}",
+    "multiple_of": "must be a multiple of {multiple_of}",
+    "literal_error": "must be {expected}",
+    "too_short": "must hold {min_length} or more",
+    "too_long": "must hold at most {max_length}",
+    "string_too_long": "must be at most {max_length} characters long",
+    "string_pattern": "holds a character that it may not, or has the wrong length",
+    "string": "must be text",
+    "int": "must be a whole number",
+    "float": "must be a number",
+    "finite": "must be a number",
+    "bool": "must be true or false",
+    "tuple": "must be a list, such as [a, b]",
+    "list": "must be a list, such as [a, b]",
+    "dict": "must be a map, such as {{key: value}}",
+    "model": "must be a map of settings, such as {{key: value}}",
+}
+
+
+def _in_plain_words(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "missing":
+        return "is missing"
+    wanted = next(
+        (_WANTED[kind] for kind in _WANTED if fault["type"].startswith(kind)), "can't be read"
+    )
+    limits = {
+        k: f"{v:,.15g}" if isinstance(v, int | float) else v
+        for k, v in fault.get("ctx", {}).items()
+    }
+    return f"{wanted.format(**limits)}, not {str(fault['input'])[:80]!r}"
+
+
 def explain(error: ValidationError, *within: str) -> str:
     first = error.errors()[0]
     place = ".".join(str(part) for part in (*within, *first["loc"]) if part != "[key]")
     cause = first.get("ctx", {}).get("error")
     if isinstance(cause, ValidationError):
         return explain(cause, *within)
-    text = str(cause) if cause else f"{first['msg']}, not {str(first['input'])[:80]!r}"
+    text = str(cause) if cause else _in_plain_words(first)
     return f"{place}: {text}" if place else text
 
 
