@@ -63,9 +63,12 @@ def time_browsing(folder: Path, count: int) -> None:
     catalogue = Catalogue(folder, Review(folder))
     opening_s, rows = time.perf_counter() - start_s, len(catalogue.rows)
     search_ms = mean_ms(
-        lambda page: catalogue.search({"weather": ["fog"], "lighting": ["day"]}, page), 20
+        lambda page: catalogue.search(
+            {"weather": ["fog"], "lighting": ["day"], "page": [str(page)]}
+        ),
+        20,
     )
-    row_ms = mean_ms(lambda _: catalogue.details(random.randrange(rows)), 50)
+    row_ms = mean_ms(lambda _: catalogue.rows[random.randrange(rows)], 50)
     print(
         f"browse, {rows:,} rows: opens in {opening_s:.1f} s, filters in {search_ms:.0f} ms, "
         f"fetches a row in {row_ms:.0f} ms"

@@ -16,6 +16,7 @@ SETTINGS = {
     "conditions.lighting": "day",
     "airport.surface": "paved",
     "effects.fisheye": False,
+    "effects.flight_deck": False,
 }
 
 

@@ -226,7 +226,10 @@ def test_an_open_tab_keeps_its_row_through_builds(url, dataset, page):
 
 
 def test_a_landing_plays_and_its_sweep_shows_side_by_side_with_predictions(out, tmp_path, page):
-    settings = {"sequence": {"frames": 4, "duration_s": 1, "start_m": 500}, "sweep": {"weather": ["clear", "snow"]}}
+    settings = {
+        "sequence": {"frames": 4, "duration_s": 1, "start_m": 500},
+        "sweep": {"weather": ["clear", "snow"]},
+    }
     runway_synth.build(
         "sequences", out, splits={"train": 8}, size=(128, 72), overrides=settings, workers=1
     )

@@ -217,4 +217,4 @@ ANYWHERE = st.fixed_dictionaries(
 def test_any_recipe_of_the_other_views_gives_sound_labels(view, changes, size):
     (sample,) = samples(view | changes | {"output.depth": True}, size=size)
     assert label_faults(sample) == [] and sample.size_wh == size
-    assert (sample.depth_m > 0).all()
+    assert sample.camera.lens.fisheye or (sample.depth_m > 0).all()

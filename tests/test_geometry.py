@@ -183,11 +183,10 @@ def test_an_aircraft_cuts_its_shape_out_of_the_runway():
     )
 
 
-def test_nothing_is_labelled_behind_the_cockpit():
-    hidden = 0
-    for sample in samples(
-        BARE | {"effects.cockpit": True, "pose.distance_m": 60, "pose.pitch_deg": -8}, 12
-    ):
+@pytest.mark.parametrize("flight_deck", [False, True])
+def test_nothing_is_labelled_behind_the_cockpit(flight_deck):
+    hidden, effects = 0, {"effects.cockpit": True, "effects.flight_deck": flight_deck}
+    for sample in samples(BARE | effects | {"pose.distance_m": 60, "pose.pitch_deg": -8}, 12):
         assert not sample.mask[sample.depth_m < 1].any()
         hidden += sample.columns["occlusion"] in ("partial", "heavy")
     assert hidden

@@ -1,6 +1,7 @@
 """Recipes and layout files, as users write them."""
 
 import json
+import re
 
 import pytest
 from helpers import cli, samples
@@ -10,6 +11,7 @@ from runway_synth import RunwaySynthError
 from runway_synth.geo.airports.reading import usable_idents
 from runway_synth.recipe.airport import AirportSettings
 from runway_synth.recipe.loading import load_recipe, parse_assignments
+from runway_synth.recipe.values import dotted
 from runway_synth.scenes.real.airport import real_airport
 
 HEADER = (
@@ -221,3 +223,22 @@ def test_a_named_airport_is_built_without_a_runway_that_has_no_place(tmp_path):
 
 def test_a_built_in_name_takes_any_case():
     assert load_recipe({"extends": "GROUND"}) == load_recipe("Ground") == load_recipe("ground")
+
+
+@pytest.mark.parametrize("value", ["word", 1e30, -1e30, [], [[1]], {"a": 1}, True])
+def test_no_message_speaks_of_python_or_pydantic(value):
+    keys = [
+        key for key in dotted(load_recipe("variants", {"camera": {}}).to_dict()) if key != "stages"
+    ]
+    for key in [*keys, "airport", "cases"]:
+        try:
+            load_recipe("variants", {key: value})
+        except RunwaySynthError as error:
+            assert not re.search(
+                r"Input should|valid |tuple|instance of|dictionary|can't be read, not", str(error)
+            )
+
+
+def test_the_help_lists_the_recipes():
+    text = " ".join(cli("build", "--help").stdout.split())
+    assert "approach, debris, diffusion, ground, overhead, sequences, variants" in text

@@ -148,6 +148,9 @@ SUITED = {
     "low_ceiling": {"conditions.weather": "rain"},
     "precipitation": {"conditions.weather": "snow"},
     "drops": {"conditions.weather": "rain"},
+    "rivulets": {"conditions.weather": "rain", "effects.cockpit": True, "effects.drops": True},
+    "captions": {"effects.cockpit": True},
+    "crew": {"effects.cockpit": True, "effects.flight_deck": True},
     "landing_light": {"conditions.lighting": "night", "pose.distance_m": 100},
     "bloom": {"conditions.lighting": "night"},
     "glare": {
@@ -155,7 +158,10 @@ SUITED = {
         "conditions.sun_elevation_deg": 8,
         "pose.fov_deg": 100,
     },
-} | {name: {"effects.cockpit": True} for name in ("wipers", "propeller", "reflections")}
+} | {
+    name: {"effects.cockpit": True}
+    for name in ("wipers", "propeller", "reflections", "flight_deck")
+}
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ from runway_synth.labels.columns import from_row
 from runway_synth.models.horizon import find_horizon
 from runway_synth.models.training.paint import MARKINGS
 from runway_synth.pipeline.pipeline import pipeline_for
+from runway_synth.scenes.assets.aircraft import AIRCRAFT_TYPES, aircraft_parts
 from runway_synth.scenes.assets.debris import catalogue
 from runway_synth.stages.line_labeller import find_paint
 
@@ -51,6 +52,8 @@ def test_the_label_rules_hold_in_every_view_and_in_its_variants(name, tmp_path):
         if name == "overhead"
         else {"debris.count": [0, 4]}
     )
+    if name == "ground":  # So small a frame shows only large debris.
+        settings["debris.classes"] = ["MetalSheet", "Hose", "LuggagePart"]
     runway_synth.build(
         name, tmp_path / "a", splits={"train": 80}, size=(192, 128), overrides=settings, workers=1
     )
@@ -234,6 +237,28 @@ def test_aircraft_types_are_as_frequent_as_asked():
     )
     assert set(kinds) == {"wide_body", "light_aircraft"}
     assert kinds["wide_body"] / kinds.total() == pytest.approx(0.25, abs=0.07)
+
+
+@pytest.mark.parametrize("name", AIRCRAFT_TYPES)
+def test_each_type_of_aircraft_has_its_published_length_and_span(name):
+    own = AIRCRAFT_TYPES[name]
+    points = np.concatenate([part[0].reshape(-1, 3) for part in aircraft_parts(own)])
+    assert np.ptp(points, axis=0)[:2] * own.length_m == pytest.approx(
+        (own.length_m, own.span_m), rel=0.05
+    )
+
+
+def test_parked_aircraft_seldom_touch():
+    settings = PLAIN | {"overhead": {"aim": "apron", "gsd_m": 0.8, "off_nadir_deg": 0}}
+    touching = count = 0
+    for sample in samples(settings, 10, (400, 400), "overhead"):
+        labels = [label for label in sample.objects if label.category == AIRCRAFT]
+        masks = [rasterise(label.polygons, sample.size_wh) for label in labels]
+        grown = [cv2.dilate(mask.view(np.uint8), np.ones((3, 3))) for mask in masks]
+        others = [np.sum(masks, axis=0) - mask for mask in masks]
+        touching += sum((own * rest).any() for own, rest in zip(grown, others, strict=True))
+        count += len(masks)
+    assert count > 40 and touching < 0.03 * count
 
 
 def test_chips_are_windows_of_one_scene():

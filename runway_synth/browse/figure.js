@@ -15,11 +15,12 @@ export const css = (colour) => `rgb(${colour})`;
 const mark = ([x, y], child) => shape("g", { transform: `translate(${x} ${y})` }, shape("g", { class: "mark" }, child));
 
 function boxes(things, screenPx) {
-  return things.boxes.flatMap(({ bbox: [x, y, width, height], name, colour }) => [
+  return things.boxes.flatMap(({ bbox: [x, y, width, height], name, colour, marking }) => [
     shape("rect", { x, y, width, height, stroke: css(colour) }),
-    mark([x, y], shape("text", { y: -5, fill: css(colour) }, name)),
-    // A ring leads the eye to what is too small to notice.
-    ...(Math.max(width, height) * screenPx < TINY_PX
+    // A marking is named below its box, so that it leaves room for its runway's name.
+    mark([x, marking ? y + height : y], shape("text", { y: marking ? 13 : -5, fill: css(colour) }, name)),
+    // A ring leads the eye to what is too small to notice. A marking is found by its runway.
+    ...(!marking && Math.max(width, height) * screenPx < TINY_PX
       ? [mark([x + width / 2, y + height / 2], shape("circle", { r: 9, class: "tiny", stroke: css(colour) }))]
       : []),
   ]);

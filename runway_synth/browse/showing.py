@@ -6,7 +6,14 @@ from collections.abc import Collection
 import numpy as np
 
 from runway_synth.core.types import Row
-from runway_synth.core.vocabulary import CATEGORIES, LIGHT_COLOURS, PALETTE, Marking, Surface
+from runway_synth.core.vocabulary import (
+    CATEGORIES,
+    LIGHT_COLOURS,
+    PAINTED,
+    PALETTE,
+    Marking,
+    Surface,
+)
 from runway_synth.labels.columns import PICTURE_COLUMNS, from_row
 from runway_synth.labels.drawing import CORNER_COLOURS, LIGHT_RINGS, annotated, colour_of
 from runway_synth.labels.encoding import Encoding
@@ -41,6 +48,7 @@ def _things(sample: Sample) -> Row:
                 "name": (label.kind or CATEGORIES[label.category])
                 + (f" {confidences[label.id]:.2f}" if confidences else ""),
                 "colour": colour_of(label),
+                "marking": label.category in PAINTED,
             }
             for label in sample.objects or ()
         ],

@@ -28,6 +28,10 @@ from runway_synth.errors import RunwaySynthError, tallied
 if TYPE_CHECKING:
     from runway_synth.pipeline.runner import BuildReport
 
+# Read off the folder, as loading the recipes' module would slow `--help` down.
+_RECIPES = ", ".join(
+    sorted(p.stem for p in Path(__file__).parents[1].glob("recipe/built_in/*.yaml"))
+)
 app = command_group("Exactly labelled runway images for vision-based landing.")
 app.add_typer(evaluating.app, name="evaluate")
 
@@ -63,7 +67,7 @@ def _options(
 @app.command()
 def build(
     recipe: Annotated[
-        str | None, Argument(help="A YAML file or a built-in name; by default approach.")
+        str | None, Argument(help=f"A YAML file, or one of {_RECIPES}; by default approach.")
     ] = None,
     out: Annotated[Path, Option(help="The dataset folder.")] = Path("runway-synth"),
     name: Config = None,
@@ -314,11 +318,14 @@ def browse(
     reference: Annotated[
         str | None, Option(metavar="DIR", help="Real pictures for the blind rating.")
     ] = None,
+    predictions: Annotated[
+        str | None, Option(metavar="DIR", help="A dataset from `predict`, to draw over the labels.")
+    ] = None,
 ) -> None:
     """Serve a page, to this machine only, for looking through and reviewing a dataset."""
     from runway_synth.browse.server import make_server
 
-    with make_server(folder, port, reference) as server:
+    with make_server(folder, port, reference, predictions) as server:
         typer.echo(f"Browse http://127.0.0.1:{server.server_port}/ (Ctrl-C stops)")
         server.serve_forever()
 

@@ -41,11 +41,11 @@ def _of_a_satellite(rng: RandomStream) -> dict[str, dict[str, object]]:
     """Its colour bands are coarser than its grey one, and its pictures are stretched afterward."""
     warmth = rng.jitter(0.07) + 0.03
     return {
-        "exposure_error": {"exposure_stops": rng.between(-1.2, 0.6)},
+        "exposure_error": {"exposure_stops": rng.between(-1.7, 0.5)},
         "colour_cast": {
             "balance": rgb(np.exp(np.array([warmth, rng.jitter(0.025), -warmth]))),
             "saturation": rng.between(0.45, 1.1),
-            "contrast": rng.between(0.15, 1),
+            "contrast": rng.between(0.3, 1),
             "black_level": 0.2 * rng.between(0, 1) ** 2,
             "clarity": rng.between(0.5, 1),
         },

@@ -80,7 +80,10 @@ class Sketch:
                 for own in (box_corners((0, 0, width, height)), places - (left, top))
             )
             window = self.pixels[top:bottom, left:right]
-            warp, size_wh = cv2.getPerspectiveTransform(source, target), (right - left, bottom - top)
+            warp, size_wh = (
+                cv2.getPerspectiveTransform(source, target),
+                (right - left, bottom - top),
+            )
             window[:] = cv2.warpPerspective(
                 other.pixels, warp, size_wh, window.copy(), borderMode=cv2.BORDER_TRANSPARENT
             )

@@ -7,6 +7,6 @@ conditions:
   weather: {clear: 0.9, overcast: 0.1}
   lighting: day
   visibility_m: [120000, 600000]
-  sun_elevation_deg: [22, 75]
+  sun_elevation_deg: [14, 72]
 world: {aircraft_on_runway: 0, clouds: 0.25}
 effects: {cockpit: 0, undercarriage: 0, dirt: 0, glare: 0, distortion: 0, vignette: 0, low_ceiling: 0, precipitation: 0}

@@ -40,7 +40,7 @@ def sample_finish(place: Axis, concrete: bool, wet: bool, rng: RandomStream) -> 
         stone_m=rng.log_between(0.0008, 0.003) if smooth else rng.log_between(0.002, 0.012),
         stones=rng.between(0.05, 0.35) if smooth else rng.between(0.15, 0.7),
         relief=rng.between(0.03, 0.25) if smooth else rng.between(0.15, 0.7),
-        pits=rng.log_between(0.01, 0.4),
+        pits=rng.log_between(0.008, 0.25),
         grit=rng.log_between(0.004, 0.2),
         stains=rng.between(0, 0.75) * rng.happens(0.45),
         damp=rng.between(0.15, 0.5) * (wet or rng.happens(0.2)),

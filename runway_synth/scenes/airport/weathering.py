@@ -97,7 +97,7 @@ def weather_pavement(
     def anywhere() -> Array:
         return rng.uniform(-0.7, 0.7, 2) * reach_m
 
-    if paving.is_concrete and rng.happens(0.75):
+    if paving.is_concrete and rng.happens(0.75 if reach_m > 1 else 0.25):
         slab_m, half_m = rng.between(3.5, 7), rng.between(0.005, 0.016)
         reach = int(reach_m / slab_m) + 1
         lines_m = slab_m * np.arange(-reach, reach + 1) + rng.between(-1, 1) * min(reach_m, slab_m)

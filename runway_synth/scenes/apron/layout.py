@@ -50,7 +50,7 @@ class Ramp:
         """Aircraft that face a line from one side of it, and reach at most `room_m` from it."""
         habits = self.rng.fork("habits")
         occupied, busy, roof = (
-            habits.between(0.5, 0.95),
+            habits.between(0.35, 0.9),
             habits.between(0.3, 1.3),
             sample_roof(habits),
         )

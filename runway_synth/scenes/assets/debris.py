@@ -25,16 +25,16 @@ CUTOUT_TEXELS, MAX_CUTOUT_PIXELS = 72, 25_000_000
 SHADE_COPIES = 11
 # Height in metres, degrees below the horizon, and the frame's width in lengths of the object.
 VIEWPOINTS = {
-    "handheld": ((0.2, 1.4), (42, 90), (1.15, 8)),
+    "handheld": ((0.2, 1.4), (42, 90), (1.0, 6.5)),
     "vehicle": ((0.7, 1.6), (24, 45), (3, 16)),
-    "drone": ((1.8, 5), (60, 90), (5, 28)),
+    "drone": ((1.8, 5), (60, 90), (5, 22)),
 }
 
 
 class DebrisSettings(Section):
     paths = ("cutouts",)
     count: Annotated[Number | None, within(0, 12, whole=True)] = {
-        0.0: 0.05, 1.0: 0.55, 2.0: 0.2, 3.0: 0.12, 4.0: 0.08,
+        0.0: 0.04, 1.0: 0.68, 2.0: 0.16, 3.0: 0.08, 4.0: 0.04,
     }  # fmt: skip
     classes: Annotated[Choice, among(DEBRIS_CLASSES)] = dict.fromkeys(sorted(DEBRIS_CLASSES), 1.0)
     boost: Annotated[Choice | None, among(DEBRIS_CLASSES, True)] = None
@@ -183,7 +183,7 @@ def scatter(
     rng: RandomStream,
 ) -> None:
     """Lay the items on pavement in view, apart from each other."""
-    rays = camera.rays(np.empty((3, 40, 40), np.float32))[:, 5:35, 5:35].reshape(3, -1).T
+    rays = camera.rays(np.empty((3, 40, 40), np.float32))[:, 3:37, 3:37].reshape(3, -1).T
     # From a cockpit, nearer ground is behind the cowling, and farther off nothing would show.
     rays = rays[(rays[:, 2] < -0.09) & ((rays[:, 2] > -0.25) | (camera.rotation[2, 2] < -0.35))]
     spots_m = camera.position_m[:2] + rays[:, :2] * height_m / -rays[:, 2:]

@@ -27,17 +27,17 @@ from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, StandingView
 
 # From here the rays across a chip are parallel to a degree or two, much as a satellite's are.
 ALTITUDE_M = 12_000.0
-USUAL_GSD_M = (0.15, 0.6, 1.5)  # The least, the commonest and the most.
+USUAL_GSD_M = (0.15, 0.5, 1.5)  # The least, the commonest and the most.
 TERMINAL_M, LANDSIDE_PLOTS = 78.0, 3  # Behind an apron.
 USUAL_FLEET = {
-    "business_jet": 1.2, "fighter": 0.4, "light_aircraft": 1.5, "military_transport": 0.8,
+    "business_jet": 1.2, "fighter": 0.25, "light_aircraft": 1.5, "military_transport": 0.8,
     "narrow_body": 5.0, "regional_jet": 1.5, "turboprop": 1.0, "wide_body": 2.0,
 }  # fmt: skip
 # What shares an airport, and how often. A fleet that the recipe gives is used as it is.
 TRAFFIC = {
-    ("narrow_body", "wide_body", "regional_jet"): 5.0,
+    ("narrow_body", "wide_body", "regional_jet"): 6.0,
     ("narrow_body", "regional_jet", "turboprop"): 2.0,
-    ("business_jet", "light_aircraft", "turboprop"): 1.2,
+    ("business_jet", "light_aircraft", "turboprop"): 0.6,
     ("military_transport", "fighter"): 1.2,
     tuple(USUAL_FLEET): 1.0,
 }
