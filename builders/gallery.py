@@ -1,5 +1,6 @@
 """Draws the pictures in docs/images."""
 
+import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,16 +39,20 @@ def debris_tile(name: str) -> Array:
     """One object of a class, close up, under its name."""
     alone = {
         "debris": {"classes": name, "count": 1, "viewpoint": "handheld"},
-        "effects.blur": False,
+        "effects": {"blur": False, "exposure_error": False, "colour_cast": False},
     }
     calm = {"conditions": {"lighting": "day", "surface_state": "dry"}, "world.pavement_wear": False}
-    sample = pipeline_for(load_recipe("debris", alone | calm, size="1024x1024"), "train").sample(
-        len(name)
+    rows = pipeline_for(
+        load_recipe("debris", alone | calm, size="768x768", seed=len(name)), "train"
     )
-    label = next(label for label in sample.objects or () if label.category >= DEBRIS)
-    left, top, width, height = label.bbox
-    side = round(1.25 * max(width, height))
-    window = cv2.getRectSubPix(sample.image, (side, side), (left + width / 2, top + height / 2))
+    for sample in map(rows.sample, itertools.count()):
+        boxes = [label.bbox for label in sample.objects or () if label.category >= DEBRIS]
+        left, top, width, height = boxes[0] if boxes else (0, 0, 0, 0)
+        side = round(1.25 * max(width, height))
+        middle = np.array([left + width / 2, top + height / 2])
+        if side > 0.7 * TILE_PX and (abs(middle - 384) + side / 2 < 384).all():  # Large and whole.
+            break
+    window = cv2.getRectSubPix(sample.image, (side, side), middle.tolist())
     tile = cv2.resize(window, (TILE_PX, TILE_PX), interpolation=cv2.INTER_AREA)
     caption = np.full((22, TILE_PX, 3), 22, np.uint8)
     cv2.putText(caption, name, (4, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (235,) * 3, 1, cv2.LINE_AA)

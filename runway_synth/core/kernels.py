@@ -73,7 +73,8 @@ def _announce_compiling() -> FileLock:
         return lock
     except OSError:  # Without a cache folder, each process compiles anew and says so.
         pass
-    print("Compiling the renderer for this machine. That takes up to a minute.", file=sys.stderr)
+    # It starts a new line, as a progress bar may stand on this one.
+    print("\nCompiling the renderer for this machine. That takes up to a minute.", file=sys.stderr)
     return lock
 
 

@@ -71,6 +71,13 @@ def _compared(mean_of: Callable[[Array], Array], errors: dict[str, Array]) -> Ro
     }
 
 
+def _effect(cut: Row) -> str:
+    if (cut["low"] or 0) > 0:  # Too few groups give no interval.
+        return f"cuts the position error by {percent_text(cut)}"
+    change = "raises" if (cut["high"] or 0) < 0 else "doesn't clearly change"
+    return f"{change} the position error: the cut is {percent_text(cut)}"
+
+
 def _pose_gains(judge: Bench, runs: Runs, page: Page) -> Row | None:
     """The first model picks the slices, so that neither arm's luck can.
 
@@ -99,11 +106,7 @@ def _pose_gains(judge: Bench, runs: Runs, page: Page) -> Row | None:
     cuts = {name: gain["cut"] for name, gain in gains.items()}
     page.verdict(
         f"The first model fell furthest short of 1 px of noise with {'; '.join(worst)}.",
-        *(
-            f"On {n}, steering cuts the position error by {percent_text(cut)}."
-            for n, cut in list(cuts.items())[:2]
-            if cut
-        ),
+        *(f"On {n}, steering {_effect(cut)}." for n, cut in list(cuts.items())[:2] if cut),
     )
     page.text(
         "Position error is the mean share of the range, over rows that show their runway. No "
