@@ -109,7 +109,6 @@ def test_the_tutorial_runs_from_end_to_end(resnet, tmp_path, monkeypatch):
         app(shlex.split(line)[1:], standalone_mode=False)
     made = ["sheet.png", "reports/pose/report.html", "reports/envelope/report.html", "flight.mp4"]
     assert [name for name in made if not (tmp_path / name).exists()] == []
-    corners_m = np.array(
-        stored_rows(tmp_path / "my-field", "test")[0]["runways"][0]["corners_world_m"]
-    )
+    runways = [r for row in stored_rows(tmp_path / "my-field", "test") for r in row["runways"]]
+    corners_m = np.array(runways[0]["corners_world_m"])
     assert np.linalg.norm(corners_m[2] - corners_m[1]) == pytest.approx(747, abs=5)
