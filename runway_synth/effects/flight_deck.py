@@ -14,6 +14,7 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.effects.instruments import fill_panel
 from runway_synth.effects.sketch import Sketch
+from runway_synth.geometry.camera import facing
 from runway_synth.geometry.polygons import box_corners
 
 NEAR_M, SEAT_M = 0.1, 0.53
@@ -37,14 +38,6 @@ PANELS = (
 LININGS = ((1, 1, 1.03), (0.85, 1, 1.15), (1.2, 1, 0.78), (1, 1, 0.95))
 SKINS = ((225, 175, 150), (195, 140, 110), (140, 95, 70), (85, 58, 45))
 HAIR = ((20, 17, 15), (55, 38, 26), (130, 105, 70), (125, 125, 122))
-
-
-def _toward(direction: Array, roll: float = 0.0) -> Array:
-    """The rows are right, down and forward."""
-    forward = direction / np.linalg.norm(direction)
-    right = np.cross((math.sin(roll), math.cos(roll), 0), forward)
-    right /= np.linalg.norm(right)
-    return np.array([right, np.cross(forward, right), forward])
 
 
 def _smoothed(outline_m: Array) -> Array:
@@ -77,7 +70,7 @@ class _Deck:
         lower_m, upper_m = (a + across * (b - a) for a, b in (pane_m[:2], pane_m[:1:-1]))
         way = (lower_m + up * (upper_m - lower_m) - self.eye_m) * (side, 1, 1)
         self.eye_m *= (side, 1, 1)
-        self.turn = _toward(np.r_[aim - self.middle, self.focal]).T @ _toward(way, rng.jitter(0.1))
+        self.turn = facing(np.r_[aim - self.middle, self.focal]).T @ facing(way, rng.jitter(0.1))
 
     def local(self, points_m: Any) -> Array:
         return np.asarray((points_m - self.eye_m) @ self.turn.T)

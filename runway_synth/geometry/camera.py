@@ -27,6 +27,14 @@ def rotation_of(heading_deg: float, pitch_deg: float, roll_deg: float) -> Array:
     return np.array([cos * right + sin * down, cos * down - sin * right, forward])
 
 
+def facing(direction: Array, roll_rad: float = 0.0) -> Array:
+    """Turns a camera toward a direction in its own axes. The rows are right, down and forward."""
+    forward = direction / np.linalg.norm(direction)
+    right = np.cross((math.sin(roll_rad), math.cos(roll_rad), 0), forward)
+    right /= np.linalg.norm(right)
+    return np.array([right, np.cross(forward, right), forward])
+
+
 def attitude_of(rotation: Array) -> tuple[float, float, float]:
     right, down, forward = rotation
     heading, pitch = math.atan2(*forward[:2]), math.atan2(forward[2], math.hypot(*forward[:2]))

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import leastsq
 
 from runway_synth.core.types import Array
-from runway_synth.geometry.camera import Camera
+from runway_synth.geometry.camera import Camera, facing
 from runway_synth.geometry.lenses import Lens
 
 _LOST_PX = 1e6  # Stands for the pixel of a corner that a trial pose puts behind the lens.
@@ -37,19 +37,11 @@ def runway_corners_m(length_m: float, width_m: float, rise_m: float = 0.0) -> Ar
     )
 
 
-def _facing(direction: Array) -> Array:
-    """A rotation whose last row is this direction."""
-    forward = direction / np.linalg.norm(direction)
-    right = np.cross((0, 1, 0), forward)
-    right /= np.linalg.norm(right)
-    return np.array([right, np.cross(forward, right), forward])
-
-
 def _guesses(lens: Lens, corners: Array, local_m: Array) -> list[Array]:
     """The two poses that a plane allows, as rotation vectors and translations."""
     rays = lens.directions(corners)
     # A pinhole that faces the runway stands in for any lens, even one that sees it side on.
-    turn = _facing((rays / np.linalg.norm(rays, axis=1, keepdims=True)).mean(0))
+    turn = facing((rays / np.linalg.norm(rays, axis=1, keepdims=True)).mean(0))
     rays = rays @ turn.T
     if not (rays[:, 2] > 0).all():
         return []
