@@ -133,16 +133,17 @@ class Catalogue:
             passing["id"] = pc.match_substring(self._texts["id"], text, ignore_case=True).to_numpy()
         return passing
 
-    def _in_order(self, query: Query) -> tuple[Array, Array]:
+    def _in_order(self, query: Query, passing: dict[str, Array]) -> tuple[Array, Array]:
         """Every row in the order asked for, with unknown values last; and which of them match."""
         sort, order = query.get("sort", [""])[0], np.arange(len(self.rows))
         if (values := self._numbers.get(sort.removeprefix("-"))) is not None:
             order = np.argsort(-values if sort.startswith("-") else values, kind="stable")
-        return order, np.all(list(self._passing(query).values()), 0)[order]
+        return order, np.all(list(passing.values()), 0)[order]
 
     def search(self, query: Query) -> Row:
         """Values of one facet are alternatives, so its counts ignore its own filter."""
-        passing, (order, matches), counts = self._passing(query), self._in_order(query), {}
+        passing, counts = self._passing(query), {}
+        order, matches = self._in_order(query, passing)
         for facet, values in self._all_facets().items():
             others = np.all([rows for name, rows in passing.items() if name != facet], 0)
             counts[facet] = {v: int(np.count_nonzero(rows & others)) for v, rows in values.items()}
@@ -161,7 +162,7 @@ class Catalogue:
 
     def following(self, number: int | None, way: str, query: Query) -> Row | None:
         """The `next` or `previous` match, or the next `undecided` one, going round if need be."""
-        order, matches = self._in_order(query)
+        order, matches = self._in_order(query, self._passing(query))
         here = -1 if number is None else int(np.flatnonzero(order == number)[0])
         wanted = matches & (
             self._verdicts[order] == VERDICTS.index("undecided") if way == "undecided" else True

@@ -24,11 +24,12 @@ from runway_synth.evaluate.pose_errors import (
     Attempt,
     PoseScores,
     Truth,
+    show_worst,
     truth_of,
 )
 from runway_synth.evaluate.predictions import detect_all, read_predictions
 from runway_synth.evaluate.slices import slices_of
-from runway_synth.evaluate.worst_cases import LEGEND, WORST_CASES
+from runway_synth.evaluate.worst_cases import WORST_CASES
 from runway_synth.formats.collection import open_dataset
 from runway_synth.models.detections import CONFIDENT, check_confidence
 from runway_synth.models.training.crops import all_rows
@@ -146,11 +147,7 @@ def _describe(attempts: Sequence[Attempt], page: Page) -> Row:
         page.text("The share of frames with no answer or a gross one, with its 95% interval.")
         for name, *_ in weakest[:PLOTTED_CONDITIONS]:
             page.intervals(name, {v: part["failed_share"] for v, part in breakdown[name].items()})
-    worst = sorted(attempts, key=lambda attempt: -attempt.badness)[:WORST_CASES]
-    page.heading("Worst frames")
-    page.text(LEGEND)
-    page.pictures(attempt.pictured() for attempt in worst)
-
+    worst = show_worst(attempts, WORST_CASES, "Worst frames", page)
     page.table(
         "All frames with an answer, with 95% intervals",
         {
@@ -164,7 +161,7 @@ def _describe(attempts: Sequence[Attempt], page: Page) -> Row:
         noises_m = {v: stored[v]["at_1_px_of_noise"]["position_error_m"]["median"] for v in parts}
         rows = {value: _table_row(part, noises_m[value]) for value, part in parts.items()}
         page.table(f"By {name}: median / 95th / 99th percentile", rows, name != "distance_m")
-    return report | {"worst": [attempt.truth.sample.id for attempt in worst]}
+    return report | {"worst": worst}
 
 
 def evaluate_pose(

@@ -10,8 +10,8 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.evaluate.intervals import ratio, weighted_quantiles
-from runway_synth.evaluate.page import figure_text
-from runway_synth.evaluate.worst_cases import caption, compared
+from runway_synth.evaluate.page import Page, figure_text
+from runway_synth.evaluate.worst_cases import LEGEND, caption, compared
 from runway_synth.geometry.camera import Camera
 from runway_synth.geometry.corners import misordered
 from runway_synth.geometry.polygons import bounding_box
@@ -195,6 +195,16 @@ class Attempt:
         return picture, caption(
             truth.sample, "corners in the wrong order; " * self.misordered + fault
         )
+
+
+def show_worst(attempts: Sequence[Attempt], count: int, title: str, page: Page) -> list[str]:
+    """Add their pictures to the page, and return their ids."""
+    worst = sorted(attempts, key=lambda attempt: -attempt.badness)[:count]
+    if worst:
+        page.heading(title)
+        page.text(LEGEND)
+        page.pictures(attempt.pictured() for attempt in worst)
+    return [attempt.truth.sample.id for attempt in worst]
 
 
 class PoseScores:

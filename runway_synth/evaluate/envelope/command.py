@@ -18,8 +18,15 @@ from runway_synth.evaluate.envelope.axes import Axis, axes_of, case_at
 from runway_synth.evaluate.envelope.describing import describe
 from runway_synth.evaluate.envelope.search import Search, search
 from runway_synth.evaluate.page import Page
-from runway_synth.evaluate.pose_errors import GROSS_DEG, OUT_OF_FRAME, Attempt, Truth, truth_of
-from runway_synth.evaluate.worst_cases import LEGEND, WORST_CASES
+from runway_synth.evaluate.pose_errors import (
+    GROSS_DEG,
+    OUT_OF_FRAME,
+    Attempt,
+    Truth,
+    show_worst,
+    truth_of,
+)
+from runway_synth.evaluate.worst_cases import WORST_CASES
 from runway_synth.labels.columns import from_row, to_row
 from runway_synth.labels.encoding import Encoding
 from runway_synth.models.detections import CONFIDENT, check_confidence
@@ -120,15 +127,6 @@ def _entries(trials: _Trials, found: Search) -> Iterator[Row]:
         }
 
 
-def _add_worst(attempts: Sequence[Attempt], title: str, page: Page) -> list[str]:
-    worst = sorted(attempts, key=lambda attempt: -attempt.badness)[: WORST_CASES // 2]
-    if worst:
-        page.heading(title)
-        page.text(LEGEND)
-        page.pictures(attempt.pictured() for attempt in worst)
-    return [attempt.truth.sample.id for attempt in worst]
-
-
 def evaluate_envelope(
     model: ModelLike,
     out: str | Path = "reports/envelope",
@@ -197,10 +195,12 @@ def evaluate_envelope(
         for a, e in zip(trials.attempts, entries, strict=True)
         if a and not e["works"]
     ]
-    worst = _add_worst(
-        [a for a, beyond in failed if not beyond], "Worst frames inside the limits", page
+    inside, outside = (
+        [a for a, beyond in failed if not beyond],
+        [a for a, beyond in failed if beyond],
     )
-    worst += _add_worst([a for a, beyond in failed if beyond], "Worst frames beyond them", page)
+    worst = show_worst(inside, WORST_CASES // 2, "Worst frames inside the limits", page)
+    worst += show_worst(outside, WORST_CASES // 2, "Worst frames beyond them", page)
     page.text(
         f"To make a frame again, run `runway-synth remake {FRAMES} ID` in this report's folder."
     )

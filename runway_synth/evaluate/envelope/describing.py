@@ -7,7 +7,7 @@ import numpy as np
 from runway_synth.core.types import Array, Row
 from runway_synth.evaluate import plots
 from runway_synth.evaluate.envelope.axes import Axis, Choices, Span
-from runway_synth.evaluate.envelope.limits import PASS_AT_LIMIT
+from runway_synth.evaluate.envelope.limits import PASS_AT_LIMIT, Box
 from runway_synth.evaluate.envelope.search import Search
 from runway_synth.evaluate.intervals import ratio, share_estimate
 from runway_synth.evaluate.page import Page, cell_text, figure_text, percent_text
@@ -23,11 +23,11 @@ def _summary(draws: Array) -> Row:
     return {"value": value, "low": low, "high": high}
 
 
-def _limits(found: Search, number: int) -> Row:
+def _limits(found: Search, box: Box, number: int) -> Row:
     """A span's end is None where the model works as far as the search went."""
     axis, draws = found.limits.axes[number], found.limits.of(number)
     if isinstance(axis, Choices):
-        kept = found.limits.box().within[number]
+        kept = box.within[number]
         return {
             "works": [axis.values[n] for n in kept],
             "fails": [value for n, value in enumerate(axis.values) if n not in kept],
@@ -68,9 +68,8 @@ def _nearness(axis: Axis, places: Array) -> Array:
     return np.asarray(np.exp(-0.5 * np.square((middles - places) / BLUR)))
 
 
-def _heat_map(axes: Any, found: Search, pair: tuple[int, int]) -> None:
-    box = found.limits.box()
-    near = found.limits.box(MAPPED_SHARE).holds(found.places)
+def _heat_map(axes: Any, found: Search, box: Box, near: Array, pair: tuple[int, int]) -> None:
+    """`near` says for each trial and axis whether it lies within or near the limits."""
     rows = np.delete(near, pair, 1).all(1) & np.isfinite(found.outcomes)
     places, failed = found.places[rows][:, pair], 1 - found.outcomes[rows]
     across, up = (_nearness(box.axes[n], own) for n, own in zip(pair, places.T, strict=True))
@@ -104,7 +103,8 @@ def _table_rows(name: str, limit: Row) -> dict[str, Row]:
 
 def describe(found: Search, page: Page) -> Row:
     axes, checks = found.limits.axes, found.outcomes[found.first_check :]
-    limits = {axis.name: _limits(found, number) for number, axis in enumerate(axes)}
+    box, near = found.limits.box(), found.limits.box(MAPPED_SHARE).holds(found.places)
+    limits = {axis.name: _limits(found, box, number) for number, axis in enumerate(axes)}
     checked = int(np.isfinite(checks).sum())
     inside = share_estimate(int(np.nansum(checks)), checked)
     clauses = [f"{name} is {words}" for name in limits if (words := _in_words(limits[name]))]
@@ -138,7 +138,7 @@ def describe(found: Search, page: Page) -> Row:
             "crosses failed. Dashed lines are limits, and grey has too few frames to tell."
         )
     for pair in pairs:
-        page.plot(" and ".join(names[n] for n in pair), _heat_map, found, pair, lines=8)
+        page.plot(" and ".join(names[n] for n in pair), _heat_map, found, box, near, pair, lines=8)
     page.table(
         "Limits", {k: v for name in limits for k, v in _table_rows(name, limits[name]).items()}
     )
