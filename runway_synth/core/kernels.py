@@ -1,7 +1,7 @@
-"""The decorators that compile kernels. No other module imports Numba.
+"""The decorators that compile kernels. Only it and `references` import Numba.
 
-It uses three private parts of Numba, which is why setup.cfg bounds its version: the `_nrt` option,
-the cache folder's setting, and `trailing_zeros`.
+It uses private parts of Numba, which is why setup.cfg bounds its version: the `_nrt` option, the
+cache folder's setting, and `trailing_zeros`.
 """
 
 import hashlib

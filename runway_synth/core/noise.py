@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from runway_synth.core.kernels import inline
+from runway_synth.core.memory import in_huge_pages
 from runway_synth.core.scalars import f32, i32, mix, u32
 from runway_synth.core.types import Array
 
@@ -85,4 +86,5 @@ def landform_tables() -> tuple[Array, Array]:
         ridge = np.square(1 - np.minimum(np.abs(octave) * 0.55, 1)) * crest
         ridged += ridge * 0.47**level
         crest = np.minimum(0.25 + 1.2 * ridge, 1)
-    return _table((rolling - rolling.mean()) / rolling.std()), _table(ridged / ridged.max())
+    rolling, ridged = (rolling - rolling.mean()) / rolling.std(), ridged / ridged.max()
+    return in_huge_pages(_table(rolling)), in_huge_pages(_table(ridged))

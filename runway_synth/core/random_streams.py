@@ -25,8 +25,8 @@ class RandomStream(np.random.Generator):
     def __init__(self, *identity: Any) -> None:
         self._identity = identity
         # The digest's words give the same stream as its number does, and open it sooner.
-        words = np.frombuffer(bytes.fromhex(digest(*identity))[::-1], "<u4")
-        super().__init__(np.random.PCG64(words))
+        self._key = bytes.fromhex(digest(*identity))[::-1]
+        super().__init__(np.random.PCG64(np.frombuffer(self._key, "<u4")))
 
     def __reduce__(self) -> Any:
         return RandomStream, self._identity, self.bit_generator.state
@@ -37,6 +37,10 @@ class RandomStream(np.random.Generator):
     def fork(self, *name: Any) -> "RandomStream":
         """An independent stream, the same however much was drawn from this one."""
         return RandomStream(*self._identity, *name)
+
+    def draw_for(self, name: str) -> float:
+        """One number in [0, 1) that depends on the name. It is much cheaper than a fork."""
+        return int.from_bytes(hashlib.sha256(self._key + name.encode()).digest()[:6]) / 2**48
 
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * self.random()

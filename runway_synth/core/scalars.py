@@ -10,7 +10,9 @@ from runway_synth.core.types import Array, Rgb
 
 # Numba widens arithmetic to 64 bits. Casting back doubles the lanes of a vectorised loop.
 f32: Callable[[Any], Any] = np.float32
+i16: Callable[[Any], Any] = np.int16
 i32: Callable[[Any], Any] = np.int32
+u16: Callable[[Any], Any] = np.uint16
 u32: Callable[[Any], Any] = np.uint32
 
 

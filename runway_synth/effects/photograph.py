@@ -14,7 +14,7 @@ from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_
 from runway_synth.effects.flight_deck import draw_flight_deck
 from runway_synth.effects.glow import add_cores, add_reflections, halos
 from runway_synth.effects.sensor import Sensor, develop, meter, record, sample_sensor
-from runway_synth.effects.sketch import Sketch, lay_over
+from runway_synth.effects.sketch import Sketch, lay_over, light_unevenly
 from runway_synth.effects.windscreen import (
     Veil,
     add_drops,
@@ -23,6 +23,7 @@ from runway_synth.effects.windscreen import (
     add_smears,
 )
 from runway_synth.geometry.camera import Camera
+from runway_synth.labels.encoding import CameraFile, Encoding, decoded
 from runway_synth.recipe.camera import CameraSettings
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.sky import Sky
@@ -43,6 +44,12 @@ class Shot:
     outside: Array | None = None  # The pixels beyond the lens's circle.
     settings: CameraSettings = field(default_factory=CameraSettings)
     idling: bool = False  # The propeller turns slowly enough to show as a solid blade.
+    sensor_kind: str = "video"
+
+    @cached_property
+    def sensor(self) -> Sensor:
+        murky = self.conditions.visibility_m < 15_000
+        return sample_sensor(self.sensor_kind, self.switches, murky, self.rng.fork("sensor"))
 
     @property
     def daylight(self) -> float:
@@ -53,7 +60,10 @@ class Shot:
     def cockpit(self) -> Array | None:
         """Whatever lies over the scene, as a premultiplied RGBA sheet."""
         overlay = self._own_aircraft()
-        if overlay is not None and "captions" in self.switches and not self.behind_glass:
+        if overlay is None:
+            return None
+        light_unevenly(overlay, self.rng.fork("cabin light"))
+        if "captions" in self.switches and not self.behind_glass:
             add_caption(Sketch.on(overlay), self.rng.fork("caption"))
         return overlay
 
@@ -93,10 +103,14 @@ class Shot:
         """Those that show too little of it for a label."""
         return self._covered(128)
 
+    @cached_property
+    def _opacity(self) -> Array | None:
+        return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3)
+
     def _covered(self, opacity: int) -> Array | None:
-        if self.cockpit is None:
+        if self._opacity is None:
             return self.outside
-        covered = cv2.extractChannel(self.cockpit, 3) >= opacity
+        covered = self._opacity >= opacity
         return covered if self.outside is None else covered | self.outside
 
 
@@ -186,14 +200,15 @@ def photograph(
     frame: int = 0,
     wet: Array | None = None,
     blur: Callable[[Array], None] | None = None,
-) -> Array:
-    """Adds the lamps to the radiance on the way, and mirrors them where it is `wet`."""
+) -> Array | bytes:
+    """The picture's pixels, or the JPEG file of a camera that compresses it.
+
+    It adds the lamps to the radiance on the way, and mirrors them where it is `wet`.
+    """
     switches, rng, weather = shot.switches, shot.rng, shot.conditions.weather
     radiance, spots, visibility_m = exposure.radiance, exposure.spots, shot.conditions.visibility_m
     inside = "cockpit" in switches or shot.behind_glass
-    sensor = sample_sensor(
-        switches, "cockpit" in switches, visibility_m < 15_000, rng.fork("sensor")
-    )
+    sensor = shot.sensor
     white = exposure.white_for(sensor)
     if wet is not None:
         add_reflections(radiance, spots[spots["mirrored"] > 0], wet, camera.packed, white)
@@ -224,8 +239,13 @@ def photograph(
         add_smears(image, rng.fork("smears"))
     _veil(shot, camera, frame, radiance, white, inside).apply(image)
     if shot.cockpit is not None:
-        lay_over(image, shot.cockpit, rng.fork("cabin light"))
+        lay_over(image, shot.cockpit)
     image = record(image, sensor, white, rng.fork("noise", frame, camera.name))
+    if sensor.jpeg_quality:
+        file = Encoding("jpeg", sensor.jpeg_quality).image(image)
+        if fine is None and shot.outside is None and not exposure.mono:
+            return CameraFile(file)
+        image = decoded(file)
     if fine is not None:
         image = (((image + fine) * 257).clip(0, 65_535) + 0.5).astype(np.uint16)
     if shot.outside is not None:

@@ -11,12 +11,13 @@ import numpy as np
 from runway_synth.core.kernels import inline, kernel
 from runway_synth.core.noise import scrambled
 from runway_synth.core.random_streams import RandomStream
-from runway_synth.core.scalars import f32, i32, mix, rgb, saturate, u32
+from runway_synth.core.scalars import f32, i16, i32, mix, rgb, saturate, u16, u32
 from runway_synth.core.types import Array, Rgb
 
 # At full gain a camera shows this luminance, in cd/m2, as white; darker scenes come out dark.
 DARKEST_WHITE = 1.1
 GREY = 0.31
+SHARPENING_PX = 1.08
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,45 @@ class Sensor:
     jpeg_quality: int | None = None
 
 
-def _of_a_satellite(rng: RandomStream) -> dict[str, dict[str, object]]:
-    """Its colour bands are coarser than its grey one, and its pictures are stretched afterward."""
-    warmth = rng.jitter(0.07) + 0.03
+Faults = dict[str, dict[str, Any]]  # For each switch, the fields of a Sensor that it sets.
+
+
+def _of_a_video_camera(behind_glass: bool, murky: bool, rng: RandomStream) -> Faults:
+    # Metering on a dark cockpit washes out the view.
+    washed_out = rng.happens(0.18 if behind_glass else 0.04)
+    stops = rng.between(0.8, 2) if washed_out else rng.jitter(0.6) - 0.25
+    warmth, greenness = rng.jitter(0.075), rng.jitter(0.035)
+    # In thick air, strong faults would take the little contrast that the labels rest on.
     return {
+        "exposure_error": {"exposure_stops": stops * (0.4 if murky else 1)},
+        "colour_cast": {
+            "balance": rgb(np.exp((warmth, greenness, -warmth))),
+            "saturation": rng.between(0.75, 1.4),
+            "contrast": rng.between(0.1, 0.8),
+            "black_level": 0.09 * rng.between(0, 1) ** 3,
+            "clarity": rng.between(0.25, 0.95),
+        },
+        "vignette": {"vignette": rng.between(0.05, 0.45)},
+        "blur": {"blur_px": rng.log_between(0.45, 0.9 if murky else 1.3)},
+        "sharpening": {"sharpening": rng.between(0.4, 1.8)},
+        "noise": {"noise": rng.log_between(0.2, 1 if murky else 1.6)},
+        "compression": {"jpeg_quality": rng.integer(70 if murky else 30, 80)},
+    }
+
+
+def _of_a_close_up(behind_glass: bool, murky: bool, rng: RandomStream) -> Faults:
+    """With nothing but pavement to meter on, cameras differ more."""
+    own = rng.fork("plain ground")
+    stops = own.between(0.8, 2.3) if own.happens(0.2) else own.between(-1.1, 0.5)
+    error = {"exposure_stops": stops * (0.4 if murky else 1)}
+    return _of_a_video_camera(behind_glass, murky, rng) | {"exposure_error": error}
+
+
+def _of_a_satellite(behind_glass: bool, murky: bool, rng: RandomStream) -> Faults:
+    """Its colour bands are coarser than its grey one, and its pictures are stretched afterward."""
+    usual, rng = _of_a_video_camera(behind_glass, murky, rng), rng.fork("satellite")
+    warmth = rng.jitter(0.07) + 0.03
+    return usual | {
         "exposure_error": {"exposure_stops": rng.between(-1.7, 0.5)},
         "colour_cast": {
             "balance": rgb(np.exp(np.array([warmth, rng.jitter(0.025), -warmth]))),
@@ -54,42 +90,12 @@ def _of_a_satellite(rng: RandomStream) -> dict[str, dict[str, object]]:
     }
 
 
-def sample_sensor(
-    switches: frozenset[str], behind_glass: bool, murky: bool, rng: RandomStream
-) -> Sensor:
-    # Metering on a dark cockpit washes out the view.
-    stops = (
-        rng.between(0.8, 2)
-        if rng.happens(0.18 if behind_glass else 0.04)
-        else rng.jitter(0.6) - 0.25
-    )
-    if "plain_ground" in switches:  # With nothing else to meter on, cameras differ more.
-        own = rng.fork("plain ground")
-        stops = own.between(0.8, 2.3) if own.happens(0.2) else own.between(-1.1, 0.5)
-    # In thick air, strong faults would take the little contrast that the labels rest on.
-    stops *= 0.4 if murky else 1
-    balance = np.exp(
-        rng.jitter(0.075) * np.array([1, 0, -1]) + rng.jitter(0.035) * np.array([0, 1, 0])
-    )
-    cast = {
-        "balance": rgb(balance),
-        "saturation": rng.between(0.75, 1.4),
-        "contrast": rng.between(0.1, 0.8),
-    }
-    drawn: dict[str, dict[str, object]] = {
-        "exposure_error": {"exposure_stops": stops},
-        "colour_cast": cast
-        | {"black_level": 0.09 * rng.between(0, 1) ** 3, "clarity": rng.between(0.25, 0.95)},
-        "vignette": {"vignette": rng.between(0.05, 0.45)},
-        "blur": {"blur_px": rng.log_between(0.45, 0.9 if murky else 1.3)},
-        "sharpening": {"sharpening": rng.between(0.4, 1.8)},
-        "noise": {"noise": rng.log_between(0.2, 1 if murky else 1.6)},
-        "compression": {"jpeg_quality": rng.integer(70 if murky else 30, 80)},
-    }
-    if "from_orbit" in switches:
-        drawn |= _of_a_satellite(rng.fork("satellite"))
-    chosen = {key: value for name in drawn.keys() & switches for key, value in drawn[name].items()}
-    return Sensor(**chosen)  # type: ignore[arg-type]
+SENSORS = {"video": _of_a_video_camera, "close_up": _of_a_close_up, "satellite": _of_a_satellite}
+
+
+def sample_sensor(kind: str, switches: frozenset[str], murky: bool, rng: RandomStream) -> Sensor:
+    faults = SENSORS[kind]("cockpit" in switches, murky, rng)
+    return Sensor(**{k: v for name in faults.keys() & switches for k, v in faults[name].items()})
 
 
 def meter(readings: Array, sensor: Sensor) -> float:
@@ -230,24 +236,52 @@ def add_noise(image: Array, deviation: float, seed: int) -> None:
     _add_noise(image.reshape(-1), float(deviation), seed * 0x9E3779B1 & 0xFFFFFFFF)
 
 
+@inline
+def _weighed(taps: tuple[int, int, int], middle: int, beside: int, beyond: int) -> int:
+    """Sixteen bits hold every step, which doubles the lanes of a vectorised loop."""
+    total = u16(u16(u16(taps[0]) * u16(middle)) + u16(u16(taps[1]) * u16(beside)))
+    return u16(u16(total + u16(u16(u16(taps[2]) * u16(beyond)) + u16(128))) >> u16(8))
+
+
+@kernel
+def _soften(image: Array, taps: tuple[int, int, int], kept: int, line: Array, out: Array) -> None:
+    """A 5x5 blur of (h, 3 w) levels, mixed with `kept` 32nds of the picture. Taps are in 256ths."""
+    height, length = image.shape
+    for row in range(height):
+        top, above, here = image[max(row - 2, 0)], image[max(row - 1, 0)], image[row]
+        below, bottom = image[min(row + 1, height - 1)], image[min(row + 2, height - 1)]
+        for x in range(length):
+            line[x + 6] = _weighed(taps, here[x], above[x] + below[x], top[x] + bottom[x])
+        for x in range(6):
+            line[x], line[length + 6 + x] = line[6 + x % 3], line[length + 3 + x % 3]
+        target = out[row]
+        for x in range(length):
+            soft = _weighed(taps, line[x + 6], line[x + 3] + line[x + 9], line[x] + line[x + 12])
+            detail = i16(i16(i16(kept) * i16(i16(here[x]) - i16(soft))) + i16(16)) >> i16(5)
+            target[x] = min(max(i16(i16(soft) + i16(detail)), i16(0)), i16(255))
+
+
+def softened(image: Array, deviation_px: float, kept: float = 0.0) -> Array:
+    """A Gaussian blur of up to 1.3 px. Keeping more than all of the picture sharpens it instead.
+
+    It is several times as quick as OpenCV's blur and blend, which are a tenth of a row.
+    """
+    near, far = (math.exp(-0.5 * (step / deviation_px) ** 2) for step in (1, 2))
+    near, far = (round(256 * tap / (1 + 2 * near + 2 * far)) for tap in (near, far))
+    levels, out = image.reshape(len(image), -1), np.empty_like(image)
+    line, taps = np.empty(levels.shape[1] + 12, np.uint16), (256 - 2 * (near + far), near, far)
+    _soften(levels, taps, round(32 * kept), line, out.reshape(levels.shape))
+    return out
+
+
 def record(image: Array, sensor: Sensor, white: float, rng: RandomStream) -> Array:
-    """Blur, noise, sharpening and compression, in the order a camera applies them."""
+    """Blur, noise and sharpening, in the order a camera applies them."""
     if sensor.blur_px:
-        image = cv2.GaussianBlur(image, (3, 3) if sensor.blur_px < 0.6 else (5, 5), sensor.blur_px)
+        image = softened(image, sensor.blur_px)
     if sensor.colour_blur_px:
         bands = cv2.cvtColor(image, cv2.COLOR_RGB2YCrCb)
         bands[..., 1:] = cv2.GaussianBlur(bands, (0, 0), sensor.colour_blur_px)[..., 1:]
         image = cv2.cvtColor(bands, cv2.COLOR_YCrCb2RGB)
     if sensor.noise:
         add_noise(image, sensor.noise * noisiness(white), rng.seed())
-    if sensor.sharpening:
-        soft = cv2.GaussianBlur(image, (5, 5), 0)
-        image = cv2.addWeighted(image, 1 + sensor.sharpening, soft, -sensor.sharpening, 0)
-    if sensor.jpeg_quality:
-        _, data = cv2.imencode(
-            ".jpg",
-            cv2.cvtColor(image, cv2.COLOR_RGB2BGR),
-            (cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality),
-        )
-        image = np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR_RGB))
-    return image
+    return softened(image, SHARPENING_PX, 1 + sensor.sharpening) if sensor.sharpening else image

@@ -6,15 +6,15 @@ import cv2
 import numpy as np
 
 from runway_synth.core.kernels import kernel
-from runway_synth.core.noise import landform_tables
-from runway_synth.core.scalars import f32, i32
+from runway_synth.core.noise import TABLE_SIZE, landform_tables
+from runway_synth.core.scalars import f32, i32, mix, rows_around, u32
 from runway_synth.core.types import Array
 from runway_synth.geometry.polygons import box_corners
 
 _SHIFT = 4  # OpenCV takes coordinates in sixteenths of a pixel.
 _SHADES = 9
 _CIRCLE = np.c_[np.cos(np.arange(20) * np.pi / 10), np.sin(np.arange(20) * np.pi / 10)]
-LIGHT_MAP_PX = 320
+LIGHT_MAP_PX = 200
 
 
 class Sketch:
@@ -119,39 +119,45 @@ class Sketch:
 
 
 @kernel
-def _lay_over(image: Array, overlay: Array, gains: Array) -> None:
+def _lay_over(image: Array, overlay: Array) -> None:
     for row in range(len(image)):
-        target, source, gain = image[row], overlay[row], gains[row]
-        for x in range(len(gain)):
+        target, source = image[row], overlay[row]
+        for x in range(len(source) // 4):
             open_share = f32(255 - source[4 * x + 3]) * f32(1 / 255)
             for channel in range(3):
-                level = f32(target[3 * x + channel]) * open_share + f32(
-                    source[4 * x + channel]
-                ) * f32(gain[x]) * f32(1 / 128)
+                level = f32(target[3 * x + channel]) * open_share + f32(source[4 * x + channel])
                 target[3 * x + channel] = i32(min(level + f32(0.5), f32(255)))
 
 
-def _cabin_light(overlay: Array, rng: np.random.Generator) -> Array:
-    """Gains, in 128ths: light falls off away from the windows, and surfaces are worn unevenly."""
-    step = max(overlay.shape[1] // LIGHT_MAP_PX, 1)
+def lay_over(image: Array, overlay: Array) -> None:
+    _lay_over(image.reshape(len(image), -1), overlay.reshape(len(image), -1))
+
+
+@kernel
+def _dim(overlay: Array, gains: Array) -> None:
+    """`gains` are as wide as the overlay, and have fewer rows."""
+    for row in range(len(overlay)):
+        upper, lower, down = rows_around(row, len(gains) / len(overlay), len(gains))
+        target, above, below = overlay[row], gains[upper], gains[lower]
+        for x in range(len(above)):
+            gain, lit = mix(above[x], below[x], down), u32(target[x] & u32(0xFF000000))
+            for shift in range(0, 24, 8):
+                level = f32(i32(u32(target[x] >> u32(shift)) & u32(255))) * gain + f32(0.5)
+                lit = u32(lit | u32(u32(i32(min(level, f32(255)))) << u32(shift)))
+            target[x] = lit
+
+
+def light_unevenly(overlay: Array, rng: np.random.Generator) -> None:
+    """Light falls off away from the windows, and surfaces are worn, so nothing looks flat."""
+    step = max(overlay.shape[1] // LIGHT_MAP_PX, 2)
     open_share = 1 - overlay[::step, ::step, 3] / np.float32(255)
-    size_wh, reach = open_share.shape[::-1], open_share.shape[1] // 5 + 1
-    patches = cv2.resize(
-        rng.uniform(0.7, 1.3, (4, 6)).astype(np.float32), size_wh, interpolation=cv2.INTER_CUBIC
-    )
+    (rows, columns), reach = open_share.shape, open_share.shape[1] // 5 + 1
+    patches = rng.uniform(0.7, 1.3, (4, 6)).astype(np.float32)
+    gains = cv2.resize(patches, (columns, rows), interpolation=cv2.INTER_CUBIC)
     near = cv2.blur(cv2.blur(open_share, (reach, reach)), (reach, reach))
-    rim = cv2.blur(open_share, (5, 5))
-    wear = cv2.resize(np.roll(landform_tables()[0][::2, :1024:2], rng.integers(512), 1), size_wh)
-    gains = (
-        patches
-        * (0.62 + 1.3 * near + 0.5 * rim)
-        * (1 + wear * np.float32(rng.uniform(0.5e-5, 2e-5)))
-    )
-    return cv2.convertScaleAbs(gains, alpha=128)
-
-
-def lay_over(image: Array, overlay: Array, rng: np.random.Generator) -> None:
-    """Put an overlay on a picture in place, under uneven light so that it doesn't look flat."""
-    height, width, _ = image.shape
-    gains = cv2.resize(_cabin_light(overlay, rng), (width, height))
-    _lay_over(image.reshape(height, -1), overlay.reshape(height, -1), gains)
+    gains *= 0.62 + 1.3 * near + 0.5 * cv2.blur(open_share, (3, 3))
+    top, left = rng.integers(TABLE_SIZE // 4, size=2)
+    wear = landform_tables()[0][top::2, left::2][:rows, :columns]
+    wear = cv2.resize(np.ascontiguousarray(wear), (columns, rows))
+    gains *= 1 + wear * np.float32(rng.uniform(0.5e-5, 2e-5))
+    _dim(overlay.view(np.uint32)[..., 0], cv2.resize(gains, (overlay.shape[1], rows)))

@@ -181,9 +181,7 @@ COLUMNS = (
         "image",
         IMAGE,
         attribute="picture",
-        encode=lambda pixels, encoding: _cell(
-            pixels if isinstance(pixels, bytes) else encoding.image(pixels)
-        ),
+        encode=lambda pixels, encoding: _cell(encoding.picture(pixels)),
         decode=lambda cell, _: cell["bytes"],
     ),
     _ids("mask"),

@@ -14,6 +14,14 @@ from runway_synth.core.vocabulary import PALETTE
 _PALETTE_BYTES = bytes(np.ravel(PALETTE).tolist())
 
 
+class CameraFile(bytes):
+    """A JPEG that a simulated camera compressed. It is stored without being encoded again."""
+
+
+def decoded(file: bytes) -> Array:
+    return np.asarray(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
 @dataclass(frozen=True)
 class Encoding:
     image_format: str = "jpeg"  # Or "png"; or "raw", which is quick and large, for streams.
@@ -28,6 +36,12 @@ class Encoding:
         }["png" if pixels.dtype == np.uint16 else self.image_format]
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
         return cv2.imencode(suffix, pixels, options)[1].tobytes()
+
+    def picture(self, picture: Array | bytes) -> bytes:
+        """A sample's. An imported file is kept as it is."""
+        if isinstance(picture, CameraFile) and self.image_format != "jpeg":
+            picture = decoded(picture)
+        return bytes(picture) if isinstance(picture, bytes) else self.image(picture)
 
     def mask(self, ids: Array) -> bytes:
         picture = Image.fromarray(ids)

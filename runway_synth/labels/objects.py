@@ -1,5 +1,6 @@
 """The labels of single things: objects, runways and painted lines."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -102,7 +103,10 @@ class PaintedLine(NamedTuple):
 
 
 def stored_points(points: Array | None) -> list[list[float] | None] | None:
-    return None if points is None else [p if p[0] == p[0] else None for p in points.tolist()]
+    if points is None:
+        return None
+    listed = points.tolist()
+    return [p if p[0] == p[0] else None for p in listed] if math.isnan(points.sum()) else listed
 
 
 def loaded_points(stored: list[list[float] | None] | None) -> Array | None:

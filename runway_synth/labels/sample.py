@@ -10,7 +10,7 @@ import numpy as np
 from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.geometry.camera import Camera
-from runway_synth.labels.encoding import open_picture
+from runway_synth.labels.encoding import decoded, open_picture
 from runway_synth.labels.objects import ObjectLabel, PaintedLine, RunwayLabel
 
 
@@ -49,9 +49,7 @@ class Sample:
     def image(self) -> Array:
         """(h, w, 3) RGB of 8 bits. Decoded anew on each use, so keep the result."""
         if isinstance(self.picture, bytes):
-            return np.asarray(
-                cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_COLOR_RGB)
-            )
+            return decoded(self.picture)
         pixels = (
             (self.picture >> 8).astype(np.uint8)
             if self.picture.dtype == np.uint16

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from runway_synth._version import GENERATOR
+from runway_synth.core.memory import keep_freed_memory
 from runway_synth.core.outcomes import Outcome, Tally, passed
 from runway_synth.core.random_streams import digest
 from runway_synth.core.types import Row
@@ -58,6 +59,7 @@ class Pipeline:
         return index
 
     def _begun(self, index: int) -> Item:
+        keep_freed_memory()
         return index, made_by(
             self.source, self.steps[: self._head], self._index_at(self._head - 1, index)
         )

@@ -23,6 +23,7 @@ class AirportSettings(Section):
     split_shares: dict[SplitName, Annotated[float, Field(gt=0, le=1e6)]] = Field(
         default=USUAL_SHARES, min_length=1
     )
+    scenes_each: int | None = Field(default=None, ge=1, le=1000)
     runways: Annotated[Number | None, within(1, 4, whole=True)] = None
     length_m: Annotated[Number | None, within(100, 5500)] = None
     width_m: Annotated[Number | None, within(5, 100)] = None
@@ -47,6 +48,8 @@ class AirportSettings(Section):
         for name in ("idents", "runway", "terrain", "in_every_split"):
             if getattr(self, name) and not self.file:
                 raise ValueError(f"{name} is for the airports of airport.file, which is not set")
+        if self.file and self.scenes_each:
+            raise ValueError("scenes_each is for drawn airports, but airport.file is set")
         if self.terrain and (self.grade_percent is not None or self.hump_m is not None):
             raise ValueError("the slope comes from airport.terrain, so it can't be set as well")
         painted = self.approach_lights not in (None, "none") or self.markings not in (

@@ -3,9 +3,9 @@
 import numpy as np
 
 from runway_synth.core.kernels import inline
-from runway_synth.core.scalars import index
+from runway_synth.core.scalars import f32, index
 from runway_synth.core.types import Array, Rgb
-from runway_synth.render.frame import BLUE, COVERAGE, DEPTH, GREEN, RED, Canvas, Frame
+from runway_synth.render.frame import BLUE, COVERAGE, DEPTH, GREEN, RED, SKY_M, Canvas, Frame
 
 FULL = 0.94
 
@@ -28,10 +28,13 @@ def deposit(
     canvas.layer[BLUE, y, x] += share * colour[2]
     canvas.layer[COVERAGE, y, x] = before + share
     canvas.layer[DEPTH, y, x] += share * depth_m
-    canvas.open_bits[y, np.int64(x) >> 6] &= ~(int(before + share > FULL) << (np.int64(x) & 63))
-    if before < 0.5 <= before + share:
-        frame.solid_depth_m[y, x], frame.instance[y, x] = depth_m, instance
-        frame.surface[y, x] = frame.marking[y, x] = frame.runway_bits[y, x] = 0
+    canvas.open_bits[y, np.int64(x) >> 6] &= ~(
+        int(before + share > f32(FULL)) << (np.int64(x) & 63)
+    )
+    owns = (before < f32(0.5)) & (before + share >= f32(0.5))
+    frame.solid_depth_m[y, x] = min(frame.solid_depth_m[y, x], depth_m if owns else f32(SKY_M))
+    if instance and owns:
+        canvas.owners[y, x] = instance
 
 
 @inline

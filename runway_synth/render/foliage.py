@@ -1,16 +1,21 @@
 """Bakes pictures of trees from leaf clusters, with normals so that any sun can light them."""
 
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from runway_synth.core.memory import in_huge_pages
 from runway_synth.core.types import Array
 from runway_synth.render.scenery.tables import SHAPES_PER_FAMILY
 
 SIDES_PX = (128, 90, 64, 45, 32, 22, 16, 11, 8, 6, 4, 3, 2)
 STARTS = np.cumsum([0, *(side * side for side in SIDES_PX)])
 SIDES = np.array(SIDES_PX)
+_LEVELS = list(zip(STARTS, SIDES_PX, strict=False))
+FAINTEST_TEXEL = 8
+TEXEL_ONE = 100  # A texel holds bytes, because reading it mostly waits for memory.
 
 
 def _clusters(family: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -67,12 +72,29 @@ def _levels(picture: Array) -> Array:
     return np.concatenate([level.reshape(len(level) ** 2, -1) for level in levels[2:]])
 
 
+class Atlas(NamedTuple):
+    texels: Array  # (shapes, texels, 5): `_bake`'s channels and the normal's length.
+    # (shapes, levels, rows, 2): the columns that a crown fills in a row or any above it.
+    crowns: Array
+
+
+def _crown(opacity: Array) -> Array:
+    filled = np.logical_or.accumulate(opacity > 0)
+    first, stop = filled.argmax(1), len(filled) - filled[:, ::-1].argmax(1)
+    return np.pad(np.c_[first, stop * filled.any(1)], ((0, SIDES_PX[0] - len(filled)), (0, 0)))
+
+
 @cache
-def tree_atlas() -> Array:
-    """(shapes, texels, 5): `_bake`'s channels, and then the normal's length."""
+def tree_atlas() -> Atlas:
     rng, shapes = np.random.default_rng(2), []
     for shape in range(3 * SHAPES_PER_FAMILY):
         picture = _bake(shape // SHAPES_PER_FAMILY, rng)
         openness = np.sqrt(cv2.transform(picture * picture, np.array([[0.0, 1, 1, 1]])))
         shapes.append(np.hstack([_levels(picture), _levels(openness)]))
-    return np.array(shapes)
+    texels = (np.array(shapes) * TEXEL_ONE).round().clip(-127, 127).astype(np.int8)
+    texels[texels[..., 0] < FAINTEST_TEXEL] = 0
+    crowns = [
+        [_crown(shape[start:, 0][: side**2].reshape(side, side)) for start, side in _LEVELS]
+        for shape in texels
+    ]
+    return Atlas(in_huge_pages(texels), np.array(crowns, np.uint8))

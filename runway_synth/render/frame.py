@@ -1,7 +1,8 @@
 """The planes that the passes of one picture share."""
 
+import math
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ SKY_M = 1e7  # The depth of sky; kernels are compiled on the promise of finite n
 SUNLIT, SHORE, ROCK, WOOD = range(4)
 RED, GREEN, BLUE, COVERAGE = range(4)
 PAVED = DEPTH = 4  # The last plane of Frame.cover, and of Canvas.layer.
+BYTES_PER_PIXEL = 124  # Of all planes together, with some to spare.
 
 
 class Frame(NamedTuple):
@@ -36,9 +38,11 @@ class Canvas(NamedTuple):
 
     edges: Array  # (h, w + 2): signed areas, whose running sum along a row is coverage.
     edge_span: Array
+    edge_origin: Array  # The pixel that the first of `edges` stands for.
     shares: Array  # (w): the coverage of the row that was last summed.
     layer: Array  # (5, h, w): sums of colour, coverage and depth.
     layer_span: Array
+    owners: Array  # The instance of the labelled solid that fills most of a pixel.
     open_bits: Array  # (h, w / 64): a set bit is a pixel that solids have not filled yet.
     points: Array  # (3, n, 3): a polygon, its clipped copy, and its pixels.
 
@@ -47,36 +51,52 @@ _kept = threading.local()
 
 
 def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
-    def planes(*count: int, dtype: type = np.float32) -> Array:
-        return np.zeros((*count, height, width), dtype)
+    # NumPy asks for huge pages only for a large array, so all the planes share one.
+    arena, used = np.zeros(BYTES_PER_PIXEL * (height + 1) * (width + 64), np.uint8), 0
+
+    def take(*shape: int, dtype: Any = np.float32) -> Array:
+        nonlocal used
+        start = used + -(arena.ctypes.data + used) % 64
+        used = start + math.prod(shape) * np.dtype(dtype).itemsize
+        return arena[start:used].view(dtype).reshape(shape)
+
+    def planes(*count: int, dtype: Any = np.float32) -> Array:
+        return take(*count, height, width, dtype=dtype)
 
     def staggered(count: int) -> Array:
         """With a spare row, or planes of common sizes would all compete for the same cache sets."""
-        return np.zeros((count, height + 1, width), np.float32)
+        return take(count, height + 1, width)
 
     def spans() -> Array:
         return np.tile(np.array([width, 0]), (height, 1))
 
-    frame = Frame(
-        planes(dtype=bool),
-        *(
-            planes(3),
-            planes(),
-            planes(),
-            spans(),
-            staggered(4),
-            staggered(5),
-            planes(3),
-            planes(3),
-            planes(),
-            planes(),
-        ),
-        *(planes(dtype=kind) for kind in (np.uint8, np.uint8, np.uint16, np.uint16)),
+    return Frame(
+        masked=planes(dtype=bool),
+        rays=planes(3),
+        depth_m=planes(),
+        opacity=planes(),
+        ground_span=spans(),
+        land=staggered(4),
+        cover=staggered(5),
+        lamplight=planes(3),
+        radiance=planes(3),
+        solid_depth_m=planes(),
+        haze_depth_m=planes(),
+        surface=planes(dtype=np.uint8),
+        marking=planes(dtype=np.uint8),
+        instance=planes(dtype=np.uint16),
+        runway_bits=planes(dtype=np.uint16),
+    ), Canvas(
+        edges=take(height, width + 2),
+        edge_span=spans(),
+        edge_origin=np.zeros(2, np.int64),
+        shares=np.zeros(width, np.float32),
+        layer=staggered(5),
+        layer_span=spans(),
+        owners=planes(dtype=np.uint16),
+        open_bits=np.zeros((height, width // 64 + 1), np.int64),
+        points=np.zeros((3, 4096, 3)),
     )
-    open_bits = np.zeros((height, width // 64 + 1), np.int64)
-    edges = np.zeros((height, width + 2), np.float32)
-    shares, points = np.zeros(width, np.float32), np.zeros((3, 4096, 3))
-    return frame, Canvas(edges, spans(), shares, staggered(5), spans(), open_bits, points)
 
 
 def borrow(size_wh: tuple[int, int], masked: Array | None) -> tuple[Frame, Canvas]:

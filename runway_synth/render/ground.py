@@ -79,7 +79,8 @@ def _texture(row: Array, count: int, seed: int) -> None:
     finest_m = f32(1e9)
     for x in range(count):
         tone[x] = patch[x] = grain[x] = 0
-        finest_m = min(finest_m, max(f32(1.5) * across_m[x], along_m[x] / f32(5)))
+    for x in range(count):
+        finest_m = min(finest_m, max(f32(1.5) * across_m[x], f32(0.2) * along_m[x]))
     cos, sin = f32(0.8), f32(0.6)
     for octave in range(len(OCTAVES)):
         wavelength_m = OCTAVES[octave, 0]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from runway_synth.core.kernels import kernel
+from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import put
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import DEBRIS, RUNWAY, Surface
@@ -51,7 +52,7 @@ def _project_outline(camera: PackedCamera, world_m: Array, points: Array) -> int
             points[0, point],
             to_camera(camera, world_m[point, 0], world_m[point, 1], world_m[point, 2]),
         )
-    return project_polygon(camera, points, len(world_m))
+    return project_polygon(by_reference(camera), points, len(world_m))
 
 
 def _outline(camera: Camera, edges_m: Array) -> Array | None:

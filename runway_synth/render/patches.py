@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import f32, index, mix, put
 from runway_synth.core.types import Array, Record, Vector
 from runway_synth.core.vocabulary import Marking, Surface
@@ -202,11 +203,12 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
 def _draw(
     frame: Frame,
     canvas: Canvas,
-    camera: PackedCamera,
-    terrain: Terrain,
+    whole_camera: PackedCamera,
+    whole_terrain: Terrain,
     patches: Array,
     order: Array,
 ) -> None:
+    camera, terrain = by_reference(whole_camera), by_reference(whole_terrain)
     for row in range(len(frame.ground_span)):
         for plane in range(5):
             target = frame.cover[plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]]

@@ -45,6 +45,7 @@ class Photographer:
                 outside=camera.lens.outside,
                 settings=placer.view.recipe.camera or CameraSettings(),
                 idling=placer.view.idling,
+                sensor_kind=placer.view.sensor,
             )
         return self._shots[viewpoint.number]
 

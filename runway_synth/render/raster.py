@@ -73,7 +73,8 @@ def project_polygon(camera: PackedCamera, points: Array, count: int) -> int:
 
 @inline
 def widen(span: Array, row: int, first: int, stop: int) -> None:
-    span[row, 0], span[row, 1] = min(span[row, 0], first), max(span[row, 1], stop)
+    y = index(row)
+    span[y, 0], span[y, 1] = min(span[y, 0], first), max(span[y, 1], stop)
 
 
 @inline
@@ -92,22 +93,27 @@ def _share_out(edges: Array, row: int, column: int, middle: float, drop: float) 
 
 
 @helper
-def _trace(edges: Array, edge_span: Array, pixels: Array, count: int) -> tuple[int, int]:
-    height, width = edges.shape[0], edges.shape[1] - 2
-    top, bottom = height, 0
+def _trace(
+    edges: Array, edge_span: Array, origin: Array, pixels: Array, count: int
+) -> tuple[int, int]:
+    # Each polygon is traced into the same corner of `edges`, which so stays in the cache.
+    least_x, least_y = edges.shape[1] - 2.0, float(edges.shape[0])
+    for point in range(count):
+        least_x, least_y = min(least_x, pixels[point, 0]), min(least_y, pixels[point, 1])
+    shift_x, top = int(max(least_x, 0.0)), int(max(least_y, 0.0))
+    origin[0], origin[1] = shift_x, top
+    height, width, bottom = edges.shape[0] - top, edges.shape[1] - 2 - shift_x, 0
     for point in range(count):
         last = point - 1 if point else count - 1
-        x0 = pixels[last, 0]
-        y0 = pixels[last, 1]
-        x1 = pixels[point, 0]
-        y1 = pixels[point, 1]
+        x0, y0 = pixels[last, 0] - shift_x, pixels[last, 1] - top
+        x1, y1 = pixels[point, 0] - shift_x, pixels[point, 1] - top
         winding = 1.0
         if y1 < y0:
             x0, y0, x1, y1, winding = x1, y1, x0, y0, -1.0
         if y1 - y0 < 1e-9:
             continue
         slope, first, stop = (x1 - x0) / (y1 - y0), int(max(y0, 0.0)), min(math.ceil(y1), height)
-        top, bottom = min(top, first), max(bottom, stop)
+        bottom = max(bottom, stop)
         for row in range(first, stop):
             upper, lower = max(y0, row), min(y1, row + 1)
             entry, leave = x0 + slope * (upper - y0), x0 + slope * (lower - y0)
@@ -133,7 +139,7 @@ def _trace(edges: Array, edge_span: Array, pixels: Array, count: int) -> tuple[i
                 edges[row, last_column] += 0.5 * per_px
                 rest = end - last_column
                 _share_out(edges, row, last_column, end - 0.5 * rest, per_px * rest)
-    return top, bottom
+    return top, top + bottom
 
 
 @inline
@@ -143,20 +149,23 @@ def trace(canvas: Canvas, count: int) -> tuple[int, int]:
     `sum_row` then gives the exact share of each pixel that the polygon covers, which is what
     keeps paint steady when a whole marking is smaller than a pixel.
     """
-    return _trace(canvas.edges, canvas.edge_span, canvas.points[2], count)
+    return _trace(canvas.edges, canvas.edge_span, canvas.edge_origin, canvas.points[2], count)
 
 
 @inline
 def sum_row(canvas: Canvas, row: int) -> tuple[int, int]:
     """Turn a traced row into `canvas.shares`, and return the columns that those hold for."""
-    width, y, area = len(canvas.shares), index(row), f32(0)
-    first, stop = take(canvas.edge_span, row, width)
-    widen(canvas.layer_span, row, first, stop)
+    left, y, area = canvas.edge_origin[0], index(row - canvas.edge_origin[1]), f32(0)
+    first, stop = take(canvas.edge_span, y, len(canvas.shares))
+    width = len(canvas.shares) - left
+    stop = max(first, min(stop, width))
+    if first < stop:
+        widen(canvas.layer_span, row, left + first, left + stop)
     for x in range(index(first), index(stop)):
         area += canvas.edges[y, x]
-        canvas.edges[y, x], canvas.shares[x] = 0, abs(area)
-    canvas.edges[y, width] = canvas.edges[y, width + 1] = 0
-    return first, stop
+        canvas.edges[y, x], canvas.shares[x + index(left)] = 0, abs(area)
+    canvas.edges[y, index(width)] = canvas.edges[y, index(width + 1)] = 0
+    return left + first, left + stop
 
 
 @helper

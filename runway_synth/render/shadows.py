@@ -3,6 +3,7 @@
 import math
 
 from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import f32, index, put
 from runway_synth.core.types import Array, Record, Rgb
 from runway_synth.geometry.camera import PackedCamera, depth_to, sphere_in_view, to_camera
@@ -86,12 +87,13 @@ def _cast_tree(
 def cast_shadows(
     frame: Frame,
     canvas: Canvas,
-    camera: PackedCamera,
+    whole_camera: PackedCamera,
     models: Meshes,
     solids: Array,
     trees: Array,
     sun: Rgb,
 ) -> None:
+    camera = by_reference(whole_camera)
     for solid in solids:
         _cast_solid(frame.depth_m, canvas, camera, models, solid, sun)
     for tree in trees:

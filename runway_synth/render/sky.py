@@ -29,11 +29,10 @@ SUN_COSINE = 0.99996
 @inline
 def sunshine(clouds: Clouds, x: float, y: float) -> float:
     """The share of direct sun that the clouds let through to a place."""
-    x, y = x / clouds.size_m, y / clouds.size_m
-    density = 0.62 * value_noise(x, y, clouds.seed) + 0.33 * value_noise(
-        2.1 * y, 2.1 * x, clouds.seed + 1
-    )
-    return f32(1) - f32(clouds.shadow) * smooth((density - clouds.level) * 7)
+    x, y = f32(x / clouds.size_m), f32(y / clouds.size_m)
+    density = f32(0.62) * value_noise(x, y, clouds.seed)
+    density += f32(0.33) * value_noise(f32(2.1) * y, f32(2.1) * x, clouds.seed + 1)
+    return f32(1) - f32(clouds.shadow) * smooth((density - f32(clouds.level)) * f32(7))
 
 
 @inline

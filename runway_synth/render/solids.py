@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import add_rgb, f32, index, mix_rgb, put, scale_rgb, tint_rgb
 from runway_synth.core.types import Array, Record, Rgb, Vector
 from runway_synth.geometry.camera import NEAR_M, PackedCamera, depth_to, sphere_in_view, to_camera
 from runway_synth.geometry.lenses import depth_of
 from runway_synth.render.coverage import any_open, box_around, deposit
-from runway_synth.render.foliage import tree_atlas
-from runway_synth.render.frame import COVERAGE, DEPTH, Canvas, Frame
+from runway_synth.render.foliage import Atlas, tree_atlas
+from runway_synth.render.frame import COVERAGE, DEPTH, SKY_M, Canvas, Frame
 from runway_synth.render.materials import Illumination, own_colour, stained, with_windows
 from runway_synth.render.raster import project_polygon, sum_row, take, trace
 from runway_synth.render.sky import sunshine
@@ -215,15 +216,22 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
             opacity[x] = ground + shares[x]
             mixed_m[x] = (ground * mixed_m[x] + depths_m[x]) / max(opacity[x], f32(1e-6))
             shares[x] = depths_m[x] = 0
+        solid_m, owners = frame.solid_depth_m[row, first:stop], canvas.owners[row, first:stop]
+        instance, bits = frame.instance[row, first:stop], frame.runway_bits[row, first:stop]
+        surface, marking = frame.surface[row, first:stop], frame.marking[row, first:stop]
+        for x in range(len(shares)):
+            if solid_m[x] < f32(SKY_M):
+                instance[x], surface[x], marking[x], bits[x] = owners[x], 0, 0, 0
+            owners[x] = 0
 
 
 @kernel
 def _draw(
     frame: Frame,
     canvas: Canvas,
-    camera: PackedCamera,
+    whole_camera: PackedCamera,
     models: Meshes,
-    atlas: Array,
+    atlas: Atlas,
     solids: Array,
     trees: Array,
     order: Array,
@@ -231,6 +239,7 @@ def _draw(
     steady: bool,
     scratch: Array,
 ) -> None:
+    camera = by_reference(whole_camera)
     for item in order:
         if item < len(solids):
             _draw_solid(frame, canvas, camera, models, solids[item], illumination, scratch)

@@ -3,12 +3,12 @@
 import math
 
 from runway_synth.core.kernels import inline, trailing_zeros
-from runway_synth.core.scalars import add_rgb, f32, index, mix, mix_rgb, scale_rgb, tint_rgb
+from runway_synth.core.scalars import add_rgb, f32, i32, index, mix, mix_rgb, scale_rgb, tint_rgb
 from runway_synth.core.types import Array, Record
 from runway_synth.geometry.camera import PackedCamera, to_camera
 from runway_synth.geometry.lenses import depth_of, to_pixel
 from runway_synth.render.coverage import deposit, may_show, open_in
-from runway_synth.render.foliage import SIDES, STARTS
+from runway_synth.render.foliage import SIDES, STARTS, TEXEL_ONE, Atlas
 from runway_synth.render.frame import COVERAGE, Canvas, Frame
 from runway_synth.render.materials import Illumination
 from runway_synth.render.raster import widen
@@ -20,8 +20,14 @@ LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spa
 @inline
 def _nearest(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
     inside = (min(u, v) >= 0) & (max(u, v) < f32(side))
-    at = index((int(v) * side + int(u)) * inside)
-    return texels[at, 0] * f32(inside), texels[at, 1], texels[at, 2], texels[at, 3], texels[at, 4]
+    at, gain = index((i32(v) * side + i32(u)) * inside), f32(inside)
+    return (
+        f32(texels[at, 0]) * gain,
+        f32(texels[at, 1]) * gain,
+        f32(texels[at, 2]) * gain,
+        f32(texels[at, 3]) * gain,
+        f32(texels[at, 4]) * gain,
+    )
 
 
 @inline
@@ -32,9 +38,11 @@ def _blended(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
         for column in range(max(left, 0), min(left + 2, side)):
             share = (f32(1) - abs(u - f32(column + 0.5))) * (f32(1) - abs(v - f32(row + 0.5)))
             at = index(row * side + column)
-            opacity, length = opacity + share * texels[at, 0], length + share * texels[at, 4]
-            right, up = right + share * texels[at, 1], up + share * texels[at, 2]
-            near += share * texels[at, 3]
+            opacity += share * f32(texels[at, 0])
+            right += share * f32(texels[at, 1])
+            up += share * f32(texels[at, 2])
+            near += share * f32(texels[at, 3])
+            length += share * f32(texels[at, 4])
     return opacity, right, up, near, length
 
 
@@ -43,7 +51,7 @@ def draw_tree(
     frame: Frame,
     canvas: Canvas,
     camera: PackedCamera,
-    atlas: Array,
+    atlas: Atlas,
     tree: Record,
     illumination: Illumination,
     steady: bool,
@@ -85,7 +93,8 @@ def draw_tree(
     level = len(SIDES) - 1
     while level and SIDES[level - 1] < (0.9 if steady else 1.2) * min(wide_px, tall_px):
         level -= 1
-    side, texels = SIDES[level], atlas[tree.shape, STARTS[level] :]
+    side, texels = SIDES[level], atlas.texels[tree.shape, STARTS[level] :]
+    crown = atlas.crowns[tree.shape, level]
 
     light = illumination.light
     albedo = mix_rgb(
@@ -103,27 +112,39 @@ def draw_tree(
     u_per_x, u_per_y = f32(-up_y * side / wide_px), f32(up_x * side / wide_px)
     v_per_x, v_per_y = f32(-up_x * side / tall_px), f32(-up_y * side / tall_px)
     limit, gap = f32(side), f32(0 if steady else LEAFY_GAP)
+    # Blending reaches half a texel farther, and a tree that lies on its side can't be narrowed.
+    blend, x_per_u = f32(0.5 * steady), f32(1) / max(u_per_x, f32(1e-6))
+    lowest_v = f32(0.5) * limit + f32(reach_x + 0.5) * abs(v_per_x) + blend
     for row in range(top, bottom):
-        widen(canvas.layer_span, row, first, stop)
         y, below = index(row), f32(row + 0.5 - centre_y)
+        begin, end = first, stop
+        if up_y < -0.5:
+            widest = index(min(max(i32(lowest_v + below * v_per_y), 0), side - 1))
+            start_x = f32(centre_x + 0.5) - (f32(0.5) * limit + below * u_per_y) * x_per_u
+            begin = max(first, i32(start_x + (f32(crown[widest, 0]) - blend) * x_per_u))
+            end = min(stop, i32(start_x + (f32(crown[widest, 1]) + blend) * x_per_u))
+        if begin >= end:
+            continue
+        widen(canvas.layer_span, row, begin, end)
         # Most of a wood is hidden by the trees in front, so only open pixels are visited.
-        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
-            bits = open_in(canvas, row, word, first, stop)
+        for word in range(begin >> 6, ((end - 1) >> 6) + 1):
+            bits = open_in(canvas, row, word, begin, end)
             while bits:
                 x, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
                 beside = f32(x) + f32(0.5 - centre_x)
                 u = f32(0.5) * limit + beside * u_per_x + below * u_per_y
                 v = f32(0.5) * limit + beside * v_per_x + below * v_per_y
                 texel = _blended(texels, side, u, v) if steady else _nearest(texels, side, u, v)
-                opacity, facing_right, facing_up, facing_near, openness = texel
-                if opacity > 0 and frame.depth_m[y, x] >= hidden_below_m:
-                    facing = facing_right * sun_right + facing_up * sun_z + facing_near * sun_near
-                    sunny = max(facing, f32(0)) + f32(0.14) * openness
-                    open_sky = f32(0.8) * openness + f32(0.45) * facing_up
-                    colour = scale_rgb(
-                        add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
-                        f32(1) / opacity,
-                    )
-                    room = f32(1) - canvas.layer[COVERAGE, y, x]
-                    share = room if room * (f32(1) - opacity) < gap else room * opacity * thinning
-                    deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
+                filled, facing_right, facing_up, facing_near, openness = texel
+                # Without a branch, since the processor can't foresee where the leaves are.
+                facing = facing_right * sun_right + facing_up * sun_z + facing_near * sun_near
+                sunny = max(facing, f32(0)) + f32(0.14) * openness
+                open_sky = f32(0.8) * openness + f32(0.45) * facing_up
+                colour = scale_rgb(
+                    add_rgb(scale_rgb(direct, sunny), scale_rgb(ambient, open_sky)),
+                    f32(1) / max(filled, f32(0.01)),
+                )
+                opacity, room = filled * f32(1 / TEXEL_ONE), f32(1) - canvas.layer[COVERAGE, y, x]
+                share = room * max(opacity * thinning, f32(room * (f32(1) - opacity) < gap))
+                share *= f32((filled > 0) & (frame.depth_m[y, x] >= hidden_below_m))
+                deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)

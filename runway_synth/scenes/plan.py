@@ -1,13 +1,13 @@
 """What stands on the ground, as tables that the renderer draws: patches, solids, trees, lamps."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from runway_synth.core.types import Array
+from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import LampKind, Marking, Surface
 from runway_synth.geometry.polygons import resampled, run_along
 from runway_synth.scenes.assets.meshes import BLOCK, SHARED_MESHES, Model
@@ -111,13 +111,12 @@ class Axis(NamedTuple):
         return (np.asarray(world_m) - (self.x_m, self.y_m)) @ self._basis
 
     def moved(self, along_m: float, across_m: float = 0.0) -> "Axis":
-        return self._replace(
-            x_m=self.x_m + along_m * self.east + across_m * self.north,
-            y_m=self.y_m + along_m * self.north - across_m * self.east,
-        )
+        x_m, y_m, east, north = self
+        x_m, y_m = x_m + along_m * east + across_m * north, y_m + along_m * north - across_m * east
+        return Axis(x_m, y_m, east, north)
 
     def reversed(self) -> "Axis":
-        return self._replace(east=-self.east, north=-self.north)
+        return Axis(self.x_m, self.y_m, -self.east, -self.north)
 
 
 def boxes(start_m: Any, end_m: Any, left_m: Any, right_m: Any) -> Array:
@@ -192,6 +191,7 @@ class Plan:
     """Collects an airport's parts. Heights are above the ground, which is shaped later."""
 
     patches: list[Array] = field(default_factory=list)
+    grass: list[Array] = field(default_factory=list)  # Patches in tones of the season's grass.
     solids: list[Array] = field(default_factory=list)
     lamps: list[Array] = field(default_factory=list)
     instances: list[Instance] = field(default_factory=list)
@@ -205,6 +205,22 @@ class Plan:
 
     def copy(self) -> "Plan":
         return Plan(**{name: list(parts) for name, parts in vars(self).items()})
+
+    def joined(self) -> "Plan":
+        """With each kind of part in one table, which is quicker to use again and again."""
+        kinds = {
+            "patches": PATCH,
+            "grass": PATCH,
+            "solids": SOLID,
+            "outlying": SOLID,
+            "lamps": LAMP,
+        }
+        tables: Row = {name: [join(getattr(self, name), kind)] for name, kind in kinds.items()}
+        return replace(self, **tables)
+
+    def mow(self, axis: Axis, quads_m: Array, tones: Any, opacity: float) -> None:
+        self.cover(axis, quads_m, Layer.AIRFIELD, tones, opacity)
+        self.grass.append(self.patches.pop())
 
     def cover(
         self,

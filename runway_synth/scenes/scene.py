@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runway_synth.core.random_streams import RandomStream, digest
+from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.recipe.conditions import ConditionSettings
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.recipe.values import Section
-from runway_synth.scenes.airport.building import build_airport
+from runway_synth.scenes.airport.building import dress_for_season
 from runway_synth.scenes.airport.equipment import Runway
 from runway_synth.scenes.airport.finish import Finish
 from runway_synth.scenes.airport.parking import park_aircraft
-from runway_synth.scenes.airport.profile import sample_profile
-from runway_synth.scenes.airport.runways import Layout, sample_layout
+from runway_synth.scenes.airport.runways import Layout
 from runway_synth.scenes.assets.meshes import Model
+from runway_synth.scenes.built_airports import DrawnAirport, built_airport, drawn_airport
 from runway_synth.scenes.conditions import Conditions, quota_values, sample_conditions, within_m
 from runway_synth.scenes.land.landscape import (
     Landscape,
@@ -27,9 +27,8 @@ from runway_synth.scenes.land.landscape import (
 )
 from runway_synth.scenes.land.terrain import on_airfield, stand_on_land
 from runway_synth.scenes.placer import Placer
-from runway_synth.scenes.plan import LAMP, PATCH, SOLID, Axis, Instance, Plan, join
+from runway_synth.scenes.plan import LAMP, PATCH, SOLID, Axis, Instance, join
 from runway_synth.scenes.real.airport import RealAirport, real_airport
-from runway_synth.scenes.real.building import built_airport
 from runway_synth.scenes.real.dealing import end_named
 from runway_synth.scenes.real.land import as_surveyed, at_time, background_of
 from runway_synth.scenes.sky import Sky, sample_sky
@@ -62,8 +61,8 @@ class Scene:
 
 
 def switched_on(shares: Section, rng: RandomStream) -> frozenset[str]:
-    """Each switch has its own stream, so a new one or a changed share moves no other."""
-    return frozenset(name for name, share in shares if share == 1 or rng.fork(name).happens(share))
+    """Each switch has its own draw, so a new one or a changed share moves no other."""
+    return frozenset(name for name, share in shares if share == 1 or rng.draw_for(name) < share)
 
 
 def _choose_target(layout: Layout, rng: RandomStream) -> tuple[int, int]:
@@ -99,20 +98,19 @@ def sample_scene(
     recipe = recipe.model_copy(update={"pose": near})
     cues = [cue for cue in inputs.cues if cue.airport in idents]
     cue, real = cues[number % len(cues)] if cues else None, None
+    airport: RealAirport | DrawnAirport
     if idents:
-        real = real_airport(
-            recipe.airport, cue.airport if cue else rng.fork("layout").one_of(idents)
-        )
-        layout, profile, place = real.layout, real.profile, real.rng
+        ident = cue.airport if cue else rng.fork("layout").one_of(idents)
+        airport = real = real_airport(recipe.airport, ident)
         recipe = recipe.model_copy(
             update={"conditions": _real_conditions(recipe, real, cue, rng.fork("time"))}
         )
     else:
-        ident, place = "SYN-" + digest(recipe.seed, split, number)[:14].upper(), rng
-        layout = sample_layout(
-            recipe.airport, ident, rng.fork("layout"), recipe.view.kind.any_surface
-        )
-        profile = sample_profile(layout.strips[0], recipe.airport, rng.fork("terrain", "shape"))
+        kind, settings = recipe.view.kind, recipe.airport
+        scenes_each = settings.scenes_each or kind.scenes_per_airport
+        airport = drawn_airport(settings, kind.any_surface, recipe.seed, split, number, scenes_each)
+    # The country around a drawn airport is new in each scene.
+    layout, profile, place = airport.layout, airport.profile, real.rng if real else rng
     choice, designator = rng.fork("target"), cue.runway if cue else recipe.airport.runway
     target, end = (
         end_named(real.survey, designator)
@@ -133,11 +131,8 @@ def sample_scene(
     palette = sample_palette(background, season, place.fork("palette"))
 
     grass = airfield_grass(palette, place.fork("grass"))
-    wanted = recipe.airport, switches, grass, state == "snow"
-    if real:
-        plan, runways = built_airport(real, *wanted)
-    else:
-        runways = build_airport(plan := Plan(), layout, profile, *wanted, rng.fork("airport"))
+    plan, runways = built_airport(airport, recipe.airport, switches)
+    dress_for_season(plan, layout.strips, recipe.airport, grass, state == "snow", airport.rng)
     if "aircraft_on_runway" in switches - view.left_out:
         spot = threshold.moved(choice.between(0.03, 0.7) * strip.landing_m)
         park_aircraft(plan, spot, strip.width_m >= 30 and not strip.small, choice)

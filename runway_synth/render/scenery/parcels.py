@@ -10,6 +10,7 @@ from typing import Any
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.noise import chance, value_noise
+from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import f32, mix, mix_rgb, rgb, scale_rgb
 from runway_synth.core.types import Array, Rgb
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view
@@ -40,6 +41,7 @@ from runway_synth.scenes.land.terrain import farmland, survey, township, woodlan
 from runway_synth.scenes.plan import Layer
 
 FIELD_RANGE_M, OBJECT_RANGE_M = 13_000.0, 10_000.0
+LARGEST_OBJECT_PIXEL_M = 12.0  # Where a pixel spans more, trees and houses are left out.
 TREE_SPACING_M, LOT_M = 8.5, 21.0
 # Detail stops growing at this focal length, which bounds the work for long lenses.
 MAX_DETAIL_FOCAL_PX = 2600.0
@@ -334,7 +336,8 @@ def _populate_block(
     eye_z = max(eye_z, 0.5 * site.track_m[0][2])  # What is seen from on high is kept to the end.
     above_m = eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120
     edge_on = range_m > 1500 and abs(above_m) * focal_px * 150 < THINNEST_FIELD_PX * range_m**2
-    if edge_on and range_m > OBJECT_RANGE_M and not len(site.out.lamps):
+    object_range_m = min(OBJECT_RANGE_M, LARGEST_OBJECT_PIXEL_M * focal_px)
+    if edge_on and range_m > object_range_m + 300 and not len(site.out.lamps):
         return
     for side in range(2):
         line = column if side else row
@@ -361,7 +364,7 @@ def _populate_block(
                 continue
             eye_x, eye_y, eye_z = viewer_of(site, x, y)
             range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
-            pixel_m, near = range_m / focal_px, range_m < OBJECT_RANGE_M
+            pixel_m, near = range_m / focal_px, range_m < object_range_m
             # Seen from low down, each thing hides many behind it, so fewer will do.
             facing = (eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120) / range_m
             keep = min(1.0, 0.13 + 7 * max(facing, 0.0) + 250 / range_m)
@@ -392,7 +395,8 @@ def _populate_block(
 
 
 @kernel
-def _populate(site: Site, camera: PackedCamera) -> None:
+def _populate(whole_site: Site, whole_camera: PackedCamera) -> None:
+    site, camera = by_reference(whole_site), by_reference(whole_camera)
     lay_corridors(site, camera)
     east, north = site.land_use.grid_axis
     x, y, _ = camera.position_m

@@ -1,5 +1,8 @@
 """Dresses a layout: pavement, paint, lights, taxiways, grass and buildings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
@@ -18,9 +21,11 @@ from runway_synth.scenes.airport.taxiways import YELLOW_PAINT, add_taxiways
 from runway_synth.scenes.airport.terminal import add_terminal
 from runway_synth.scenes.airport.unpaved import add_clubhouse, lay_unpaved
 from runway_synth.scenes.assets.meshes import BLOCK
-from runway_synth.scenes.plan import Layer, Plan, boxes, ribbon
+from runway_synth.scenes.plan import PATCH, Layer, Plan, boxes, join, ribbon
 
 WHITE_PAINT = (0.8, 0.8, 0.78)
+# The switches that `build_airport` reads.
+INGREDIENTS = frozenset({"taxiways", "terminals", "pavement_wear", "empty_aprons", "close_up"})
 
 
 def _paint(
@@ -68,9 +73,7 @@ def _foregrounds(plan: Plan, strip: Strip, radius_m: float, rng: RandomStream) -
             plan.cover(axis, ribbon(path, (-half_m, half_m)), Layer.AIRFIELD, albedo, 3)
 
 
-def _grounds(
-    plan: Plan, runway: Runway, radius_m: float, grass: Array, mapped: bool, rng: RandomStream
-) -> None:
+def _grounds(plan: Plan, runway: Runway, radius_m: float, mapped: bool, rng: RandomStream) -> None:
     """The mown strip around a runway, its fence road, and the lanes of its approach lights."""
     strip = runway.strip
     overrun_m = max(runway.blast_pads_m) + rng.between(0, 180)
@@ -94,18 +97,18 @@ def _grounds(
     )
     opacity = rng.between(0.75 if strip.small else 0.35, 1)
     turf = np.stack([fence[:-1] * (1, -1), fence[:-1], fence[1:], fence[1:] * (1, -1)], axis=1)
-    plan.cover(axis, turf, Layer.AIRFIELD, grass, opacity)
+    plan.mow(axis, turf, 1, opacity)
     count = rng.integer(8, 30)
     starts_m = rng.uniform(0, 0.8 * length_m, count)
     lefts_m = rng.uniform(-1, 0.7, count) * radius_m
     ends_m = np.minimum(starts_m + rng.uniform(150, 1200, count), length_m)
     swathes = boxes(starts_m, ends_m, lefts_m, lefts_m + rng.uniform(0.03, 0.3, count) * radius_m)
     tones = np.exp(rng.normal(0, 0.25, (count, 1)) + rng.normal(0, 0.08, (count, 1)) * (1, 0, 0.5))
-    plan.cover(axis, swathes, Layer.AIRFIELD, grass * tones, 0.8)
+    plan.mow(axis, swathes, tones, 0.8)
     if rng.happens(0.5) and not strip.small:
         graded_m = strip.width_m / 2 + rng.between(10, 55)
-        tone = grass * rng.log_between(0.75, 1.9) * np.array([1.2, 1, 1.4]) ** rng.between(0, 1)
-        plan.cover(axis, boxes(0, length_m, -graded_m, graded_m), Layer.AIRFIELD, tone, 2)
+        tone = rng.log_between(0.75, 1.9) * np.array([1.2, 1, 1.4]) ** rng.between(0, 1)
+        plan.mow(axis, boxes(0, length_m, -graded_m, graded_m), tone, 2)
     # Service tracks, from the runway to the road along the fence. A map has its own roads.
     has_road = rng.fork("fence road").happens(0.7) and not (strip.small or mapped)
     count = rng.integer(0, 9) * has_road
@@ -132,7 +135,6 @@ def _lay_paved(
     number: int,
     strips: tuple[Strip, ...],
     worn: bool,
-    snow: bool,
     rng: RandomStream,
 ) -> Array:
     """Returns its albedo."""
@@ -145,8 +147,6 @@ def _lay_paved(
             pavement.add_turn_pads(plan, strip, surface, rng.fork("turn pads"))
         pavement.wear(plan, strip, surface, rng.fork("wear"))
         pavement.lay_rubber(plan, strip, surface, runway.aiming_m, rng.fork("rubber"))
-    if snow:
-        pavement.plough(plan, strip, others, rng.fork("snow"))
     return surface.albedo
 
 
@@ -189,17 +189,27 @@ def _serve(
             )
 
 
+@contextmanager
+def _as_surveyed(plan: Plan, strip: Strip) -> Iterator[None]:
+    """Skews what is laid meanwhile, if the runway's surveyed corners are no rectangle."""
+    patches_before, lamps_before = len(plan.patches), len(plan.lamps)
+    yield
+    if strip.skew_m is not None:
+        for part in plan.patches[patches_before:]:
+            part["corners_m"] = strip.as_surveyed(part["corners_m"])
+        for part in plan.lamps[lamps_before:]:
+            part["position_m"][:, :2] = strip.as_surveyed(part["position_m"][:, :2])
+
+
 def build_airport(
     plan: Plan,
     layout: Layout,
     profile: Profile,
     settings: AirportSettings,
     ingredients: frozenset[str],
-    grass: Array,
-    snow: bool,
     rng: RandomStream,
 ) -> tuple[Runway, ...]:
-    """If the plan holds a map's taxiways already, only the runways are added."""
+    """All that no season changes. If the plan holds a map's taxiways, only runways are added."""
     strips, mapped = layout.strips, any(part["surface"].any() for part in plan.patches)
     standard = rng.setting(
         layout.standard
@@ -211,32 +221,13 @@ def build_airport(
         for number, strip in enumerate(strips)
     )
     for number, runway in enumerate(runways):
-        strip, own, albedo = runway.strip, rng.fork("runway", number), grass
-        patches_before, lamps_before = len(plan.patches), len(plan.lamps)
-        if strip.surface == "paved":
-            albedo = _lay_paved(
-                plan, runway, number, strips, "pavement_wear" in ingredients, snow, own
-            )
-        else:
-            usual = strip.length_m > 300 and own.fork("marked").happens(0.85)
-            said = own.fork("markers").setting(
-                settings.markings, strip.facts and strip.facts.markings
-            )
-            lay_unpaved(
-                plan,
-                strip,
-                number,
-                grass,
-                snow,
-                said != "none" if said else usual,
-                own.fork("strip"),
-            )
-        for end, lights in enumerate(runway.lights):
-            light_runway_end(plan, strips, number, end, lights)
-        for part in plan.patches[patches_before:] if strip.skew_m is not None else ():
-            part["corners_m"] = strip.as_surveyed(part["corners_m"])
-        for part in plan.lamps[lamps_before:] if strip.skew_m is not None else ():
-            part["position_m"][:, :2] = strip.as_surveyed(part["position_m"][:, :2])
+        strip, own, albedo = runway.strip, rng.fork("runway", number), pavement.PLAIN.albedo
+        with _as_surveyed(plan, strip):
+            if strip.surface == "paved":
+                worn = "pavement_wear" in ingredients
+                albedo = _lay_paved(plan, runway, number, strips, worn, own)
+            for end, lights in enumerate(runway.lights):
+                light_runway_end(plan, strips, number, end, lights)
 
         side = _free_side(strip, strips[:number] + strips[number + 1 :], own)
         offset_m = side * (45 + strip.width_m * own.between(1.3, 3.1))
@@ -244,7 +235,7 @@ def build_airport(
         radius_m = (
             strip.width_m / 2 + own.fork("margin").between(12, 60) if strip.small else radius_m
         )
-        _grounds(plan, runway, radius_m, grass, mapped, own.fork("grass"))
+        _grounds(plan, runway, radius_m, mapped, own.fork("grass"))
         if not (mapped or strip.small):
             _serve(plan, number, strips, offset_m, albedo, ingredients, own)
         elif not mapped and number == 0 and "terminals" in ingredients:
@@ -252,6 +243,31 @@ def build_airport(
                 plan, strip, strips, side, "empty_aprons" not in ingredients, own.fork("club")
             )
     return runways
+
+
+def dress_for_season(
+    plan: Plan,
+    strips: tuple[Strip, ...],
+    settings: AirportSettings,
+    grass: Array,
+    snow: bool,
+    rng: RandomStream,
+) -> None:
+    """Colours the grass, lays the unpaved strips, and ploughs the others."""
+    plan.patches.append(mown := join(plan.grass, PATCH))
+    mown["albedo"] *= grass
+    for number, strip in enumerate(strips):
+        with _as_surveyed(plan, strip):
+            if strip.surface != "paved":
+                own = rng.fork("airport", "runway", number)
+                usual = strip.length_m > 300 and own.fork("marked").happens(0.85)
+                stated = strip.facts and strip.facts.markings
+                said = own.fork("markers").setting(settings.markings, stated)
+                marked = said != "none" if said else usual
+                lay_unpaved(plan, strip, number, grass, snow, marked, own.fork("strip"))
+            elif snow:
+                others = strips[:number] + strips[number + 1 :]
+                pavement.plough(plan, strip, others, rng.fork("airport", "runway", number, "snow"))
 
 
 def _free_side(strip: Strip, others: tuple[Strip, ...], rng: RandomStream) -> int:

@@ -12,7 +12,7 @@ from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import rgb
 from runway_synth.core.types import Array, Rgb
 from runway_synth.scenes.airport.profile import Profile
-from runway_synth.scenes.land.terrain import FAR_M, SHORE_TEXEL_M, ZONE_GROUP, Terrain
+from runway_synth.scenes.land.terrain import FAR_M, SHORE_TEXEL_M, Terrain
 from runway_synth.scenes.plan import Axis
 
 MOTORWAY, RAILWAY, CANAL, ROAD = range(4)
@@ -178,9 +178,7 @@ def sample_terrain(
     mountains_m = rng.between(900, 2300) if alpine else rng.log_between(200, 1400)
     return Terrain(
         *landform_tables(),
-        zones=np.resize(zones, (-(-len(zones) // ZONE_GROUP) * ZONE_GROUP, 6)).T.astype(
-            np.float32, order="C"
-        ),
+        zones=zones.astype(np.float32),
         origin=origin,
         main_axis=profile.main_axis,  # type: ignore[arg-type]
         profile=profile.profile,

@@ -7,6 +7,7 @@ import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.noise import look_up
+from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import f32, mix, saturate, smooth
 from runway_synth.core.types import Array
 from runway_synth.geometry.geodesy import EARTH_RADIUS_M
@@ -25,13 +26,12 @@ from runway_synth.scenes.land.grids import (
 
 FAR_M = 1e6
 SHORE_TEXEL_M = 17.0
-ZONE_GROUP = 8  # Zones are tested this many at a time, in one vector.
 
 
 class Terrain(NamedTuple):
     rolling: Array
     ridged: Array
-    zones: Array  # The airfield, as columns of x, y, east, north, length and radius.
+    zones: Array  # The airfield, as rows of x, y, east, north, length and radius.
     origin: tuple[float, float]  # Where this scene lies in the noise tables.
     main_axis: tuple[float, float, float, float]  # From the middle of the main runway.
     profile: tuple[float, float, float]  # Half length in metres, grade, hump in metres.
@@ -75,15 +75,11 @@ def airfield_height(terrain: Terrain, x: float, y: float) -> float:
 def clearance(terrain: Terrain, x: float, y: float) -> float:
     """Metres outside the airfield; negative within it."""
     nearest_m, zones = f32(FAR_M), terrain.zones
-    for group in range(zones.shape[1] // ZONE_GROUP):
-        for zone in range(ZONE_GROUP * group, ZONE_GROUP * group + ZONE_GROUP):
-            place = np.uint64(zone)
-            east, north = f32(x) - zones[0, place], f32(y) - zones[1, place]
-            along = min(
-                max(east * zones[2, place] + north * zones[3, place], f32(0)), zones[4, place]
-            )
-            east, north = east - along * zones[2, place], north - along * zones[3, place]
-            nearest_m = min(nearest_m, np.sqrt(east * east + north * north) - zones[5, place])
+    for zone in range(len(zones)):
+        east, north = f32(x) - zones[zone, 0], f32(y) - zones[zone, 1]
+        along = min(max(east * zones[zone, 2] + north * zones[zone, 3], f32(0)), zones[zone, 4])
+        east, north = east - along * zones[zone, 2], north - along * zones[zone, 3]
+        nearest_m = min(nearest_m, np.sqrt(east * east + north * north) - zones[zone, 5])
     if terrain.mapped.cells_per_m > 0:
         return min(nearest_m, f32(value_in(terrain.mapped, CLEARANCE, x, y)))
     return nearest_m
@@ -200,10 +196,11 @@ def on_airfield(terrain: Terrain, points_m: Array) -> Array:
 
 @kernel
 def height_at(terrain: Terrain, x: float, y: float) -> float:
-    return survey(terrain, x, y)[0]
+    return survey(by_reference(terrain), x, y)[0]
 
 
 @kernel
 def stand_on_land(terrain: Terrain, points_m: Array) -> None:
+    land = by_reference(terrain)
     for point in range(len(points_m)):
-        points_m[point, 2] += survey(terrain, points_m[point, 0], points_m[point, 1])[0]
+        points_m[point, 2] += survey(land, points_m[point, 0], points_m[point, 1])[0]

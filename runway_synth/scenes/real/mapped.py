@@ -4,15 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import Surface
 from runway_synth.scenes.airport.pavement import pavement_albedo
 from runway_synth.scenes.airport.unpaved import ALBEDOS
-from runway_synth.scenes.plan import LAMP, SOLID, Layer, Plan, join, ribbon
+from runway_synth.scenes.plan import Layer, Plan, ribbon
 from runway_synth.scenes.real.airport import RealAirport
 from runway_synth.scenes.real.mapped_areas import cover, grounds, paths_of, pavements, triangles
 from runway_synth.scenes.real.mapped_buildings import add_buildings, park_at_stands
 from runway_synth.scenes.real.mapped_paint import paint_taxiways
+
+MAPPED_INGREDIENTS = frozenset({"taxiways", "terminals", "transport"})
 
 
 @lru_cache(maxsize=8)
@@ -20,7 +21,8 @@ def _mapped_plan(airport: RealAirport, ingredients: frozenset[str]) -> Plan:
     import shapely
 
     plan, rng, areas = Plan(), airport.rng, pavements(airport)
-    cover(plan, triangles(grounds(airport).simplify(15)), Layer.AIRFIELD, 0.0)
+    cover(plan, triangles(grounds(airport).simplify(15)), Layer.AIRFIELD, 1.0)
+    plan.grass.append(plan.patches.pop())
     for material, area in areas.items() if "taxiways" in ingredients else ():
         drawn = pavement_albedo(material == "concrete", rng.fork(material))
         cover(
@@ -39,15 +41,10 @@ def _mapped_plan(airport: RealAirport, ingredients: frozenset[str]) -> Plan:
     ]
     if roads and "transport" in ingredients:
         cover(plan, np.concatenate(roads), Layer.ROAD, (0.13, 0.13, 0.125))
-    for tables, dtype in ((plan.solids, SOLID), (plan.outlying, SOLID), (plan.lamps, LAMP)):
-        tables[:] = [join(tables, dtype)]
-    return plan
+    return plan.joined()
 
 
-def mapped_plan(airport: RealAirport, switches: frozenset[str], grass: Array) -> Plan:
-    if not airport.features:
-        return Plan()
-    plan = _mapped_plan(airport, switches & {"taxiways", "terminals", "transport"}).copy()
-    plan.patches[0] = turf = plan.patches[0].copy()  # Its colour alone changes with the season.
-    turf["albedo"] = grass
-    return plan
+def mapped_plan(airport: RealAirport, switches: frozenset[str]) -> Plan:
+    return (
+        _mapped_plan(airport, switches & MAPPED_INGREDIENTS).copy() if airport.features else Plan()
+    )

@@ -107,7 +107,7 @@ class OverPavement(StandingView):
 class DebrisSearch(OverPavement):
     Settings = DebrisSettings
     ignores = (*OverPavement.ignores, *OF_AN_AIRCRAFT)
-    ingredients, takes_fisheye = OverPavement.ingredients | {"plain_ground"}, False
+    sensor, takes_fisheye = "close_up", False
 
     def place(self, plan: Plan) -> Placement:
         rng = self.rng.fork("stance")

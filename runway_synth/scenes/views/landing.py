@@ -117,6 +117,8 @@ class Landing(View):
     left_out = frozenset({"aircraft_on_runway"})
     range_m, any_surface = MOVING_RANGE_M, True
 
+    scenes_per_airport = 1
+
     @classmethod
     def rows_per_scene(cls, recipe: Recipe) -> int:
         return int(recipe.view.settings.count)

@@ -99,7 +99,8 @@ def look_down(
 class Overhead(StandingView):
     Settings = OverheadSettings
     ignores, takes_fisheye = (*OF_AN_AIRCRAFT, "camera.calibration"), False
-    ingredients = StandingView.ingredients | {"empty_aprons", "from_orbit"}
+    ingredients = StandingView.ingredients | {"empty_aprons"}
+    sensor = "satellite"
     range_m = 4000.0
 
     @classmethod

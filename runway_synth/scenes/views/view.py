@@ -81,6 +81,9 @@ class View(ABC):
     Settings: ClassVar[type[Section]] = Section
     uses: ClassVar[tuple[str, ...]] = ()  # The recipe's settings that it reads, besides its own.
     ignores: ClassVar[tuple[str, ...]] = ()  # Those that it leaves without effect.
+    # Laying out an airport takes longer than drawing a small picture, so scenes share one.
+    scenes_per_airport: ClassVar[int] = 4
+    sensor: ClassVar[str] = "video"  # One of effects.sensor.SENSORS.
     airliners_from_m: ClassVar[tuple[float, float]] = (1200, 3000)  # Of runway.
     ingredients: frozenset[str] = frozenset()  # Switches that it turns on.
     left_out: frozenset[str] = frozenset()  # And those that it turns off.
