@@ -1,5 +1,6 @@
 """The parts of one's own aircraft that block the view: nose, panel, window frames and wipers."""
 
+import itertools
 import math
 
 import cv2
@@ -37,7 +38,7 @@ def _fill_beyond(sketch: Sketch, edge: Array, direction: int, colour: Array) -> 
 
 def _rounded_lip(sketch: Sketch, edge: Array, depth: float, bright: Array, dark: Array) -> None:
     """A surface that curves away from the light, as bands from its far edge to its near one."""
-    steps = 18
+    steps = min(18, 2 + int(abs(depth) * sketch.pixels.shape[1] / 5))
     for step in range(steps):
         upper, lower = (edge + (0, depth * n / steps) for n in (step, step + 1.6))
         tone = bright + (dark - bright) * (step / steps) ** 0.7
@@ -123,6 +124,17 @@ def _wiper(sketch: Sketch, edge: Array, rng: RandomStream, raised: bool) -> None
         [tip - blade * 0.09 + (0, 0.006), tip + blade * 0.09 + (0, 0.006)], 0.004, grey * 0.6
     )
     sketch.disc(foot, 0.011, grey)
+
+
+def _visor(sketch: Sketch, aim: Array, trim: Array, rng: RandomStream) -> None:
+    """Folded down from the roof, with a padded edge."""
+    left, right = aim[0] + rng.between(-0.45, 0.15) + np.array([0, rng.between(0.2, 0.35)])
+    low, tilt = min(aim[1] - rng.between(0.09, 0.2), 0.16), rng.jitter(0.02)
+    outline = [(left - 0.05, -0.3), (left, low), (right, low + tilt), (right + 0.05, -0.3)]
+    tone = trim * rng.between(0.5, 1.3)
+    sketch.polygon(outline, tone * 0.7)
+    for start, end in itertools.pairwise(outline):
+        sketch.limb(start, end, (0.009,), tone, 0.1)
 
 
 def _blade(sketch: Sketch, hub: Array, rng: RandomStream) -> None:
@@ -234,13 +246,8 @@ def draw_cockpit(
         for wiper in range(rng.integer(1, 2)):
             _wiper(sketch, edge, rng.fork("wiper", wiper), raining)
 
-    if rng.happens(0.15):  # A sun visor, on an arm from the roof.
-        corner = aim + (rng.between(-0.45, 0.15), -rng.between(0.09, 0.2))
-        visor = corner + np.array(
-            [(0, 0), (0.27, 0.02), (0.3, -0.12), (-0.02, -0.14)]
-        ) * rng.between(0.6, 1)
-        sketch.line([visor[2], visor[2] - (0.05, 1)], 0.008, trim)
-        sketch.rounded(visor, trim * rng.between(0.4, 1))
+    if rng.happens(0.15):
+        _visor(sketch, aim, trim, rng.fork("visor"))
     if rng.happens(0.45):
         brow = _arc(
             aim,

@@ -18,6 +18,7 @@ from runway_synth.geometry.camera import facing
 from runway_synth.geometry.polygons import box_corners
 
 NEAR_M, SEAT_M = 0.1, 0.53
+CLOTH, SKIN = 0.16, 0.05  # How deeply each is creased.
 MIRROR = np.array([-1, 1, 1])
 # The windscreen and two side windows, on the right.
 PANES_M = np.array(
@@ -40,14 +41,13 @@ SKINS = ((225, 175, 150), (195, 140, 110), (140, 95, 70), (85, 58, 45))
 HAIR = ((20, 17, 15), (55, 38, 26), (130, 105, 70), (125, 125, 122))
 
 
-def _smoothed(outline_m: Array) -> Array:
-    """With its corners cut three times over, which rounds them."""
+def _smoothed(outlines_m: Array) -> Array:
+    """With their corners cut three times over, which rounds them."""
     for share in (0.1, 0.25, 0.25):
-        steps_m = np.roll(outline_m, -1, 0) - outline_m
-        outline_m = np.stack(
-            [outline_m + share * steps_m, outline_m + (1 - share) * steps_m], 1
-        ).reshape(-1, 3)
-    return outline_m
+        steps_m = np.roll(outlines_m, -1, 1) - outlines_m
+        cuts_m = [outlines_m + share * steps_m, outlines_m + (1 - share) * steps_m]
+        outlines_m = np.stack(cuts_m, 2).reshape(len(outlines_m), -1, 3)
+    return outlines_m
 
 
 class _Deck:
@@ -81,6 +81,8 @@ class _Deck:
     def outline(self, points_m: Array) -> Array:
         """The part of a convex outline that lies ahead."""
         starts_m = self.local(points_m)
+        if starts_m[:, 2].min() > NEAR_M:
+            return self.flat(starts_m)
         ends_m = np.roll(starts_m, -1, 0)
         shares = (NEAR_M - starts_m[:, 2:]) / (ends_m[:, 2:] - starts_m[:, 2:] + 1e-12)
         both_m = np.stack([starts_m, starts_m + shares * (ends_m - starts_m)], 1)
@@ -90,12 +92,16 @@ class _Deck:
         if len(outline := self.outline(np.array(points_m))):
             self.sketch.polygon(outline, colour)
 
-    def limb(self, start_m: Any, end_m: Any, radii_m: tuple[float, float], colour: Any) -> None:
+    def limb(
+        self, start_m: Any, end_m: Any, radii_m: tuple[float, float], colour: Any, folds: float = 0
+    ) -> None:
         """Left out if it is so near that it would fill the view."""
         local_m = self.local(np.array([start_m, end_m]))
         if local_m[:, 2].min() > max(2 * max(radii_m), 0.2):
             start, end = self.flat(local_m)
-            self.sketch.limb(start, end, self.focal * np.divide(radii_m, local_m[:, 2]), colour)
+            self.sketch.limb(
+                start, end, self.focal * np.divide(radii_m, local_m[:, 2]), colour, folds
+            )
 
     def hides_aim(self, place_m: Array, radius_m: float) -> bool:
         local_m = self.local(place_m)
@@ -105,7 +111,9 @@ class _Deck:
 
 def _windows(deck: _Deck, lining: Array, rng: RandomStream) -> None:
     panes_m = PANES_M * rng.uniform(0.94, 1.08, 3)
-    panes_m = [_smoothed(pane_m) for pane_m in (*panes_m, *panes_m * MIRROR)]
+    panes_m = _smoothed(np.concatenate([panes_m, panes_m * MIRROR]))
+    panes_m = panes_m[deck.local(panes_m)[..., 2].max(1) > NEAR_M]
+    middles_m = panes_m.mean(1, keepdims=True)
     for size, tone in (
         (1.5, 0.75),
         (1.42, 1.05),
@@ -114,10 +122,8 @@ def _windows(deck: _Deck, lining: Array, rng: RandomStream) -> None:
         (1.07, rng.between(0.8, 2.4)),
         (1.035, 0.15),
     ):
-        for pane_m in panes_m:
-            deck.face(
-                pane_m.mean(0) + size * (pane_m - pane_m.mean(0)), np.minimum(lining * tone, 235)
-            )
+        for frame_m in middles_m + size * (panes_m - middles_m):
+            deck.face(frame_m, np.minimum(lining * tone, 235))
     for pane_m in panes_m:
         if len(outline := deck.outline(pane_m)):
             deck.sketch.cut_out(outline)
@@ -127,8 +133,11 @@ def _panels(deck: _Deck, trim: Array, rng: RandomStream) -> None:
     for number, (top_m, bottom_m, size_wh, scale, gauges) in enumerate(PANELS):
         corners_m = np.array([top_m, top_m * MIRROR, bottom_m * MIRROR, bottom_m])
         deck.face(corners_m, trim * 0.5)
-        sheet = Sketch(size_wh, deck.sketch.daylight)
-        sheet.pixels[:] = (*trim * 0.5, 255)
+        shrink = min(deck.sketch.pixels.shape[1] / 800, 1)
+        sheet = Sketch(
+            (round(size_wh[0] * shrink), math.ceil(size_wh[1] * shrink)), deck.sketch.daylight
+        )
+        sheet.fill(trim * 0.5)
         edge = np.array([(0, 0.004), (1, 0.004)])
         fill_panel(sheet, edge, sheet.aspect, trim, gauges, rng.fork(number), scale)
         # The main panel is drawn as two halves, so that one may be behind the camera.
@@ -192,40 +201,45 @@ def _pilot(deck: _Deck, side: int, rng: RandomStream) -> None:
     )
     if deck.hides_aim(head_m, 0.14) or math.dist(head_m, deck.eye_m) < 0.26:
         return
-    parts: list[tuple[Any, Any, tuple[float, float], Array]] = [
-        ((0, 0.38, -0.03), (0, 0.62, 0), (0.18, 0.17), shirt),
-        ((-0.15, 0.27, -0.03), (0.15, 0.27, -0.03), (0.075, 0.075), shirt),
-        ((0, 0.08, 0), (0, 0.18, -0.02), (0.055, 0.06), skin),
-        ((0, 0, 0.025), (0, 0.06, 0.04), (0.08, 0.065), skin),
-        ((0, -0.025, -0.005), (0, 0.01, -0.025), (0.088, 0.08), hair),
-        (
-            (0, 0.36, -0.24),
-            (0, 0.8, -0.2),
-            (0.18, 0.21),
-            np.array(rng.one_of(LININGS)) * 70 * light,
-        ),
+    seat = np.array(rng.one_of(LININGS)) * 70 * light
+    # Each part's ends, their radii, its colour and its folds.
+    parts: list[tuple[Any, Any, tuple[float, float], Array, float]] = [
+        ((0, 0.38, -0.03), (0, 0.62, 0), (0.18, 0.17), shirt, CLOTH),
+        ((0, 0.08, 0), (0, 0.18, -0.02), (0.052, 0.056), skin, SKIN),
+        ((0, 0.17, -0.035), (0, 0.2, -0.035), (0.062, 0.072), shirt, CLOTH),
+        ((0, 0, 0.025), (0, 0.065, 0.045), (0.078, 0.058), skin, SKIN),
+        ((0, 0.01, 0.1), (0, 0.04, 0.115), (0.008, 0.014), skin, SKIN),
+        ((0, -0.03, 0), (0, 0.005, -0.028), (0.086, 0.078), hair, 3 * CLOTH),
+        ((0, 0.36, -0.24), (0, 0.8, -0.2), (0.18, 0.21), seat, CLOTH),
     ]
     for way in (-1, 1):
-        elbow = 0.25 * way, 0.52, rng.between(0.05, 0.2)
-        hand = rng.between(0.1, 0.42 if way == -side else 0.25) * way, rng.between(0.3, 0.55), 0.48
+        elbow = np.array([0.25 * way, 0.52, rng.between(0.05, 0.2)])
+        reach = rng.between(0.1, 0.42 if way == -side else 0.25) * way
+        wrist, shoulder = np.array([reach, rng.between(0.3, 0.55), 0.46]), (0.18 * way, 0.28, -0.02)
+        sleeve, knuckles = 0.7 * elbow + 0.3 * np.array(shoulder), wrist + (0, -0.03, 0.06)
         parts += [
-            (elbow, hand, (0.04, 0.028), rng.one_of((skin, skin, shirt))),
-            (hand, np.add(hand, (0, -0.03, 0.04)), (0.036, 0.03), skin),
-            ((0.2 * way, 0.28, -0.02), elbow, (0.062, 0.05), shirt),
-            ((0.1 * way, 0.195, -0.04), (0.19 * way, 0.215, -0.04), (0.018, 0.018), dark),
-            ((0.095 * way, 0.02, 0), (0.095 * way, 0.045, 0), (0.033, 0.033), dark),
-            ((0.09 * way, -0.02, 0), (0.03 * way, -0.11, 0), (0.009, 0.009), dark),
+            ((0.04 * way, 0.235, -0.035), shoulder, (0.06, 0.068), shirt, CLOTH),
+            (shoulder, sleeve, (0.064, 0.055), shirt, CLOTH),
+            (sleeve, elbow + (0, 0.01, 0.03), (0.044, 0.04), skin, SKIN),
+            (elbow, wrist, (0.042, 0.026), skin, SKIN),
+            (wrist, knuckles, (0.028, 0.036), skin, SKIN),
+            (knuckles, knuckles + (-0.04 * way, -0.025, 0.01), (0.014, 0.01), skin, SKIN),
+            ((0.1 * way, 0.2, -0.05), (0.19 * way, 0.222, -0.05), (0.014, 0.016), dark, 0),
+            ((0.1 * way, 0.22, -0.1), (0.05 * way, 0.36, -0.2), (0.02, 0.022), dark, CLOTH),
+            ((0.09 * way, 0.02, 0), (0.09 * way, 0.04, 0), (0.028, 0.028), dark, 0),
+            ((0.092 * way, 0, 0), (0.07 * way, -0.085, 0), (0.007, 0.008), dark, 0),
+            ((0.07 * way, -0.085, 0), (0, -0.118, 0), (0.008, 0.009), dark, 0),
         ]
-    parts.sort(key=lambda part: -math.dist(head_m + np.add(*part[:2]) / 2, deck.eye_m))
-    for start_m, end_m, radii_m, colour in parts:
-        deck.limb(head_m + start_m, head_m + end_m, radii_m, colour)
+    ends_m = head_m + np.array([part[:2] for part in parts])
+    for n in np.argsort(-np.linalg.norm(ends_m.mean(1) - deck.eye_m, axis=1)).tolist():
+        deck.limb(*ends_m[n], *parts[n][2:])
 
 
 def draw_flight_deck(sketch: Sketch, aim: Array, crewed: bool, rng: RandomStream) -> Array:
     deck = _Deck(sketch, aim, rng.fork("camera"))
     lining = np.array(rng.one_of(LININGS)) * rng.log_between(22, 105) * sketch.daylight
     trim = np.array(rng.one_of(LININGS)) * rng.log_between(22, 70) * sketch.daylight
-    sketch.pixels[:] = (*lining * 0.6, 255)
+    sketch.fill(lining * 0.6)
     _windows(deck, lining, rng.fork("windows"))
     _panels(deck, trim, rng.fork("panels"))
     _fittings(deck, lining, trim, rng.fork("fittings"))

@@ -50,6 +50,7 @@ def transmittance(air: Air, path_m: float) -> Rgb:
 @kernel
 def add_haze(
     radiance: Array,
+    top: int,
     depth_m: Array,
     opacity: Array,
     rays: Array,
@@ -59,15 +60,16 @@ def add_haze(
 ) -> None:
     """Veil (3, h, w) radiance in place. It is premultiplied by `opacity`, and stays so.
 
+    The other planes hold its rows from `top` on.
     `depth_m` is used up: each pixel's becomes the share of its light that arrives.
     """
-    _, height, width = radiance.shape
+    height, width = depth_m.shape
     eye_x, eye_y, eye_z = f32(eye_m[0]), f32(eye_m[1]), f32(eye_m[2])
     for row in range(height):
         east, north, up = rays[0, row], rays[1, row], rays[2, row]
-        red = radiance[0, row]
-        green = radiance[1, row]
-        blue = radiance[2, row]
+        red = radiance[0, top + row]
+        green = radiance[1, top + row]
+        blue = radiance[2, top + row]
         shares = opacity[row]
         depths_m = depth_m[row]
         filled = 0

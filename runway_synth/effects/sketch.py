@@ -5,16 +5,60 @@ from typing import Any
 import cv2
 import numpy as np
 
-from runway_synth.core.kernels import kernel
-from runway_synth.core.noise import TABLE_SIZE, landform_tables
-from runway_synth.core.scalars import f32, i32, mix, rows_around, u32
-from runway_synth.core.types import Array
+from runway_synth.core.kernels import inline, kernel
+from runway_synth.core.noise import TABLE_SIZE, landform_tables, value_noise
+from runway_synth.core.scalars import f32, i32, mix, rgb, rows_around, saturate, u32
+from runway_synth.core.types import Array, Rgb
 from runway_synth.geometry.polygons import box_corners
 
 _SHIFT = 4  # OpenCV takes coordinates in sixteenths of a pixel.
-_SHADES = 9
-_CIRCLE = np.c_[np.cos(np.arange(20) * np.pi / 10), np.sin(np.arange(20) * np.pi / 10)]
 LIGHT_MAP_PX = 200
+
+
+@inline
+def _channel(pixel: int, shift: int) -> float:
+    return f32(i32(u32(u32(pixel) >> u32(shift)) & u32(255)))
+
+
+@inline
+def _packed(red: float, green: float, blue: float, opacity: float) -> int:
+    """A pixel of a sheet as one word, in which form loops over it vectorise."""
+    low = u32(i32(min(red, f32(255)))) | u32(u32(i32(min(green, f32(255)))) << u32(8))
+    high = u32(i32(min(blue, f32(255)))) | u32(u32(i32(opacity)) << u32(8))
+    return u32(u32(low) | u32(u32(high) << u32(16)))
+
+
+@kernel
+def _shade_limb(pixels: Array, start: Rgb, end: Rgb, colour: Rgb, folds: float) -> None:
+    """Its ends are x, y and radius. The windows light it from above and from beyond."""
+    (height, width), reach = pixels.shape, max(start[2], end[2]) + f32(1)
+    run_x, run_y = end[0] - start[0] + f32(1e-3), end[1] - start[1]
+    per_length, per_radius = f32(1) / np.sqrt(run_x * run_x + run_y * run_y), f32(1) / reach
+    first = int(min(max(min(start[0], end[0]) - reach, 0), width))
+    stop = int(min(max(max(start[0], end[0]) + reach + 1, 0), width))
+    top, bottom = min(start[1], end[1]) - reach, max(start[1], end[1]) + reach + 1
+    for row in range(int(min(max(top, 0), height)), int(min(max(bottom, 0), height))):
+        line, down = pixels[row, first:stop], f32(row) + f32(0.5) - start[1]
+        for x in range(len(line)):
+            right = f32(i32(x)) + f32(first) + f32(0.5) - start[0]
+            along = (right * run_x + down * run_y) * per_length
+            across = (right * run_y - down * run_x) * per_length * per_radius
+            share = saturate(along * per_length)
+            radius = mix(start[2], end[2], share)
+            east, south = right - share * run_x, down - share * run_y
+            away = np.sqrt(east * east + south * south)
+            crease = value_noise(f32(2.2) * (along * per_radius + across), f32(1.2) * across, 1)
+            crease += f32(0.5) * value_noise(f32(5) * along * per_radius, f32(9) * across, 2)
+            rim = min(away / radius, f32(1)) ** 6
+            light = f32(0.66) - f32(0.3) * south / radius + f32(0.08) * east / radius
+            light *= (f32(1) + folds * crease) * (f32(1) - f32(0.45) * rim * south / radius)
+            cover, gain, old = saturate(radius - away + f32(0.5)), max(light, f32(0.1)), line[x]
+            line[x] = _packed(
+                mix(_channel(old, 0), colour[0] * gain, cover),
+                mix(_channel(old, 8), colour[1] * gain, cover),
+                mix(_channel(old, 16), colour[2] * gain, cover),
+                mix(_channel(old, 24), f32(255.4), cover),
+            )
 
 
 class Sketch:
@@ -40,27 +84,28 @@ class Sketch:
 
     @staticmethod
     def _ink(colour: Any) -> tuple[float, ...]:
-        return float(colour[0]), float(colour[1]), float(colour[2]), 255.0
+        return (
+            float(colour[0]),
+            float(colour[1]),
+            float(colour[2]),
+            float(colour[3]) if len(colour) > 3 else 255.0,
+        )
 
     def polygon(self, points: Any, colour: Any, smooth: bool = True) -> None:
         edges = cv2.LINE_AA if smooth else cv2.LINE_8
         cv2.fillPoly(self.pixels, [self._fixed(points)], self._ink(colour), edges, _SHIFT)
 
+    def fill(self, colour: Any) -> None:
+        self.pixels.view(np.uint32).fill(np.array(self._ink(colour), np.uint8).view(np.uint32)[0])
+
     def cut_out(self, points: Any) -> None:
         cv2.fillPoly(self.pixels, [self._fixed(points)], (0, 0, 0, 0), cv2.LINE_AA, _SHIFT)
 
-    def rounded(self, points: Any, colour: Any, toward_light: Any = (0, -0.5)) -> None:
-        """A convex shape that bulges, as ever smaller and brighter copies toward its highlight."""
-        middle = np.mean(points, 0)
-        highlight = middle + np.ptp(points, axis=0) / 2 * toward_light
-        for share in np.linspace(1, 0.12, _SHADES):
-            tone = np.multiply(colour, 0.4 + 0.75 * (1 - share**2) ** 0.8)
-            self.polygon(highlight + (points - highlight) * share, tone, smooth=share == 1)
-
-    def limb(self, start: Any, end: Any, radii: Any, colour: Any) -> None:
-        """A rounded, tapering bar; or a ball, if its ends coincide."""
-        rims = np.r_[start + radii[0] * _CIRCLE, end + radii[-1] * _CIRCLE].astype(np.float32)
-        self.rounded(cv2.convexHull(rims)[:, 0], colour)
+    def limb(self, start: Any, end: Any, radii: Any, colour: Any, folds: float = 0.0) -> None:
+        """A rounded, tapering bar; or a ball, if its ends coincide. Cloth and hair have `folds`."""
+        ends = (*start, radii[0]), (*end, radii[-1])
+        start_px, end_px = (rgb(np.multiply(place, self._width_px)) for place in ends)
+        _shade_limb(self.pixels.view(np.uint32)[..., 0], start_px, end_px, rgb(colour), f32(folds))
 
     def text(self, text: str, corner: Any, height: float, colour: Any, font: int) -> None:
         scale = cv2.getFontScaleFromHeight(font, max(round(height * self._width_px), 4))
@@ -84,8 +129,8 @@ class Sketch:
                 cv2.getPerspectiveTransform(source, target),
                 (right - left, bottom - top),
             )
-            window[:] = cv2.warpPerspective(
-                other.pixels, warp, size_wh, window.copy(), borderMode=cv2.BORDER_TRANSPARENT
+            cv2.warpPerspective(
+                other.pixels, warp, size_wh, window, borderMode=cv2.BORDER_TRANSPARENT
             )
 
     def box(self, corner: Any, size: Any, colour: Any) -> None:
@@ -140,11 +185,9 @@ def _dim(overlay: Array, gains: Array) -> None:
         upper, lower, down = rows_around(row, len(gains) / len(overlay), len(gains))
         target, above, below = overlay[row], gains[upper], gains[lower]
         for x in range(len(above)):
-            gain, lit = mix(above[x], below[x], down), u32(target[x] & u32(0xFF000000))
-            for shift in range(0, 24, 8):
-                level = f32(i32(u32(target[x] >> u32(shift)) & u32(255))) * gain + f32(0.5)
-                lit = u32(lit | u32(u32(i32(min(level, f32(255)))) << u32(shift)))
-            target[x] = lit
+            gain, old = mix(above[x], below[x], down), target[x]
+            red, green, blue = _channel(old, 0), _channel(old, 8), _channel(old, 16)
+            target[x] = _packed(red * gain, green * gain, blue * gain, _channel(old, 24))
 
 
 def light_unevenly(overlay: Array, rng: np.random.Generator) -> None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from runway_synth.core.kernels import kernel
+from runway_synth.core.noise import value_noise
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import f32, i32, mix, rows_around, saturate
 from runway_synth.core.types import Array
@@ -19,10 +20,11 @@ class Veil:
     def __init__(self, size_wh: tuple[int, int]) -> None:
         self._size_wh = size_wh
         self._aspect = size_wh[1] / size_wh[0]
-        rows = round(VEIL_WIDTH_PX * self._aspect)
-        self._xs = ((np.arange(VEIL_WIDTH_PX) + 0.5) / VEIL_WIDTH_PX).astype(np.float32)[None]
+        columns = min(VEIL_WIDTH_PX, max(size_wh[0] // 3, 32))
+        rows = round(columns * self._aspect)
+        self._xs = ((np.arange(columns) + 0.5) / columns).astype(np.float32)[None]
         self._ys = ((np.arange(rows) + 0.5) / rows * self._aspect).astype(np.float32)[:, None]
-        self._light = np.zeros((3, rows, VEIL_WIDTH_PX), np.float32)  # Negative darkens.
+        self._light = np.zeros((3, rows, columns), np.float32)  # Negative darkens.
 
     def _add(self, shape: Array, colour: tuple[float, ...] | Array) -> None:
         self._light += shape * np.array(colour, np.float32)[:, None, None]
@@ -202,18 +204,30 @@ def add_precipitation(
     _streak(image, np.hstack([places_px, runs_px, radii_px, opacity]), colour)
 
 
+@kernel
+def _smear(image: Array, smears: Array) -> None:
+    height, width, _ = image.shape
+    for smear in range(len(smears)):
+        x, y, half_px = smears[smear, 0], smears[smear, 1], smears[smear, 2]
+        lean, breadth, strength = smears[smear, 3], smears[smear, 4], smears[smear, 5]
+        strength *= min(image[int(y), int(x), 1] / 100, 1.0)
+        reach_px = half_px * (breadth + abs(lean))
+        for row in range(max(int(y - half_px), 0), min(int(y + half_px) + 1, height)):
+            for column in range(max(int(x - reach_px), 0), min(int(x + reach_px) + 1, width)):
+                across, down = (column - x) / half_px, (row - y) / half_px
+                squared = ((across + lean * down) / breadth) ** 2 + down * down
+                ragged = 0.55 + 0.75 * value_noise(2.5 * across + x, 2.5 * down + y, smear)
+                change = max(1 - squared, 0.0) * ragged * strength + 0.5
+                for channel in range(3):
+                    level = image[row, column, channel] + change
+                    image[row, column, channel] = min(max(level, 0.0), 255.0)
+
+
 def add_smears(image: Array, rng: RandomStream) -> None:
     """Insects and dried drops: faint upright marks, much the size and shape of a far runway."""
-    height, width, _ = image.shape
-    for _ in range(rng.integer(8, 45)):
-        half_px = max(round(rng.log_between(0.004, 0.014) * width), 2)
-        left, top = (
-            rng.integer(0, width - 2 * half_px),
-            rng.integer(0, max(height - 2 * half_px, 0)),
-        )
-        window = image[top : top + 2 * half_px, left : left + 2 * half_px]
-        down, across = np.indices(window.shape[:2], np.float32) / half_px - 1
-        squared = ((across + rng.jitter(0.3) * down) / rng.between(0.15, 0.7)) ** 2 + down**2
-        ragged = cv2.resize(rng.uniform(-0.2, 1.3, (5, 5)).astype(np.float32), window.shape[1::-1])
-        change = (1 - squared).clip(min=0) * ragged * rng.sign() * rng.log_between(10, 70)
-        window[:] = (window + change[..., None] * (min(window.mean() / 100, 1))).clip(0, 255)
+    (height, width, _), count = image.shape, rng.integer(8, 45)
+    x, y, size, breadth, strength, darker = rng.random((6, count))
+    half_px, leans = np.maximum(0.004 * 3.5**size * width, 2), rng.normal(0, 0.3, count)
+    levels = np.where(darker < 0.5, -10, 10) * 7**strength
+    columns = x * width, y * height, half_px, leans, 0.15 + 0.55 * breadth, levels
+    _smear(image, np.stack(columns, axis=1))

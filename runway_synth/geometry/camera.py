@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from runway_synth.core.kernels import inline, kernel
-from runway_synth.core.scalars import f32, mix
+from runway_synth.core.scalars import f32, i32, index, mix
 from runway_synth.core.types import Array, Row, Size
 from runway_synth.geometry.lenses import PINHOLE, Lens, PackedLens, RollingShutter, depth_of
 
@@ -102,7 +102,7 @@ class Camera:
     def distortion(self) -> Array:
         return self.lens.distortion
 
-    @property
+    @cached_property
     def position_m(self) -> Array:
         return -self.rotation.T @ self.translation_m
 
@@ -153,29 +153,44 @@ class Camera:
         rays = self.lens.solved_rays @ self.rotation
         return np.ascontiguousarray(rays.transpose(2, 0, 1), np.float32)
 
+    def ray_rows(self, width: int) -> Array:
+        """(3, rows, width): the few rows of rays from which `fill_rays` finds all others."""
+        wide = np.empty((*self._solved_rays.shape[:2], width), np.float32)
+        _widen(self._solved_rays, wide)
+        return wide
+
     def rays(self, out: Array) -> Array:
         """Fill (3, h, w) with world directions, scaled so that point = position + depth * ray.
 
         A smaller `out` covers the same frame more coarsely.
         """
-        solved = self._solved_rays
-        _interpolate(solved, np.empty((solved.shape[1], out.shape[2]), np.float32), out)
+        _, height, width = out.shape
+        fill_rays(self.ray_rows(width), 0, height, height, out)
         return out
 
 
 @kernel
-def _interpolate(solved: Array, wide: Array, out: Array) -> None:
-    (_, rows, columns), (_, height, width) = solved.shape, out.shape
+def _widen(solved: Array, wide: Array) -> None:
+    (_, rows, columns), width = solved.shape, wide.shape[2]
+    step = f32((columns - 2) / width)
     for axis in range(3):
-        for x in range(width):
-            place = (x + 0.5) * (columns - 2) / width + 0.5
-            left, across = int(place), f32(place % 1)
-            for row in range(rows):
-                wide[row, x] = mix(solved[axis, row, left], solved[axis, row, left + 1], across)
-        for y in range(height):
+        for row in range(rows):
+            source, target = solved[axis, row], wide[axis, row]
+            for x in range(width):
+                place = (f32(x) + f32(0.5)) * step + f32(0.5)
+                left = index(i32(place))
+                target[x] = mix(source[left], source[left + index(1)], place - f32(i32(place)))
+
+
+@kernel
+def fill_rays(wide: Array, top: int, bottom: int, height: int, out: Array) -> None:
+    """The rays of some rows of a picture that is `height` high, into the first rows of `out`."""
+    _, rows, width = wide.shape
+    for axis in range(3):
+        for y in range(top, bottom):
             place = (y + 0.5) * (rows - 2) / height + 0.5
-            above, below, line = wide[int(place)], wide[int(place) + 1], out[axis, y]
-            down = f32(place % 1)
+            above, below = wide[axis, int(place)], wide[axis, int(place) + 1]
+            down, line = f32(place % 1), out[axis, y - top]
             for x in range(width):
                 line[x] = mix(above[x], below[x], down)
 

@@ -15,14 +15,14 @@ import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.types import Array, Size, Vector
-from runway_synth.geometry.polygons import box_corners
 
 PINHOLE, FISHEYE = "pinhole", "fisheye"
 USUAL_CIRCLE_DEG = 190.0
 PAST_CIRCLE_RAD = 0.15  # Rays are still smooth this far beyond a fisheye's circle.
-# Rays are solved at this many points across the frame, or this angle apart, and then interpolated.
+# Rays are solved at this many points across 1280 px, or this angle apart, and then interpolated.
 SOLVED_RAYS, SOLVED_RAD = 128, 0.025
 _STILL = (0.0, 0.0, 0.0)
+_BORDER = np.array([(x, y) for x in range(9) for y in range(9) if {x, y} & {0, 8}]) / 8
 
 
 class RollingShutter(NamedTuple):
@@ -206,8 +206,11 @@ class Lens:
         )
         limit = min(self.circle_rad + PAST_CIRCLE_RAD, self.fold_rad)
         shutter = self.shutter or RollingShutter()
-        corners_s = np.c_[box_corners((0, 0, *self.size_wh)), np.ones(4)] @ shutter.timing_s
-        latest_s = 1.4 * float(np.abs(corners_s).max())
+        (per_column, per_row, first_s), (width, height) = shutter.timing_s, self.size_wh
+        corners_s = (
+            first_s + per_column * x + per_row * y for x in (0, width) for y in (0, height)
+        )
+        latest_s = 1.4 * float(max(map(abs, corners_s)))
         bends = bool(self.distortion.any() or self.fisheye or latest_s)
         limit = limit if self.fisheye else math.tan(limit)
         return PackedLens(
@@ -242,7 +245,9 @@ class Lens:
             (np.arange(-margin, cells + margin) + 0.5) * side_px / cells
             for cells, side_px in zip(size_wh, self.size_wh, strict=True)
         )
-        return np.stack(np.meshgrid(xs, ys), axis=2)
+        centres = np.empty((len(ys), len(xs), 2))
+        centres[..., 0], centres[..., 1] = xs, ys[:, None]
+        return centres
 
     def rays(self, size_wh: Size, margin: int = 0) -> Array:
         """(h, w, 3) directions through those."""
@@ -253,16 +258,17 @@ class Lens:
     def solved_rays(self) -> Array:
         """Enough to interpolate all others, with a margin of one cell."""
         width, height = self.size_wh
-        fine = max(SOLVED_RAYS, self.fisheye * int(width / self.intrinsics[0, 0] / SOLVED_RAD))
+        fine = max(
+            round(SOLVED_RAYS * (width / 1280) ** 0.5),
+            self.fisheye * int(width / self.intrinsics[0, 0] / SOLVED_RAD),
+        )
         columns = min(fine, width) if self.packed.bends else 1
         return self.rays((columns, math.ceil(columns * height / width)), 1)
 
     @cached_property
     def reach(self) -> tuple[float, float, float]:
         """The largest |x|, |y| and angle from the axis among its rays, with a margin."""
-        shares = np.linspace(0, 1, 9)
-        sides = np.r_[np.c_[shares, 0 * shares], np.c_[0 * shares, shares]]
-        rays = self.directions(np.r_[sides, 1 - sides] * self.size_wh)
+        rays = self.directions(_BORDER * self.size_wh)
         angle = float(np.arctan2(np.hypot(rays[:, 0], rays[:, 1]), rays[:, 2]).max())
         if self.fisheye:  # Its widest rays may lie inside the frame.
             rays = self.solved_rays[::2, ::2].reshape(-1, 3)

@@ -96,7 +96,8 @@ def box_corners(bbox: tuple[float, ...]) -> Array:
 
 
 def bounding_box(points: Array) -> tuple[float, ...]:
-    return *points.min(0).tolist(), *np.ptp(points, axis=0).tolist()
+    least = points.min(0)
+    return *least.tolist(), *(points.max(0) - least).tolist()
 
 
 def transformed(points: Array, affine: Array) -> Array:
@@ -161,7 +162,8 @@ def outline(mask: Array) -> list[Array]:
     pieces: dict[int, Array] = {}
     for number in sorted(range(len(contours)), key=lambda n: tree[0, n, 3]):
         points = (contours[number][:, 0] + 1) // 2
-        points = points[np.diff(points, axis=0, append=points[:1]).any(1)]
+        words = points.view(np.int64)[:, 0]  # One for each point, so that they compare quickly.
+        points = points[words != np.concatenate([words[1:], words[:1]])]
         parent = int(tree[0, number, 3])
         if parent < 0:
             pieces[number] = points
@@ -174,7 +176,7 @@ def simplified(points: Array, closed: bool, tolerance_px: float = 0.02) -> Array
     """Without the points that lie on a straight line between their neighbours."""
     single = points.astype(np.float32)
     kept = cv2.approxPolyDP(single, tolerance_px, closed)[:, 0]
-    return points[np.isin(single.view(np.int64), kept.view(np.int64))[:, 0]]
+    return points[(single.view(np.int64) == kept.view(np.int64).T).any(1)]
 
 
 def box_overlaps(first: Array, second: Array) -> Array:

@@ -151,10 +151,11 @@ def pixels_of(label: ObjectLabel, size_wh: tuple[int, int]) -> Array:
 
 def pixels_around(label: ObjectLabel) -> tuple[Window, Array]:
     """The window that holds an object, and the pixels of it that are the object's."""
-    corners = box_corners(label.bbox)
-    left, top = np.floor(corners.min(0)).astype(int)
-    right, bottom = np.maximum(np.ceil(corners.max(0) - 1e-6).astype(int), (left + 1, top + 1))
-    shapes = [points - (left, top) for points in label.polygons or [corners]]
+    x, y, width, height = label.bbox
+    left, top = math.floor(x), math.floor(y)
+    right = max(math.ceil(x + width - 1e-6), left + 1)
+    bottom = max(math.ceil(y + height - 1e-6), top + 1)
+    shapes = [points - (left, top) for points in label.polygons or [box_corners(label.bbox)]]
     return np.s_[top:bottom, left:right], rasterise(shapes, (right - left, bottom - top))
 
 

@@ -8,7 +8,7 @@ from runway_synth.core.kernels import helper, kernel
 from runway_synth.core.noise import chance, value_noise
 from runway_synth.core.scalars import f32, mix, saturate, smooth
 from runway_synth.geometry.camera import PackedCamera
-from runway_synth.render.frame import PAVED, SUNLIT, Frame
+from runway_synth.render.frame import PAVED, SUNLIT, Band
 from runway_synth.scenes.airport.finish import Finish
 from runway_synth.scenes.sky import Light
 
@@ -97,7 +97,7 @@ def _gain(
 
 
 @kernel
-def finish_pavement(frame: Frame, camera: PackedCamera, finish: Finish, light: Light) -> None:
+def finish_pavement(band: Band, camera: PackedCamera, finish: Finish, light: Light) -> None:
     eye_x, eye_y = (
         camera.position_m[0] - finish.origin_m[0],
         camera.position_m[1] - finish.origin_m[1],
@@ -105,22 +105,22 @@ def finish_pavement(frame: Frame, camera: PackedCamera, finish: Finish, light: L
     sun = np.float64(light.sun_direction[0]), np.float64(light.sun_direction[1])
     sun_up = max(light.sun_direction[2], 0.0)
     direct = light.sun[1] * sun_up / (light.sun[1] * sun_up + light.ambient[1])
-    for row in range(camera.size_wh[1]):
-        for column in range(frame.ground_span[row, 0], frame.ground_span[row, 1]):
-            depth_m, paved = frame.depth_m[row, column], frame.cover[PAVED, row, column]
+    for row in range(len(band.depth_m)):
+        for column in range(band.ground_span[row, 0], band.ground_span[row, 1]):
+            depth_m, paved = band.depth_m[row, column], band.cover[PAVED, row, column]
             east, north, up = (
-                frame.rays[0, row, column],
-                frame.rays[1, row, column],
-                frame.rays[2, row, column],
+                band.rays[0, row, column],
+                band.rays[1, row, column],
+                band.rays[2, row, column],
             )
             pixel_m = depth_m / camera.focal_px / math.sqrt(min(abs(up), 1.0) + 1e-3)
             share = paved * saturate(2 - 2 * pixel_m / FARTHEST_PIXEL_M)
-            if share < 0.01 or frame.masked[row, column]:
+            if share < 0.01 or band.masked[row, column]:
                 continue
             x, y, sunlit = (
                 eye_x + depth_m * east,
                 eye_y + depth_m * north,
-                frame.land[SUNLIT, row, column],
+                band.land[SUNLIT, row, column],
             )
             gain, damp = _gain(finish, x, y, pixel_m, sun, direct * sunlit)
             # The ground mirrors the sun, or the brightest part of a dull sky, as a broad patch.
@@ -131,7 +131,7 @@ def finish_pavement(frame: Frame, camera: PackedCamera, finish: Finish, light: L
             for channel in range(3):
                 wetted = (1 - damp * (0.8 + 0.2 * channel)) * finish.tint[channel]
                 gleam = sheen * (0.2 * light.sun[channel] + 0.3 * light.ambient[channel])
-                before = frame.radiance[channel, row, column]
-                frame.radiance[channel, row, column] = before * f32(
+                before = band.radiance[channel, band.top + row, column]
+                band.radiance[channel, band.top + row, column] = before * f32(
                     mix(1.0, gain * wetted, share)
                 ) + f32(share * gleam)

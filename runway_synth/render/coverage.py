@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from runway_synth.core.kernels import inline
+from runway_synth.core.kernels import inline, kernel
 from runway_synth.core.scalars import f32, index
 from runway_synth.core.types import Array, Rgb
-from runway_synth.render.frame import BLUE, COVERAGE, DEPTH, GREEN, RED, SKY_M, Canvas, Frame
+from runway_synth.render.frame import BLUE, COVERAGE, DEPTH, GREEN, RED, SKY_M, Band, Canvas
 
 FULL = 0.94
 
 
 @inline
 def deposit(
-    frame: Frame,
+    band: Band,
     canvas: Canvas,
     y: int,
     x: int,
@@ -32,7 +32,7 @@ def deposit(
         int(before + share > f32(FULL)) << (np.int64(x) & 63)
     )
     owns = (before < f32(0.5)) & (before + share >= f32(0.5))
-    frame.solid_depth_m[y, x] = min(frame.solid_depth_m[y, x], depth_m if owns else f32(SKY_M))
+    band.solid_depth_m[y, x] = min(band.solid_depth_m[y, x], depth_m if owns else f32(SKY_M))
     if instance and owns:
         canvas.owners[y, x] = instance
 
@@ -55,22 +55,31 @@ def any_open(canvas: Canvas, first: int, stop: int, top: int, bottom: int) -> bo
 
 
 @inline
-def may_show(frame: Frame, canvas: Canvas, box: tuple[int, int, int, int], beyond_m: float) -> bool:
+def may_show(band: Band, canvas: Canvas, box: tuple[int, int, int, int], beyond_m: float) -> bool:
     """False if a box of pixels is filled already, or has nearer terrain at each of its corners."""
     first, stop, top, bottom = box
     if first >= stop or not any_open(canvas, first, stop, top, bottom):
         return False
     for y in (index(top), index(bottom - 1)):
-        if max(frame.depth_m[y, index(first)], frame.depth_m[y, index(stop - 1)]) >= beyond_m:
+        if max(band.depth_m[y, index(first)], band.depth_m[y, index(stop - 1)]) >= beyond_m:
             return True
     return False
 
 
-@inline
-def box_around(pixels: Array, corners: int, size_wh: tuple[int, int]) -> tuple[int, int, int, int]:
-    left, right, top, bottom = 1e9, 0.0, 1e9, 0.0
-    for corner in range(corners):
-        left, right = min(left, pixels[corner, 0]), max(right, pixels[corner, 0])
-        top, bottom = min(top, pixels[corner, 1]), max(bottom, pixels[corner, 1])
-    first, stop = max(int(left), 0), min(int(right) + 1, size_wh[0])
-    return first, stop, max(int(top), 0), min(int(bottom) + 1, size_wh[1])
+@kernel
+def clear(band: Band, canvas: Canvas, masked_bits: Array) -> None:
+    """Ready a band for drawing. `masked_bits` are the whole frame's."""
+    for row in range(len(band.depth_m)):
+        surface, marking, instance = band.surface[row], band.marking[row], band.instance[row]
+        runway_bits, solid_depth_m = band.runway_bits[row], band.solid_depth_m[row]
+        for x in range(len(surface)):
+            surface[x] = marking[x] = instance[x] = runway_bits[x] = 0
+            solid_depth_m[x] = SKY_M
+        for word in range(masked_bits.shape[1]):
+            canvas.open_bits[row, word] = ~masked_bits[band.top + row, word]
+
+
+def as_bits(masked: Array) -> Array:
+    packed = np.zeros((len(masked), 8 * (masked.shape[1] // 64 + 1)), np.uint8)
+    packed[:, : -(-masked.shape[1] // 8)] = np.packbits(masked, axis=1, bitorder="little")
+    return packed.view(np.int64)

@@ -1,30 +1,31 @@
-"""The planes that the passes of one picture share."""
+"""The planes that the passes of one picture share.
 
-import math
+A picture is drawn in bands of rows, so that all that its passes hand on stays in the cache.
+"""
+
 import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from runway_synth.core.types import Array
+from runway_synth.core.memory import zeros_in_huge_pages
+from runway_synth.core.types import Array, Size
 
 SKY_M = 1e7  # The depth of sky; kernels are compiled on the promise of finite numbers.
 SUNLIT, SHORE, ROCK, WOOD = range(4)
 RED, GREEN, BLUE, COVERAGE = range(4)
-PAVED = DEPTH = 4  # The last plane of Frame.cover, and of Canvas.layer.
-BYTES_PER_PIXEL = 124  # Of all planes together, with some to spare.
+PAVED = DEPTH = 4  # The last plane of Band.cover, and of Canvas.layer.
+BAND_PIXELS = 62_000
+MOST_CORNERS = 4096  # Of a polygon, once the lens has bent its edges.
 
 
 class Frame(NamedTuple):
+    """What is kept of the whole picture."""
+
     masked: Array  # Pixels that something in front of the lens will cover, so need no shading.
-    rays: Array  # (3, h, w); see Camera.rays.
-    depth_m: Array  # Of the terrain.
-    opacity: Array  # The share of each pixel that isn't sky.
-    ground_span: Array  # (h, 2): the columns of each row that hold terrain.
-    land: Array  # (4, h, w): SUNLIT, SHORE, ROCK and WOOD.
-    cover: Array  # (5, h, w): premultiplied albedo of patches, their opacity, and the paved share.
-    lamplight: Array  # (3, h, w): light that lamps throw on the ground.
     radiance: Array  # (3, h, w), premultiplied by `opacity` until the sky is added.
+    depth_m: Array  # Of the terrain. This and the next are kept only if depth is wanted.
+    opacity: Array  # The share of each pixel that isn't sky.
     solid_depth_m: Array  # Where a solid or tree fills most of the pixel; SKY_M elsewhere.
     haze_depth_m: Array  # The mean depth of what is in the pixel; after haze, its transmittance.
     surface: Array
@@ -33,84 +34,89 @@ class Frame(NamedTuple):
     runway_bits: Array  # Bit n is set on runway n, so crossing runways both own their crossing.
 
 
-class Canvas(NamedTuple):
-    """Scratch space for drawing. Whoever fills `layer` also clears it."""
+class Band(NamedTuple):
+    """Some rows of a frame's planes, and the planes that are needed only while they are drawn."""
 
-    edges: Array  # (h, w + 2): signed areas, whose running sum along a row is coverage.
+    top: int
+    masked: Array
+    radiance: Array  # The whole frame's, so its rows count from the frame's top.
+    depth_m: Array
+    opacity: Array
+    solid_depth_m: Array
+    haze_depth_m: Array
+    surface: Array
+    marking: Array
+    instance: Array
+    runway_bits: Array
+    rays: Array  # (3, rows, w); see Camera.rays.
+    ground_span: Array  # (rows, 2): the columns of each row that hold terrain.
+    land: Array  # (4, rows, w): SUNLIT, SHORE, ROCK and WOOD.
+    cover: Array  # (5, rows, w): premultiplied albedo of patches, their opacity, the paved share.
+    lamplight: Array  # (3, rows, w): light that lamps throw on the ground.
+
+
+class Canvas(NamedTuple):
+    """Scratch space for drawing a band. Whoever fills `layer` also clears it."""
+
+    edges: Array  # (rows, w + 2): signed areas, whose running sum along a row is coverage.
     edge_span: Array
-    edge_origin: Array  # The pixel that the first of `edges` stands for.
     shares: Array  # (w): the coverage of the row that was last summed.
-    layer: Array  # (5, h, w): sums of colour, coverage and depth.
+    layer: Array  # (5, rows, w): sums of colour, coverage and depth.
     layer_span: Array
     owners: Array  # The instance of the labelled solid that fills most of a pixel.
-    open_bits: Array  # (h, w / 64): a set bit is a pixel that solids have not filled yet.
-    points: Array  # (3, n, 3): a polygon, its clipped copy, and its pixels.
+    open_bits: Array  # (rows, w / 64): a set bit is a pixel that solids have not filled yet.
 
 
 _kept = threading.local()
 
 
-def _allocate(width: int, height: int) -> tuple[Frame, Canvas]:
-    # NumPy asks for huge pages only for a large array, so all the planes share one.
-    arena, used = np.zeros(BYTES_PER_PIXEL * (height + 1) * (width + 64), np.uint8), 0
-
-    def take(*shape: int, dtype: Any = np.float32) -> Array:
-        nonlocal used
-        start = used + -(arena.ctypes.data + used) % 64
-        used = start + math.prod(shape) * np.dtype(dtype).itemsize
-        return arena[start:used].view(dtype).reshape(shape)
-
-    def planes(*count: int, dtype: Any = np.float32) -> Array:
-        return take(*count, height, width, dtype=dtype)
-
-    def staggered(count: int) -> Array:
-        """With a spare row, or planes of common sizes would all compete for the same cache sets."""
-        return take(count, height + 1, width)
-
-    def spans() -> Array:
-        return np.tile(np.array([width, 0]), (height, 1))
-
-    return Frame(
-        masked=planes(dtype=bool),
-        rays=planes(3),
-        depth_m=planes(),
-        opacity=planes(),
-        ground_span=spans(),
-        land=staggered(4),
-        cover=staggered(5),
-        lamplight=planes(3),
-        radiance=planes(3),
-        solid_depth_m=planes(),
-        haze_depth_m=planes(),
-        surface=planes(dtype=np.uint8),
-        marking=planes(dtype=np.uint8),
-        instance=planes(dtype=np.uint16),
-        runway_bits=planes(dtype=np.uint16),
-    ), Canvas(
-        edges=take(height, width + 2),
-        edge_span=spans(),
-        edge_origin=np.zeros(2, np.int64),
-        shares=np.zeros(width, np.float32),
-        layer=staggered(5),
-        layer_span=spans(),
-        owners=planes(dtype=np.uint16),
-        open_bits=np.zeros((height, width // 64 + 1), np.int64),
-        points=np.zeros((3, 4096, 3)),
+def _allocate(size_wh: Size, with_depth: bool) -> tuple[Frame, list[Band], Canvas]:
+    width, height = size_wh
+    rows = min(max(BAND_PIXELS // width, 24), height)
+    # With a spare row, or planes of common sizes would all compete for the same cache sets.
+    scratch = zeros_in_huge_pages((22, rows + 1, width), np.float32)
+    rays, land, cover, lamplight, layer, depths = np.split(scratch, (3, 7, 12, 15, 20))
+    whole = zeros_in_huge_pages((5 + 2 * with_depth, height, width), np.float32)
+    depth_m, opacity = whole[5:] if with_depth else depths
+    frame = Frame(
+        np.zeros((height, width), bool),
+        whole[:3],
+        depth_m,
+        opacity,
+        *whole[3:5],
+        *np.zeros((2, height, width), np.uint8),
+        *np.zeros((2, height, width), np.uint16),
     )
+    spans = np.tile(np.array([width, 0]), (3, rows, 1))
+    bands = []
+    for top in range(0, height, rows):
+        count = min(rows, height - top)
+        planes = {name: plane[top : top + count] for name, plane in frame._asdict().items()}
+        planes["radiance"] = frame.radiance
+        if not with_depth:
+            planes |= {"depth_m": depth_m[:count], "opacity": opacity[:count]}
+        own = {"rays": rays, "land": land, "cover": cover, "lamplight": lamplight}
+        bands.append(Band(top, **planes, **own, ground_span=spans[0, :count]))
+    canvas = Canvas(
+        edges=np.zeros((rows, width + 2), np.float32),
+        edge_span=spans[1],
+        shares=np.zeros(width, np.float32),
+        layer=layer,
+        layer_span=spans[2],
+        owners=np.zeros((rows, width), np.uint16),
+        open_bits=np.zeros((rows, width // 64 + 1), np.int64),
+    )
+    return frame, bands, canvas
 
 
-def borrow(size_wh: tuple[int, int], masked: Array | None) -> tuple[Frame, Canvas]:
+def borrow(size_wh: Size, with_depth: bool) -> tuple[Frame, list[Band], Canvas]:
     """This thread's planes, valid until its next picture. Fresh ones cost more than the drawing."""
-    if getattr(_kept, "size_wh", None) != size_wh:
-        _kept.planes, _kept.size_wh = _allocate(*size_wh), size_wh
-    frame, canvas = _kept.planes
-    for plane in (frame.surface, frame.marking, frame.instance, frame.runway_bits):
-        plane.fill(0)
-    frame.masked[:] = False if masked is None else masked
-    frame.solid_depth_m.fill(SKY_M)
-    return frame, canvas
+    if getattr(_kept, "key", None) != (size_wh, with_depth):
+        _kept.planes, _kept.key = _allocate(size_wh, with_depth), (size_wh, with_depth)
+    frame, bands, canvas = _kept.planes
+    return frame, bands, canvas
 
 
 def discard() -> None:
     """Drop planes that an interrupted picture may have left half drawn."""
-    _kept.size_wh = None
+    _kept.key = None

@@ -30,7 +30,7 @@ from runway_synth.render.frame import (
     SHORE,
     SUNLIT,
     WOOD,
-    Frame,
+    Band,
 )
 from runway_synth.render.relief import LAST_RELIEF_M
 from runway_synth.scenes.land.landscape import Palette
@@ -120,15 +120,15 @@ def _open_country(palette: Palette, tone: float, patch: float, rock: float, wood
 
 @helper
 def _albedo(
-    frame: Frame, y: int, first: int, stop: int, row: Array, palette: Palette, surfaces: Surfaces
+    band: Band, y: int, first: int, stop: int, row: Array, palette: Palette, surfaces: Surfaces
 ) -> None:
-    rock = frame.land[ROCK, y, first:stop]
-    wood = frame.land[WOOD, y, first:stop]
-    shore_m = frame.land[SHORE, y, first:stop]
-    red = frame.cover[RED, y, first:stop]
-    green = frame.cover[GREEN, y, first:stop]
-    blue = frame.cover[BLUE, y, first:stop]
-    covered, paved = frame.cover[COVERAGE, y, first:stop], frame.cover[PAVED, y, first:stop]
+    rock = band.land[ROCK, y, first:stop]
+    wood = band.land[WOOD, y, first:stop]
+    shore_m = band.land[SHORE, y, first:stop]
+    red = band.cover[RED, y, first:stop]
+    green = band.cover[GREEN, y, first:stop]
+    blue = band.cover[BLUE, y, first:stop]
+    covered, paved = band.cover[COVERAGE, y, first:stop], band.cover[PAVED, y, first:stop]
     tones = row[TONE]
     patches = row[PATCH]
     grains = row[GRAIN]
@@ -189,7 +189,7 @@ def _albedo(
 
 @helper
 def _illuminate(
-    frame: Frame,
+    band: Band,
     y: int,
     first: int,
     stop: int,
@@ -198,14 +198,14 @@ def _illuminate(
     light: Light,
     surfaces: Surfaces,
 ) -> None:
-    east = frame.rays[0, y, first:stop]
-    north = frame.rays[1, y, first:stop]
-    up = frame.rays[2, y, first:stop]
-    sunlit, shore_m = frame.land[SUNLIT, y, first:stop], frame.land[SHORE, y, first:stop]
-    paved, opacity = frame.cover[PAVED, y, first:stop], frame.opacity[y, first:stop]
-    red = frame.radiance[0, y, first:stop]
-    green = frame.radiance[1, y, first:stop]
-    blue = frame.radiance[2, y, first:stop]
+    east = band.rays[0, y, first:stop]
+    north = band.rays[1, y, first:stop]
+    up = band.rays[2, y, first:stop]
+    sunlit, shore_m = band.land[SUNLIT, y, first:stop], band.land[SHORE, y, first:stop]
+    paved, opacity = band.cover[PAVED, y, first:stop], band.opacity[y, first:stop]
+    red = band.radiance[0, band.top + y, first:stop]
+    green = band.radiance[1, band.top + y, first:stop]
+    blue = band.radiance[2, band.top + y, first:stop]
     tones = row[TONE]
     grains = row[GRAIN]
     across_m = row[ACROSS]
@@ -248,7 +248,7 @@ def _illuminate(
 
 @helper
 def _add_lamplight(
-    frame: Frame,
+    band: Band,
     camera: PackedCamera,
     y: int,
     first: int,
@@ -256,10 +256,10 @@ def _add_lamplight(
     row: Array,
     surfaces: Surfaces,
 ) -> None:
-    depth_m, opacity, beam = frame.depth_m[y, first:stop], frame.opacity[y, first:stop], row[TONE]
-    east = frame.rays[0, y, first:stop]
-    north = frame.rays[1, y, first:stop]
-    up = frame.rays[2, y, first:stop]
+    depth_m, opacity, beam = band.depth_m[y, first:stop], band.opacity[y, first:stop], row[TONE]
+    east = band.rays[0, y, first:stop]
+    north = band.rays[1, y, first:stop]
+    up = band.rays[2, y, first:stop]
     for x in range(stop - first):
         squared = east[x] * east[x] + north[x] * north[x] + up[x] * up[x]
         aside = east[x] * f32(camera.right[0]) + north[x] * f32(camera.right[1])
@@ -272,8 +272,8 @@ def _add_lamplight(
             / (depth_m[x] ** 2 * squared + f32(2e4))
         )
     for channel in range(3):
-        target = frame.radiance[channel, y, first:stop]
-        pools = frame.lamplight[channel, y, first:stop]
+        target = band.radiance[channel, band.top + y, first:stop]
+        pools = band.lamplight[channel, y, first:stop]
         albedo = row[RED + channel]
         for x in range(stop - first):
             target[x] += albedo[x] * (pools[x] + beam[x]) * opacity[x]
@@ -281,29 +281,31 @@ def _add_lamplight(
 
 @kernel
 def _shade(
-    frame: Frame,
+    band: Band,
     camera: PackedCamera,
     palette: Palette,
     light: Light,
     surfaces: Surfaces,
     row: Array,
 ) -> None:
-    width, height = camera.size_wh
+    height, width = band.depth_m.shape
     eye_x, eye_y, per_px = (
         f32(camera.position_m[0]),
         f32(camera.position_m[1]),
         f32(1 / camera.focal_px),
     )
     for y in range(height):
-        first, stop = frame.ground_span[y, 0], frame.ground_span[y, 1]
+        first, stop = band.ground_span[y, 0], band.ground_span[y, 1]
         for channel in range(3):
-            target = frame.radiance[channel, y]
+            target = band.radiance[channel, band.top + y]
             for x in range(width):
                 target[x] = 0
-        depth_m, rock = frame.depth_m[y, first:stop], frame.land[ROCK, y, first:stop]
-        east = frame.rays[0, y, first:stop]
-        north = frame.rays[1, y, first:stop]
-        up = frame.rays[2, y, first:stop]
+        if first >= stop:
+            continue
+        depth_m, rock = band.depth_m[y, first:stop], band.land[ROCK, y, first:stop]
+        east = band.rays[0, y, first:stop]
+        north = band.rays[1, y, first:stop]
+        up = band.rays[2, y, first:stop]
         out_east, out_north, across_m, along_m = row[EAST], row[NORTH], row[ACROSS], row[ALONG]
         heights_m = row[HEIGHT]
         for x in range(stop - first):
@@ -316,13 +318,13 @@ def _shade(
                 abs(up[x]) + f32(0.004) + f32(1.5) * saturate(rock[x] - f32(0.02))
             )
         _texture(row, stop - first, surfaces.seed)
-        _albedo(frame, y, first, stop, row, palette, surfaces)
-        _illuminate(frame, y, first, stop, row, palette, light, surfaces)
+        _albedo(band, y, first, stop, row, palette, surfaces)
+        _illuminate(band, y, first, stop, row, palette, light, surfaces)
         if surfaces.lamplit:
-            _add_lamplight(frame, camera, y, first, stop, row, surfaces)
+            _add_lamplight(band, camera, y, first, stop, row, surfaces)
 
 
 def shade_ground(
-    frame: Frame, camera: PackedCamera, palette: Palette, light: Light, surfaces: Surfaces
+    band: Band, camera: PackedCamera, palette: Palette, light: Light, surfaces: Surfaces
 ) -> None:
-    _shade(frame, camera, palette, light, surfaces, np.empty((11, camera.size_wh[0]), np.float32))
+    _shade(band, camera, palette, light, surfaces, np.empty((11, camera.size_wh[0]), np.float32))

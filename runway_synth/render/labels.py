@@ -1,5 +1,6 @@
 """Reads a scene's labels off its geometry and off the id planes that were drawn with its pixels."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +18,7 @@ from runway_synth.geometry.polygons import clipped, pixel_count, simplified
 from runway_synth.labels.hiding import Hiding, hidden_runways
 from runway_synth.labels.objects import ObjectLabel, RunwayLabel, occlusion_of
 from runway_synth.labels.sample import Sample
-from runway_synth.render.frame import SKY_M, Frame
+from runway_synth.render.frame import MOST_CORNERS, SKY_M, Frame
 from runway_synth.render.lamps import sight
 from runway_synth.render.patches import AIRFIELD_PIECE_M
 from runway_synth.render.raster import project_polygon
@@ -46,6 +47,14 @@ def _extents(ids: Array, out: Array) -> None:
 
 
 @kernel
+def _unlabel(surface: Array, marking: Array, instance: Array, bits: Array, hidden: Array) -> None:
+    for y in range(len(hidden)):
+        for x in range(hidden.shape[1]):
+            if hidden[y, x]:
+                surface[y, x] = marking[y, x] = instance[y, x] = bits[y, x] = 0
+
+
+@kernel
 def _project_outline(camera: PackedCamera, world_m: Array, points: Array) -> int:
     for point in range(len(world_m)):
         put(
@@ -62,28 +71,38 @@ def _outline(camera: Camera, edges_m: Array) -> Array | None:
     if not len(facing):
         return None
     seen_m = edges_m[facing[0] : facing[-1] + 2]
-    points = np.empty((3, 4096, 3))
+    points = np.empty((3, MOST_CORNERS, 3))
     count = _project_outline(camera.packed, np.concatenate([seen_m[:, 1], seen_m[::-1, 0]]), points)
     # A kernel's last bits differ between a fresh compile and the cache, and rows must not.
     pixels = points[2, :count, :2].astype(np.float32).astype(float)
     return simplified(pixels, closed=True) if count else None
 
 
-def _line(camera: Camera, terrain: Terrain, ends_m: Array) -> Array | None:
-    """A line on the ground as a polyline in pixels, cut short where the lens loses it."""
-    start_m, end_m = on_airfield(terrain, ends_m) - camera.position_m
+def _shares_along(start_m: Array, end_m: Array) -> Array:
+    """Even steps along a line follow the ground, and even steps in angle follow the lens."""
     run_m = end_m - start_m
-    nearest = -float(start_m @ run_m / (run_m @ run_m))
-    aside = math.sqrt(np.square(start_m + nearest * run_m).sum() / (run_m @ run_m)) + 1e-9
-    # Even steps along it follow the ground, and even steps in angle follow the lens.
+    squared = float(run_m @ run_m)
+    nearest = -float(start_m @ run_m) / squared
+    aside = math.hypot(*(start_m + nearest * run_m).tolist()) / math.sqrt(squared) + 1e-9
     first, last = math.atan(-nearest / aside), math.atan((1 - nearest) / aside)
-    angles = np.linspace(first, last, int((last - first) / LINE_STEP_RAD) + 2)[1:-1]
-    shares = np.sort(np.r_[_EVEN_SHARES, nearest + aside * np.tan(angles)])
-    places_m = ends_m[0] + shares[:, None] * (ends_m[1] - ends_m[0])
-    pixels = camera.project(on_airfield(terrain, places_m), NEAREST_LINE_M)
-    if np.isnan(pixels).any():
-        pixels = pixels[(np.abs(pixels / camera.size_wh - 0.5) < 10).all(1)]
-    return simplified(pixels, closed=False) if len(pixels) > 1 else None
+    steps = int((last - first) / LINE_STEP_RAD) + 1
+    angles = first + np.arange(1, steps) * ((last - first) / steps)
+    return np.sort(np.concatenate([_EVEN_SHARES, nearest + aside * np.tan(angles)]))
+
+
+def _lines(camera: Camera, terrain: Terrain, ends_m: Array) -> Iterator[Array | None]:
+    """(n, 2, 2) lines on the ground as polylines in pixels, cut short where the lens loses them."""
+    from_eye_m = on_airfield(terrain, ends_m.reshape(-1, 2)) - camera.position_m
+    places_m = [
+        start_m + _shares_along(*from_eye_m[2 * n : 2 * n + 2])[:, None] * (end_m - start_m)
+        for n, (start_m, end_m) in enumerate(ends_m)
+    ]
+    all_pixels = camera.project(on_airfield(terrain, np.concatenate(places_m)), NEAREST_LINE_M)
+    for first, stop in itertools.pairwise([0, *itertools.accumulate(map(len, places_m))]):
+        pixels = all_pixels[first:stop]
+        if math.isnan(pixels.sum()):
+            pixels = pixels[(np.abs(pixels / camera.size_wh - 0.5) < 10).all(1)]
+        yield simplified(pixels, closed=False) if len(pixels) > 1 else None
 
 
 def _runway(scene: Scene, camera: Camera, rendering: Rendering, number: int) -> RunwayLabel | None:
@@ -108,9 +127,9 @@ def _runway(scene: Scene, camera: Camera, rendering: Rendering, number: int) -> 
         return None
     corners_m = on_airfield(terrain, placed(boxes(0, strip.landing_m, -half_m, half_m)[0]))
     _, seen = sight(rendering.frame, camera.packed, rendering.survey, scene.sky.air, corners_m)
-    lines = {
-        name: _line(camera, terrain, placed(ends_m)) for name, ends_m in runway.lines_m(end).items()
-    }
+    lines_m = runway.lines_m(end)
+    ends_m = placed(np.concatenate(list(lines_m.values()))).reshape(-1, 2, 2)
+    lines = dict(zip(lines_m, _lines(camera, terrain, ends_m), strict=True))
     return RunwayLabel(
         runway.scheme.written(strip.designators[end]),
         is_target,
@@ -147,9 +166,7 @@ def read_labels(
     """The sample as labelled in clear air and good light, and each runway's entry in its list."""
     frame, size_wh = rendering.frame, camera.size_wh
     if blocked is not None:
-        open_view = ~blocked
-        for plane in (frame.surface, frame.marking, frame.instance, frame.runway_bits):
-            plane *= open_view
+        _unlabel(frame.surface, frame.marking, frame.instance, frame.runway_bits, blocked)
     if any(instance.category >= DEBRIS for instance in scene.instances):
         # Cut-outs are flat, but hide what they lie on as solids do.
         is_debris = np.array([False, *(i.category >= DEBRIS for i in scene.instances)])
@@ -192,7 +209,7 @@ def read_depth_m(frame: Frame, camera: Camera, blocked: Array | None) -> Array:
     ground_m = np.where((frame.opacity >= 0.5) | (frame.surface != 0), frame.depth_m, SKY_M)
     depth_m = np.where(frame.solid_depth_m < SKY_M, frame.solid_depth_m, ground_m)
     sky = depth_m >= SKY_M
-    depth_m *= camera.axial_shares(frame.rays)
+    depth_m *= camera.axial_shares(camera.rays(np.empty_like(frame.radiance)))
     depth_m[sky] = np.inf
     for pixels, value in ((blocked, COCKPIT_DEPTH_M), (camera.lens.outside, np.nan)):
         if pixels is not None:

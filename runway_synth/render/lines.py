@@ -1,5 +1,7 @@
 """Painted lines and the horizon, as polylines in the picture."""
 
+import math
+
 import numpy as np
 
 from runway_synth.core.types import Array
@@ -19,6 +21,8 @@ TRACED = (
     Marking.HOLDING_POSITION,
 )
 NEAREST_M, SHORTEST_PX = 0.3, 4.0
+_BEARINGS = np.linspace(-3.1, 3.1, 187)
+_AROUND_M = 1e5 * np.c_[np.cos(_BEARINGS), np.sin(_BEARINGS)]  # Ahead, and to the right.
 
 
 def _chained(corners_m: Array) -> Array:
@@ -65,9 +69,9 @@ def painted_lines(scene: Scene, camera: Camera, marking_mask: Array) -> list[Pai
 
 def horizon(camera: Camera) -> Array | None:
     """Where the level plane through the camera meets the picture; hills stand above it."""
-    heading = np.arctan2(camera.rotation[2, 0], camera.rotation[2, 1]) + np.linspace(-3.1, 3.1, 187)
-    pixels = camera.project(
-        camera.position_m + 1e5 * np.c_[np.sin(heading), np.cos(heading), 0 * heading], 1e4
-    )
+    east, north = camera.rotation[2, :2]
+    heading = math.atan2(east, north)
+    cos, sin = math.cos(heading), math.sin(heading)
+    pixels = camera.project(camera.position_m + _AROUND_M @ ((sin, cos, 0), (cos, -sin, 0)), 1e4)
     pieces = pieces_inside(pixels, camera.size_wh)
     return simplified(max(pieces, key=len), False, 0.1) if pieces else None

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from runway_synth.core.kernels import helper, inline
 from runway_synth.core.noise import chance, value_noise
 from runway_synth.core.scalars import (
@@ -35,8 +37,9 @@ def stained(
     colour: Rgb, east_m: float, north_m: float, up_m: float, facing_up: float, seed: int
 ) -> Rgb:
     """Stains, and the gloom at the foot of a wall."""
-    stain = value_noise(east_m * 0.22 + north_m * 0.1, north_m * 0.22 + up_m * 0.15, seed)
-    foot = saturate(1 - up_m / 7) * f32(facing_up < 0.1)
+    along = east_m * f32(0.22) + north_m * f32(0.1)
+    stain = value_noise(along, north_m * f32(0.22) + up_m * f32(0.15), seed)
+    foot = saturate(f32(1) - up_m * f32(1 / 7)) * f32(facing_up < 0.1)
     return scale_rgb(colour, f32(1.04) + f32(0.13) * stain - f32(0.42) * foot)
 
 
@@ -114,12 +117,17 @@ def with_windows(
     amount: float,
     key: int,
 ) -> Rgb:
-    bay, storey = along_m / BAY_M, up_m / STOREY_M
-    column, floor = math.floor(bay), math.floor(storey)
-    pane = saturate((0.3 - abs(bay - column - 0.5)) * BAY_M / pixel_m + 0.5)
-    pane *= saturate((0.23 - abs(storey - floor - 0.62)) * STOREY_M / pixel_m + 0.5)
-    pane = mix(pane, f32(0.27), saturate(pixel_m / 1.2 - 0.6)) * f32(amount)
-    lit = f32(illumination.window_luminance * max(chance(column, floor, key) - 0.76, 0.0))
+    bay, storey, sharpness = along_m * f32(1 / BAY_M), up_m * f32(1 / STOREY_M), f32(1) / pixel_m
+    column, floor = np.floor(bay), np.floor(storey)
+    pane = saturate((f32(0.3) - abs(bay - column - f32(0.5))) * f32(BAY_M) * sharpness + f32(0.5))
+    pane *= saturate(
+        (f32(0.23) - abs(storey - floor - f32(0.62))) * f32(STOREY_M) * sharpness + f32(0.5)
+    )
+    pane = mix(pane, f32(0.27), saturate(pixel_m / f32(1.2) - f32(0.6))) * f32(amount)
+    lit = f32(0)
+    if illumination.window_luminance:
+        luck = chance(int(column), int(floor), key)
+        lit = f32(illumination.window_luminance * max(luck - 0.76, 0.0))
     glass = add_rgb(
         scale_rgb(illumination.light.horizon, f32(0.09)), (lit * f32(1.3), lit, lit * f32(0.55))
     )

@@ -1,17 +1,19 @@
 """Drapes flat patches (fields, pavement, paint) over the terrain, as colour and as labels."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.references import by_reference
-from runway_synth.core.scalars import f32, index, mix, put
+from runway_synth.core.scalars import f32, index, mix, put, saturate
 from runway_synth.core.types import Array, Record, Vector
 from runway_synth.core.vocabulary import Marking, Surface
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
 from runway_synth.geometry.lenses import depth_of
-from runway_synth.render.frame import BLUE, COVERAGE, GREEN, PAVED, RED, Canvas, Frame
+from runway_synth.render.frame import BLUE, COVERAGE, GREEN, PAVED, RED, Band, Canvas
+from runway_synth.render.outlines import Outlines, add_polygon, listed, project, rows_in
 from runway_synth.render.raster import NO_MORE, centre_span, project_polygon, sum_row, take, trace
 from runway_synth.scenes.land.terrain import Terrain, airfield_height, survey
 from runway_synth.scenes.plan import Layer
@@ -23,20 +25,26 @@ FAINTEST_PAINT_PX, STEEPEST_TAXIWAY = 0.02, 0.015
 _TAXIWAY_PAINT = int(Marking.TAXIWAY_LINE), int(Marking.TAXIWAY_EDGE), int(Marking.HOLDING_POSITION)
 _MOWN, _LEVEL_FROM = int(Layer.AIRFIELD), int(Layer.TURF)
 _PAVED_FROM, _SURFACE_UNTIL, _RUNWAY = int(Layer.VERGE), int(Layer.RUNWAY), int(Surface.RUNWAY)
+# Ground that is nearer than a limit is a hill in front, and hides the piece's colour or labels.
+_PIECE = np.dtype(
+    [("patch", "i4"), ("colour_limit_m", "f4"), ("label_limit_m", "f8"), ("plane", "f8", 3)]
+    + [("labels", "?")],
+    align=True,
+)
 
 
 @inline
 def _add_colour(
-    frame: Frame, canvas: Canvas, patch: Record, rows: tuple[int, int], hidden_below_m: float
+    band: Band, canvas: Canvas, patch: Record, rows: tuple[int, int], hidden_below_m: float
 ) -> None:
     opacity, limit_m = patch.opacity, f32(hidden_below_m)
     red, green, blue = patch.albedo[0], patch.albedo[1], patch.albedo[2]
     for row in range(rows[0], rows[1]):
         first, stop = sum_row(canvas, row)
-        first, stop = max(first, frame.ground_span[row, 0]), min(stop, frame.ground_span[row, 1])
+        first, stop = max(first, band.ground_span[row, 0]), min(stop, band.ground_span[row, 1])
         y = index(row)
         for x in range(index(first), index(stop)):
-            share = canvas.shares[x] * opacity if frame.depth_m[y, x] >= limit_m else f32(0)
+            share = canvas.shares[x] * opacity if band.depth_m[y, x] >= limit_m else f32(0)
             canvas.layer[RED, y, x] += share * red
             canvas.layer[GREEN, y, x] += share * green
             canvas.layer[BLUE, y, x] += share * blue
@@ -45,36 +53,31 @@ def _add_colour(
 
 @inline
 def _add_labels(
-    frame: Frame,
-    pixels: Array,
-    count: int,
-    patch: Record,
-    rows: tuple[int, int],
-    hidden_below_m: float,
-    plane: Vector,
+    band: Band, polygon: Array, patch: Record, rows: tuple[int, int], piece: Record
 ) -> None:
+    plane, hidden_below_m = piece.plane, piece.label_limit_m
     for row in range(rows[0], rows[1]):
         after = -NO_MORE
         while after < NO_MORE:
-            first, stop, after = centre_span(pixels, count, row, frame.surface.shape[1], after)
+            first, stop, after = centre_span(polygon, band.top + row, band.surface.shape[1], after)
             for x in range(first, stop):
-                if frame.depth_m[row, x] < hidden_below_m:
+                if band.depth_m[row, x] < hidden_below_m:
                     continue
-                if patch.surface and frame.surface[row, x] != _RUNWAY:
-                    frame.surface[row, x] = patch.surface
+                if patch.surface and band.surface[row, x] != _RUNWAY:
+                    band.surface[row, x] = patch.surface
                     # The survey is coarse at a skyline; labelled pavement gets its exact depth.
                     nearness = (
-                        plane[0] * frame.rays[0, row, x]
-                        + plane[1] * frame.rays[1, row, x]
-                        + plane[2] * frame.rays[2, row, x]
+                        plane[0] * band.rays[0, row, x]
+                        + plane[1] * band.rays[1, row, x]
+                        + plane[2] * band.rays[2, row, x]
                     )
-                    if nearness > 0 and frame.opacity[row, x] > 0:
-                        frame.depth_m[row, x] = 1 / nearness
+                    if nearness > 0 and band.opacity[row, x] > 0:
+                        band.depth_m[row, x] = 1 / nearness
                 if patch.marking:
-                    frame.marking[row, x] = patch.marking
+                    band.marking[row, x] = patch.marking
                 if patch.instance:
-                    frame.instance[row, x] = patch.instance
-                frame.runway_bits[row, x] |= patch.runway_bit
+                    band.instance[row, x] = patch.instance
+                band.runway_bits[row, x] |= patch.runway_bit
 
 
 @helper
@@ -97,6 +100,15 @@ def _side_m(corners: Array, start: int, end: int) -> float:
 
 
 @inline
+def _nearest_m(corners: Array, camera: PackedCamera) -> float:
+    """How far the camera is from a patch's left side."""
+    east, north = camera.position_m[0] - corners[0, 0], camera.position_m[1] - corners[0, 1]
+    run_x, run_y = corners[3, 0] - corners[0, 0], corners[3, 1] - corners[0, 1]
+    share = saturate((east * run_x + north * run_y) / (run_x * run_x + run_y * run_y + 1e-9))
+    return math.sqrt((east - share * run_x) ** 2 + (north - share * run_y) ** 2)
+
+
+@inline
 def _spans_a_centre(pixels: Array, count: int) -> bool:
     """Most far pieces lie between two rows of pixel centres, and so label nothing."""
     top = bottom = pixels[0, 1]
@@ -106,10 +118,15 @@ def _spans_a_centre(pixels: Array, count: int) -> bool:
 
 
 @inline
-def _draw_patch(
-    frame: Frame, canvas: Canvas, camera: PackedCamera, terrain: Terrain, patch: Record
+def _project_patch(
+    outlines: Outlines,
+    pieces: Array,
+    camera: PackedCamera,
+    terrain: Terrain,
+    patch: Record,
+    number: int,
 ) -> None:
-    corners, local = patch.corners_m, canvas.points[0]
+    corners, local = patch.corners_m, outlines.points[0]
     level = patch.layer >= _LEVEL_FROM
     away_m = max(
         abs(corners[0, 0] - camera.position_m[0]), abs(corners[0, 1] - camera.position_m[1])
@@ -123,7 +140,7 @@ def _draw_patch(
     length_m = max(_side_m(corners, 0, 3), _side_m(corners, 1, 2))
     labelled = patch.surface or patch.marking or patch.instance
     if level and not labelled:  # Far off, stains follow the ground well enough in longer pieces.
-        piece_m *= max(1.0, (away_m - length_m - width_m) / 400)
+        piece_m *= max(1.0, (_nearest_m(corners, camera) - width_m) / 130)
     if level:
         x, y = corners[0, 0], corners[0, 1]
         z = airfield_height(terrain, x, y)
@@ -151,48 +168,64 @@ def _draw_patch(
             put(local[corner], (right, down, forward))
             nearest_m = min(nearest_m, depth_of(camera.lens, right, down, forward) - sag_m)
             middle_x, middle_y = middle_x + x / 4, middle_y + y / 4
-        count, pixels, area = project_polygon(camera, canvas.points, 4), canvas.points[2], 0.0
+        count, pixels, area = project_polygon(camera, outlines.points, 4), outlines.points[2], 0.0
         for point in range(1, count - 1):
             area += (pixels[point, 0] - pixels[0, 0]) * (pixels[point + 1, 1] - pixels[0, 1])
             area -= (pixels[point, 1] - pixels[0, 1]) * (pixels[point + 1, 0] - pixels[0, 0])
-        if area * turn >= 0:  # Outside the frame, or on the far side of a crest.
+        # It may be outside the frame, or on the far side of a crest.
+        place = add_polygon(outlines, count, camera.size_wh) if area * turn < 0 else -1
+        if place < 0:
             continue
-        # Ground well short of the piece is a hill in front. An edge pixel's centre may fall
-        # short by its own footprint, so colour allows for that. Labels allow a tenth of it, for
-        # the survey's error at a skyline.
-        hidden_below_m = 0.95 * max(nearest_m, 1e-3)
+        # An edge pixel's centre may fall short by its own footprint, so colour allows for that.
+        # Labels allow a tenth of it, for the survey's error at a skyline.
+        nearness, kept = 1 / (0.95 * max(nearest_m, 1e-3)), pieces[place]
         footprint = 1.5 / (camera.focal_px * max(abs(camera.position_m[2] - z), 1.0))
-        touched = trace(canvas, count)
-        _add_colour(frame, canvas, patch, touched, 1 / (1 / hidden_below_m + footprint))
-        if labelled and _spans_a_centre(pixels, count):
-            _add_labels(
-                frame,
-                pixels,
-                count,
-                patch,
-                touched,
-                1 / (1 / hidden_below_m + footprint / 10),
-                _plane(camera, terrain, middle_x, middle_y),
-            )
+        kept.patch, kept.colour_limit_m = number, 1 / (nearness + footprint)
+        kept.labels = labelled != 0 and _spans_a_centre(pixels, count)
+        if kept.labels:
+            kept.label_limit_m = 1 / (nearness + footprint / 10)
+            put(kept.plane, _plane(camera, terrain, middle_x, middle_y))
+
+
+@kernel
+def _project(
+    outlines: Outlines,
+    pieces: Array,
+    whole_camera: PackedCamera,
+    whole_terrain: Terrain,
+    patches: Array,
+    order: Array,
+) -> None:
+    camera, terrain = by_reference(whole_camera), by_reference(whole_terrain)
+    for number in order:
+        _project_patch(outlines, pieces, camera, terrain, patches[number], number)
+
+
+def project_patches(camera: PackedCamera, terrain: Terrain, patches: Array) -> tuple[Any, ...]:
+    """What `draw_patches` takes."""
+    order = np.argsort(patches["layer"], kind="stable")
+    return *project(_project, [_PIECE], camera, terrain, patches, order), patches
 
 
 @helper
-def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
+def _flatten(band: Band, canvas: Canvas, layer: int) -> None:
     """Lay the finished layer over those below it."""
-    height, width = frame.depth_m.shape
+    (height, width), paved = band.depth_m.shape, _PAVED_FROM <= layer <= _SURFACE_UNTIL
     for row in range(height):
         first, stop = take(canvas.layer_span, row, width)
-        first, stop = max(first, frame.ground_span[row, 0]), min(stop, frame.ground_span[row, 1])
+        first, stop = max(first, band.ground_span[row, 0]), min(stop, band.ground_span[row, 1])
+        if first >= stop:
+            continue
         shares = canvas.layer[COVERAGE, row, first:stop]
         for plane in range(3):
-            sums, target = canvas.layer[plane, row, first:stop], frame.cover[plane, row, first:stop]
+            sums, target = canvas.layer[plane, row, first:stop], band.cover[plane, row, first:stop]
             for x in range(len(shares)):
                 target[x] = target[x] * max(f32(1) - shares[x], f32(0)) + sums[x] / max(
                     shares[x], f32(1)
                 )
                 sums[x] = 0
         for plane in range(COVERAGE, PAVED + paved):
-            target = frame.cover[plane, row, first:stop]
+            target = band.cover[plane, row, first:stop]
             for x in range(len(shares)):
                 target[x] = mix(target[x], f32(1), min(shares[x], f32(1)))
         for x in range(len(shares)):
@@ -200,28 +233,29 @@ def _flatten(frame: Frame, canvas: Canvas, paved: bool) -> None:
 
 
 @kernel
-def _draw(
-    frame: Frame,
-    canvas: Canvas,
-    whole_camera: PackedCamera,
-    whole_terrain: Terrain,
-    patches: Array,
-    order: Array,
+def draw_patches(
+    band: Band, canvas: Canvas, outlines: Outlines, pieces: Array, patches: Array
 ) -> None:
-    camera, terrain = by_reference(whole_camera), by_reference(whole_terrain)
-    for row in range(len(frame.ground_span)):
+    for row in range(len(band.ground_span)):
         for plane in range(5):
-            target = frame.cover[plane, row, frame.ground_span[row, 0] : frame.ground_span[row, 1]]
+            target = band.cover[plane, row, band.ground_span[row, 0] : band.ground_span[row, 1]]
             for x in range(len(target)):
                 target[x] = 0
-    for place in range(len(order)):
-        patch = patches[order[place]]
-        _draw_patch(frame, canvas, camera, terrain, patch)
-        if place == len(order) - 1 or patches[order[place + 1]].layer != patch.layer:
-            _flatten(frame, canvas, _PAVED_FROM <= patch.layer <= _SURFACE_UNTIL)
-
-
-def draw_patches(
-    frame: Frame, canvas: Canvas, camera: PackedCamera, terrain: Terrain, patches: Array
-) -> None:
-    _draw(frame, canvas, camera, terrain, patches, np.argsort(patches["layer"], kind="stable"))
+    layer = np.int64(0)
+    for number in range(listed(outlines)):
+        rows = rows_in(band, outlines, number)
+        if rows[0] >= rows[1]:
+            continue
+        piece, polygon = (
+            pieces[number],
+            outlines.corners[outlines.starts[number] : outlines.starts[number + 1]],
+        )
+        patch = patches[piece.patch]
+        if patch.layer != layer:
+            _flatten(band, canvas, layer)
+            layer = np.int64(patch.layer)
+        trace(canvas, band, polygon)
+        _add_colour(band, canvas, patch, rows, piece.colour_limit_m)
+        if piece.labels:
+            _add_labels(band, polygon, patch, rows, piece)
+    _flatten(band, canvas, layer)

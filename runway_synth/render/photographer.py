@@ -71,7 +71,8 @@ class Photographer:
             else:
                 leader = self._exposed(self.scene.placer.viewpoint(*instant))[1]
         # Blur would draw unshaded pixels out from behind the cockpit.
-        rendering = render(self.scene, viewpoint, None if viewpoint.blur else shot.masked)
+        masked, with_depth = (None, True) if viewpoint.blur else (shot.masked, self.with_depth)
+        rendering = render(self.scene, viewpoint, masked, with_depth)
         exposure = expose(
             rendering.frame.radiance, rendering.spots, shot, viewpoint.camera, leader=leader
         )

@@ -9,7 +9,7 @@ from runway_synth.geometry.camera import NEAR_M, PackedCamera
 from runway_synth.geometry.lenses import to_pixel
 from runway_synth.geometry.polygons import clip_to_plane
 from runway_synth.render.fisheye import project_through_fisheye
-from runway_synth.render.frame import Canvas
+from runway_synth.render.frame import Band, Canvas
 
 # Under distortion, straight edges are drawn as chords no longer than this share of the frame.
 CHORD = 1 / 40
@@ -93,27 +93,18 @@ def _share_out(edges: Array, row: int, column: int, middle: float, drop: float) 
 
 
 @helper
-def _trace(
-    edges: Array, edge_span: Array, origin: Array, pixels: Array, count: int
-) -> tuple[int, int]:
-    # Each polygon is traced into the same corner of `edges`, which so stays in the cache.
-    least_x, least_y = edges.shape[1] - 2.0, float(edges.shape[0])
-    for point in range(count):
-        least_x, least_y = min(least_x, pixels[point, 0]), min(least_y, pixels[point, 1])
-    shift_x, top = int(max(least_x, 0.0)), int(max(least_y, 0.0))
-    origin[0], origin[1] = shift_x, top
-    height, width, bottom = edges.shape[0] - top, edges.shape[1] - 2 - shift_x, 0
+def _trace(edges: Array, edge_span: Array, pixels: Array, top: int, height: int) -> None:
+    width, count = edges.shape[1] - 2, len(pixels)
     for point in range(count):
         last = point - 1 if point else count - 1
-        x0, y0 = pixels[last, 0] - shift_x, pixels[last, 1] - top
-        x1, y1 = pixels[point, 0] - shift_x, pixels[point, 1] - top
+        x0, y0 = pixels[last, 0], pixels[last, 1] - top
+        x1, y1 = pixels[point, 0], pixels[point, 1] - top
         winding = 1.0
         if y1 < y0:
             x0, y0, x1, y1, winding = x1, y1, x0, y0, -1.0
-        if y1 - y0 < 1e-9:
+        if y1 - y0 < 1e-9 or y1 <= 0 or y0 >= height:
             continue
         slope, first, stop = (x1 - x0) / (y1 - y0), int(max(y0, 0.0)), min(math.ceil(y1), height)
-        bottom = max(bottom, stop)
         for row in range(first, stop):
             upper, lower = max(y0, row), min(y1, row + 1)
             entry, leave = x0 + slope * (upper - y0), x0 + slope * (lower - y0)
@@ -139,44 +130,39 @@ def _trace(
                 edges[row, last_column] += 0.5 * per_px
                 rest = end - last_column
                 _share_out(edges, row, last_column, end - 0.5 * rest, per_px * rest)
-    return top, top + bottom
 
 
 @inline
-def trace(canvas: Canvas, count: int) -> tuple[int, int]:
-    """Add the projected polygon's edges to the canvas, and return the rows that they touch.
+def trace(canvas: Canvas, band: Band, polygon: Array) -> None:
+    """Add a projected polygon's edges to the canvas.
 
     `sum_row` then gives the exact share of each pixel that the polygon covers, which is what
     keeps paint steady when a whole marking is smaller than a pixel.
     """
-    return _trace(canvas.edges, canvas.edge_span, canvas.edge_origin, canvas.points[2], count)
+    _trace(canvas.edges, canvas.edge_span, polygon, band.top, len(band.depth_m))
 
 
 @inline
 def sum_row(canvas: Canvas, row: int) -> tuple[int, int]:
     """Turn a traced row into `canvas.shares`, and return the columns that those hold for."""
-    left, y, area = canvas.edge_origin[0], index(row - canvas.edge_origin[1]), f32(0)
-    first, stop = take(canvas.edge_span, y, len(canvas.shares))
-    width = len(canvas.shares) - left
-    stop = max(first, min(stop, width))
+    width, y, area = len(canvas.shares), index(row), f32(0)
+    first, stop = take(canvas.edge_span, y, width)
     if first < stop:
-        widen(canvas.layer_span, row, left + first, left + stop)
+        widen(canvas.layer_span, row, first, stop)
     for x in range(index(first), index(stop)):
         area += canvas.edges[y, x]
-        canvas.edges[y, x], canvas.shares[x + index(left)] = 0, abs(area)
+        canvas.edges[y, x], canvas.shares[x] = 0, abs(area)
     canvas.edges[y, index(width)] = canvas.edges[y, index(width + 1)] = 0
-    return left + first, left + stop
+    return first, stop
 
 
 @helper
-def centre_span(
-    pixels: Array, count: int, row: int, width: int, after: float
-) -> tuple[int, int, float]:
+def centre_span(pixels: Array, row: int, width: int, after: float) -> tuple[int, int, float]:
     """The next run of pixel centres inside a polygon, right of `after`, and where that run ends.
 
     Call it until the end is NO_MORE: a distorted polygon can cross a row twice.
     """
-    y, left, right = row + 0.5, NO_MORE, NO_MORE
+    y, left, right, count = row + 0.5, NO_MORE, NO_MORE, len(pixels)
     for point in range(count):
         low, high = (point - 1 if point else count - 1), point
         if pixels[low, 1] > pixels[high, 1]:

@@ -13,8 +13,8 @@ from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import f32, i32, index, mix, saturate
 from runway_synth.core.types import Array
-from runway_synth.geometry.camera import PackedCamera
-from runway_synth.render.frame import ROCK, SHORE, SKY_M, SUNLIT, WOOD, Frame
+from runway_synth.geometry.camera import Camera
+from runway_synth.render.frame import ROCK, SHORE, SKY_M, SUNLIT, WOOD, Band
 from runway_synth.render.sky import sunshine
 from runway_synth.scenes.land.terrain import Terrain, airfield_height, survey, woodland
 from runway_synth.scenes.sky import Clouds, Light
@@ -25,9 +25,10 @@ RING_STEP_PX, RING_STEPS = 26.0, (0.028, 0.055)
 BEARING_STEP_PX, MAX_BEARINGS = 9.0, 700
 STRIDE_PX = 8
 _OPEN_SKY, _SKYLINE = -1, 0
-# The first rows of a table of traced pixels are those of Frame.land, and then come these.
+# The first rows of a table of traced pixels are those of Band.land, and then come these.
 _OPACITY, _NEARNESS, _RING, _PLACE, _SLOPE, _LENGTH = range(4, 10)
 _FAR_APART = 3  # Between pixels this many rings apart, a crest may hide some ground.
+_LATTICE = np.mgrid[0:1:17j, 0:1:11j].reshape(2, -1).T  # Across a frame, edges included.
 
 
 class Survey(NamedTuple):
@@ -41,7 +42,10 @@ class Survey(NamedTuple):
     slopes: Array  # (bearings, rings): rise over range, from the eye.
     skyline: Array  # The running maximum of `slopes` along each bearing.
     highest: Array  # The largest of all slopes, alone.
-    land: Array  # (bearings, rings, 4), as Frame.land.
+    land: Array  # (bearings, rings, 4), as Band.land.
+    focal_px: float
+    pixels: Array  # This and the next are scratch, for tracing a row.
+    hits: Array
 
 
 @inline
@@ -197,18 +201,20 @@ def _open_span(masked: Array) -> tuple[int, int]:
 
 
 @kernel
-def _trace(
-    whole_grid: Survey, camera: PackedCamera, frame: Frame, pixels: Array, hits: Array
-) -> None:
-    """Trace one pixel of each stride, and the others only where the ground may be uneven."""
-    grid, (width, height) = by_reference(whole_grid), camera.size_wh
+def trace_relief(band: Band, whole_grid: Survey) -> bool:
+    """Fill a band's depth, opacity and land planes, and tell whether it holds any ground.
+
+    It traces one pixel of each stride, and the others only where the ground may be uneven.
+    """
+    grid, (height, width), has_ground = by_reference(whole_grid), band.depth_m.shape, False
+    pixels, hits = grid.pixels, grid.hits
     for row in range(height):
-        depth_m, opacity, masked = frame.depth_m[row], frame.opacity[row], frame.masked[row]
+        depth_m, opacity, masked = band.depth_m[row], band.opacity[row], band.masked[row]
         first, stop = _open_span(masked)
         strides = max(stop - first - 1, 0) // STRIDE_PX
         for n in range(strides + 1):
             pixels[n] = min(first + n * STRIDE_PX, width - 1)
-        _meet(grid, frame.rays, row, f32(camera.focal_px), pixels[: strides + 1], hits)
+        _meet(grid, band.rays, row, f32(grid.focal_px), pixels[: strides + 1], hits)
         # Only the strides from the first that may hold ground to the last are filled in.
         rings, begin, end = hits[_RING], 0, strides
         while begin < end and rings[begin] == rings[begin + 1] == _OPEN_SKY:
@@ -219,7 +225,7 @@ def _trace(
         for x in range(width):
             depth_m[x], opacity[x] = SKY_M, 0
         for plane in range(4):
-            _spread(hits[plane, begin:], frame.land[plane, row, left:right])
+            _spread(hits[plane, begin:], band.land[plane, row, left:right])
         _spread(hits[_OPACITY, begin:], opacity[left:right])
         nearness = depth_m[left:right]
         _spread(hits[_NEARNESS, begin:], nearness)
@@ -236,19 +242,21 @@ def _trace(
         for x in range(first + strides * STRIDE_PX, stop):
             pixels[count] = x
             count += 1
-        _meet(grid, frame.rays, row, f32(camera.focal_px), pixels[:count], hits)
+        _meet(grid, band.rays, row, f32(grid.focal_px), pixels[:count], hits)
         for n in range(count):
             x = index(pixels[n])
             opacity[x] = hits[_OPACITY, n]
             depth_m[x] = f32(1) / hits[_NEARNESS, n] if opacity[x] > 0 else f32(SKY_M)
             for plane in range(4):
-                frame.land[plane, row, x] = hits[plane, n]
+                band.land[plane, row, x] = hits[plane, n]
         first = left
         while first < stop and opacity[index(first)] == 0:
             first += 1
         while first < stop and opacity[index(stop - 1)] == 0:
             stop -= 1
-        frame.ground_span[row, 0], frame.ground_span[row, 1] = first, stop
+        band.ground_span[row, 0], band.ground_span[row, 1] = first, stop
+        has_ground |= first < stop
+    return has_ground
 
 
 @helper
@@ -269,37 +277,28 @@ def above_skyline(grid: Survey, x: float, y: float, z: float) -> bool:
 
 
 @kernel
-def _frame_limits(rays: Array, ahead: tuple[float, float], stride: int) -> tuple[float, ...]:
-    """The least and greatest bearing and slope, on the border and on rows a stride apart."""
-    _, height, width = rays.shape
+def _frame_limits(rays: Array, ahead: tuple[float, float]) -> tuple[float, ...]:
+    """The least and greatest bearing and slope of (n, 3) rays."""
     least, greatest, lowest, highest = 2.0, -2.0, 0.0, -30.0
-    for row in range(height):
-        for column in range(
-            0, width, 1 if row in (0, height - 1) or row % stride == 0 else width - 1
-        ):
-            east, north, up = rays[0, row, column], rays[1, row, column], rays[2, row, column]
-            bearing = _bearing(ahead, east, north)
-            least, greatest = min(least, bearing), max(greatest, bearing)
-            slope = up / math.sqrt(east * east + north * north + 1e-12)
-            lowest, highest = min(lowest, slope), max(highest, slope)
+    for ray in range(len(rays)):
+        east, north, up = rays[ray, 0], rays[ray, 1], rays[ray, 2]
+        bearing = _bearing(ahead, east, north)
+        least, greatest = min(least, bearing), max(greatest, bearing)
+        slope = up / math.sqrt(east * east + north * north + 1e-12)
+        lowest, highest = min(lowest, slope), max(highest, slope)
     return least, greatest, lowest, highest
 
 
-def draw_relief(
-    frame: Frame,
-    camera: PackedCamera,
-    terrain: Terrain,
-    light: Light,
-    clouds: Clouds,
-    eye_height_m: float,
+def survey_relief(
+    whole_camera: Camera, terrain: Terrain, light: Light, clouds: Clouds, eye_height_m: float
 ) -> Survey:
-    """Fill the frame's depth, opacity and land planes."""
+    camera = whole_camera.packed
     heading = math.atan2(camera.forward[0], camera.forward[1])
     ahead = math.sin(heading), math.cos(heading)
-    least, greatest, lowest, highest = _frame_limits(
-        frame.rays, ahead, 16 if camera.lens.fisheye else 1 << 20
-    )
-    if greatest - least > 3:
+    rays = whole_camera.lens.directions(_LATTICE * camera.size_wh) @ whole_camera.rotation
+    least, greatest, lowest, highest = _frame_limits(rays, ahead)
+    # Every bearing is in view around a point straight below or above.
+    if greatest - least > 3 or max(-lowest, highest) > 8:
         least, greatest, lowest = -2.0, 2.0, -30.0
     columns = (
         int(min((greatest - least) * 1.3 * camera.focal_px / BEARING_STEP_PX, MAX_BEARINGS)) + 24
@@ -325,11 +324,12 @@ def draw_relief(
         skyline,
         np.empty(1, np.float32),
         land,
+        camera.focal_px,
+        np.empty(camera.size_wh[0] + 1, np.int32),
+        np.zeros((_LENGTH + 1, camera.size_wh[0] + 1), np.float32),
     )
-    heights_m, width = np.empty(slopes.shape), camera.size_wh[0]
+    heights_m = np.empty(slopes.shape)
     _measure(grid, terrain, heights_m)
     _light(grid, light, clouds, heights_m, np.empty((3, rings + 1), np.float32))
     grid.highest[0] = skyline[:, -1].max()
-    hits = np.zeros((_LENGTH + 1, width + 1), np.float32)
-    _trace(grid, camera, frame, np.empty(width + 1, np.int32), hits)
     return grid

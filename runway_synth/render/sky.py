@@ -168,13 +168,16 @@ def _paint(
 
 
 @kernel
-def _put_behind(sky: Array, rows_per_px: float, opacity: Array, radiance: Array) -> None:
-    """Enlarge the sky, as far down as it goes, into whatever share of each pixel is still open."""
-    _, height, width = radiance.shape
-    rows = sky.shape[1]
-    for row in range(min(round(rows / rows_per_px), height)):
+def put_behind(radiance: Array, top: int, opacity: Array, sky: Array) -> None:
+    """Enlarge the sky, as far down as it goes, into whatever share of each pixel is still open.
+
+    `opacity` holds the picture's rows from `top` on.
+    """
+    (_, height, width), rows = radiance.shape, sky.shape[1]
+    rows_per_px = (height // COARSENESS) / height
+    for row in range(top, min(round(rows / rows_per_px), top + len(opacity))):
         upper, lower, down = rows_around(row, rows_per_px, rows)
-        solid, unfilled = opacity[row], 0
+        solid, unfilled = opacity[row - top], 0
         for x in range(width):
             unfilled += solid[x] < 1
         for channel in range(3 if unfilled else 0):
@@ -185,16 +188,13 @@ def _put_behind(sky: Array, rows_per_px: float, opacity: Array, radiance: Array)
                 target[x] += (f32(1) - solid[x]) * mix(above[x], below[x], down)
 
 
-def draw_sky(
-    radiance: Array, opacity: Array, camera: Camera, sky: Sky, dip: float = np.inf
-) -> None:
-    """Rows whose rays all fall more steeply than `dip` are known to show no sky."""
-    width, height = camera.size_wh
+def paint_sky(camera: Camera, sky: Sky, dip: float = np.inf) -> Array:
+    """What `put_behind` takes. Rows whose rays all fall more steeply than `dip` are left out."""
+    (width, height), packed = camera.size_wh, camera.packed
     rays = camera.rays(np.empty((3, height // COARSENESS, width // COARSENESS), np.float32))
-    packed, rows_per_px = camera.packed, rays.shape[1] / height
     open_rows = np.flatnonzero(rays[2].max(1) > -dip)
     if not len(open_rows):
-        return
+        return np.empty((3, 0, width), np.float32)
     rays = np.ascontiguousarray(rays[:, : open_rows[-1] + 3])
     coarse, scratch = np.empty_like(rays), np.empty((11, rays.shape[2]), np.float32)
     _paint(
@@ -210,4 +210,4 @@ def draw_sky(
     for plane in coarse:
         cv2.GaussianBlur(plane, (3, 3), 0, plane)
     wide = cv2.resize(coarse.reshape(-1, rays.shape[2]), (width, 3 * rays.shape[1]))
-    _put_behind(wide.reshape(3, -1, width), rows_per_px, opacity, radiance)
+    return wide.reshape(3, -1, width)

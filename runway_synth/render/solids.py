@@ -1,28 +1,42 @@
 """Draws buildings, aircraft and trees front to back, each filling what nearer ones left open."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from runway_synth.core.kernels import helper, inline, kernel
+from runway_synth.core.kernels import helper, inline, kernel, trailing_zeros
 from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import add_rgb, f32, index, mix_rgb, put, scale_rgb, tint_rgb
 from runway_synth.core.types import Array, Record, Rgb, Vector
 from runway_synth.geometry.camera import NEAR_M, PackedCamera, depth_to, sphere_in_view, to_camera
 from runway_synth.geometry.lenses import depth_of
-from runway_synth.render.coverage import any_open, box_around, deposit
+from runway_synth.render.coverage import any_open, deposit, open_in
 from runway_synth.render.foliage import Atlas, tree_atlas
-from runway_synth.render.frame import COVERAGE, DEPTH, SKY_M, Canvas, Frame
+from runway_synth.render.frame import COVERAGE, DEPTH, SKY_M, Band, Canvas
 from runway_synth.render.materials import Illumination, own_colour, stained, with_windows
+from runway_synth.render.outlines import (
+    Box,
+    Outlines,
+    add_polygon,
+    listed,
+    project,
+    rows_in,
+)
 from runway_synth.render.raster import project_polygon, sum_row, take, trace
 from runway_synth.render.sky import sunshine
-from runway_synth.render.trees import draw_tree
+from runway_synth.render.trees import SPRITE, draw_tree, project_tree
 from runway_synth.scenes.assets.faces import DARK, OWN, WING
 from runway_synth.scenes.assets.meshes import FIRST_AIRCRAFT, Meshes
 from runway_synth.scenes.sky import Light, Sky
 
 STEEP_DOWN = -0.7  # The upward part of a camera's axis.
 WEATHERING_M = 1.3  # Stains show on buildings once a pixel is smaller than this.
+_FACE = np.dtype(
+    [("colour", "f4", 3), ("normal", "f4", 3), ("plane_m", "f4"), ("depths_m", "f4", 2)]
+    + [("nearest_m", "f4"), ("pixel_m", "f4"), ("shine", "f4"), ("solid", "i4"), ("face", "i4")],
+    align=True,
+)
 
 
 @inline
@@ -75,12 +89,13 @@ def _own_shade(
 
 
 @inline
-def _draw_solid(
-    frame: Frame,
-    canvas: Canvas,
+def _project_solid(
+    outlines: Outlines,
+    faces: Array,
     camera: PackedCamera,
     models: Meshes,
     solid: Record,
+    number: int,
     illumination: Illumination,
     order: Array,
 ) -> None:
@@ -110,17 +125,16 @@ def _draw_solid(
         face = int(order[place, 1])
         for corner in range(4):
             x, y, z = place_vertex(solid, models.faces[face, corner])
-            put(canvas.points[0, corner], to_camera(camera, x, y, z))
+            put(outlines.points[0, corner], to_camera(camera, x, y, z))
         # At an edge, a pixel's ray may meet the face's plane far outside the face.
         least_m, most_m = farthest_m, nearest_m
         for corner in range(4):
-            local = canvas.points[0, corner]
+            local = outlines.points[0, corner]
             corner_m = max(f32(depth_of(camera.lens, local[0], local[1], local[2])), nearest_m)
             least_m, most_m = min(least_m, corner_m), max(most_m, corner_m)
-        corners = project_polygon(camera, canvas.points, 4)
-        if not any_open(canvas, *box_around(canvas.points[2], corners, camera.size_wh)):
+        kept = add_polygon(outlines, project_polygon(camera, outlines.points, 4), camera.size_wh)
+        if kept < 0:
             continue
-        top, bottom = trace(canvas, corners)
         east, north, up = face_normal(solid, models.normals[face])
         plane_m = f32((x - eye_x) * east + (y - eye_y) * north + (z - eye_z) * up)
         if camera.lens.fisheye:  # A face's middle may be at a shorter range than its corners.
@@ -147,59 +161,67 @@ def _draw_solid(
             scale_rgb(light.ambient, f32(0.62 + 0.38 * up)), scale_rgb(light.sun, f32(sun))
         )
         colour = tint_rgb(albedo, add_rgb(falling, (street * f32(1.4), street, street * f32(0.5))))
-        weathered = pixel_m < WEATHERING_M and solid.mesh < FIRST_AIRCRAFT
-        glazed = solid.windows > 0 and abs(up) < 0.1
-        for row in range(top, bottom):
-            first, stop = sum_row(canvas, row)
-            v = index(row)
-            for u in range(index(first), index(stop)):
+        look = faces[kept]
+        put(look.colour, colour)
+        put(look.normal, (east, north, up))
+        look.depths_m[0], look.depths_m[1], look.nearest_m = least_m, most_m, nearest_m
+        look.plane_m, look.pixel_m, look.shine = plane_m, pixel_m, shine
+        look.solid, look.face = number, face
+
+
+@inline
+def _draw_face(
+    band: Band,
+    canvas: Canvas,
+    camera: PackedCamera,
+    models: Meshes,
+    solid: Record,
+    look: Record,
+    box: Box,
+    illumination: Illumination,
+) -> None:
+    colour, face = (look.colour[0], look.colour[1], look.colour[2]), np.int64(look.face)
+    east, north, up = look.normal[0], look.normal[1], look.normal[2]
+    least_m, most_m, hidden_below_m = look.depths_m[0], look.depths_m[1], f32(0.9) * look.nearest_m
+    eye_x, eye_y, eye_z = camera.position_m
+    eye_m = eye_x - solid.base_m[0], eye_y - solid.base_m[1], eye_z - solid.base_m[2]
+    weathered = look.pixel_m < WEATHERING_M and solid.mesh < FIRST_AIRCRAFT
+    glazed, key = solid.windows > 0 and abs(up) < 0.1, int(solid.base_m[0]) + face
+    has_material, plane_m, pixel_m = models.slots[face] == OWN, look.plane_m, look.pixel_m
+    for row in range(box[2], box[3]):
+        (first, stop), v = sum_row(canvas, row), index(row)
+        for word in range(first >> 6, ((stop - 1) >> 6) + 1):
+            bits = open_in(canvas, row, word, first, stop)
+            while bits:
+                u, bits = index(64 * word + trailing_zeros(bits)), bits & (bits - 1)
                 share = min(canvas.shares[u], f32(1) - canvas.layer[COVERAGE, v, u])
-                if (
-                    share < 0.004
-                    or frame.masked[v, u]
-                    or frame.depth_m[v, u] < f32(0.9) * nearest_m
-                ):
+                if share < f32(0.004) or band.depth_m[v, u] < hidden_below_m:
                     continue
-                ray = frame.rays[0, v, u], frame.rays[1, v, u], frame.rays[2, v, u]
-                approach = min(
-                    ray[0] * f32(east) + ray[1] * f32(north) + ray[2] * f32(up), f32(-1e-6)
-                )
-                depth_m = min(max(plane_m / approach, least_m), most_m)
-                shade = colour
+                ray = band.rays[0, v, u], band.rays[1, v, u], band.rays[2, v, u]
+                approach = min(ray[0] * east + ray[1] * north + ray[2] * up, f32(-1e-6))
+                depth_m, shade = min(max(plane_m / approach, least_m), most_m), colour
+                x, y, z = add_rgb(eye_m, scale_rgb(ray, depth_m))  # From the solid's base.
                 if weathered:
-                    x, y = eye_x + depth_m * ray[0], eye_y + depth_m * ray[1]
-                    shade = stained(
-                        colour, x - base_x, y - base_y, eye_z + depth_m * ray[2] - base_z, up, face
-                    )
-                if slot == OWN:
+                    shade = stained(colour, f32(x), f32(y), f32(z), up, face)
+                if has_material:
                     way = np.float64(ray[0]), np.float64(ray[1]), np.float64(ray[2])
-                    eye_m = eye_x - base_x, eye_y - base_y, eye_z - base_z
-                    from_base_m = add_rgb(eye_m, scale_rgb(way, depth_m))
-                    shade = _own_shade(solid, models, face, light, way, from_base_m, shine)
+                    light = illumination.light
+                    shade = _own_shade(solid, models, face, light, way, (x, y, z), look.shine)
                 if glazed:
-                    along_m = (eye_x + depth_m * ray[0] - base_x) * north - (
-                        eye_y + depth_m * ray[1] - base_y
-                    ) * east
-                    up_m = eye_z + depth_m * ray[2] - base_z - 0.6
+                    along_m, up_m = f32(x) * north - f32(y) * east, f32(z) - f32(0.6)
                     shade = with_windows(
-                        shade,
-                        illumination,
-                        along_m,
-                        up_m,
-                        pixel_m,
-                        solid.windows,
-                        int(base_x) + face,
+                        shade, illumination, along_m, up_m, pixel_m, solid.windows, key
                     )
-                deposit(frame, canvas, v, u, share, shade, depth_m, solid.instance)
+                deposit(band, canvas, v, u, share, shade, depth_m, solid.instance)
 
 
 @helper
-def _flatten(frame: Frame, canvas: Canvas) -> None:
+def _flatten(band: Band, canvas: Canvas) -> None:
     """Lay the solids over the ground. Mixing depths at their edges keeps those soft in fog."""
-    _, height, width = frame.radiance.shape
+    height, width = band.depth_m.shape
     for row in range(height):
         for x in range(width):
-            frame.haze_depth_m[row, x] = frame.depth_m[row, x]
+            band.haze_depth_m[row, x] = band.depth_m[row, x]
         first, stop = take(canvas.layer_span, row, width)
         shares, depths_m = (
             canvas.layer[COVERAGE, row, first:stop],
@@ -207,18 +229,18 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
         )
         for channel in range(3):
             sums = canvas.layer[channel, row, first:stop]
-            target = frame.radiance[channel, row, first:stop]
+            target = band.radiance[channel, band.top + row, first:stop]
             for x in range(len(shares)):
                 target[x], sums[x] = target[x] * (f32(1) - shares[x]) + sums[x], 0
-        opacity, mixed_m = frame.opacity[row, first:stop], frame.haze_depth_m[row, first:stop]
+        opacity, mixed_m = band.opacity[row, first:stop], band.haze_depth_m[row, first:stop]
         for x in range(len(shares)):
             ground = opacity[x] * (f32(1) - shares[x])
             opacity[x] = ground + shares[x]
             mixed_m[x] = (ground * mixed_m[x] + depths_m[x]) / max(opacity[x], f32(1e-6))
             shares[x] = depths_m[x] = 0
-        solid_m, owners = frame.solid_depth_m[row, first:stop], canvas.owners[row, first:stop]
-        instance, bits = frame.instance[row, first:stop], frame.runway_bits[row, first:stop]
-        surface, marking = frame.surface[row, first:stop], frame.marking[row, first:stop]
+        solid_m, owners = band.solid_depth_m[row, first:stop], canvas.owners[row, first:stop]
+        instance, bits = band.instance[row, first:stop], band.runway_bits[row, first:stop]
+        surface, marking = band.surface[row, first:stop], band.marking[row, first:stop]
         for x in range(len(shares)):
             if solid_m[x] < f32(SKY_M):
                 instance[x], surface[x], marking[x], bits[x] = owners[x], 0, 0, 0
@@ -226,12 +248,48 @@ def _flatten(frame: Frame, canvas: Canvas) -> None:
 
 
 @kernel
-def _draw(
-    frame: Frame,
+def draw_solids(
+    band: Band,
     canvas: Canvas,
-    whole_camera: PackedCamera,
+    outlines: Outlines,
+    faces: Array,
+    sprites: Array,
+    camera: PackedCamera,
     models: Meshes,
     atlas: Atlas,
+    solids: Array,
+    trees: Array,
+    illumination: Illumination,
+    steady: bool,
+) -> None:
+    for number in range(listed(outlines)):
+        top, bottom = rows_in(band, outlines, number)
+        if top >= bottom:
+            continue
+        box = (
+            np.int64(outlines.columns[number, 0]),
+            np.int64(outlines.columns[number, 1]),
+            top,
+            bottom,
+        )
+        polygon = outlines.corners[outlines.starts[number] : outlines.starts[number + 1]]
+        if len(polygon) == 0:
+            tree, sprite = trees[sprites[number].tree], sprites[number]
+            draw_tree(band, canvas, camera, atlas, tree, sprite, box, illumination, steady)
+        elif any_open(canvas, *box):
+            trace(canvas, band, polygon)
+            solid, look = solids[faces[number].solid], faces[number]
+            _draw_face(band, canvas, camera, models, solid, look, box, illumination)
+    _flatten(band, canvas)
+
+
+@kernel
+def _project(
+    outlines: Outlines,
+    faces: Array,
+    sprites: Array,
+    whole_camera: PackedCamera,
+    models: Meshes,
     solids: Array,
     trees: Array,
     order: Array,
@@ -242,10 +300,11 @@ def _draw(
     camera = by_reference(whole_camera)
     for item in order:
         if item < len(solids):
-            _draw_solid(frame, canvas, camera, models, solids[item], illumination, scratch)
+            solid = solids[item]
+            _project_solid(outlines, faces, camera, models, solid, item, illumination, scratch)
         else:
-            draw_tree(frame, canvas, camera, atlas, trees[item - len(solids)], illumination, steady)
-    _flatten(frame, canvas)
+            number = item - len(solids)
+            project_tree(outlines, sprites, camera, trees[number], number, steady)
 
 
 def _front_to_back(camera: PackedCamera, models: Meshes, solids: Array, trees: Array) -> Array:
@@ -261,9 +320,7 @@ def _front_to_back(camera: PackedCamera, models: Meshes, solids: Array, trees: A
     return np.argsort(np.minimum(4 * ranges_m, 65535).astype(np.uint16), kind="stable")
 
 
-def draw_solids(
-    frame: Frame,
-    canvas: Canvas,
+def project_solids(
     camera: PackedCamera,
     models: Meshes,
     solids: Array,
@@ -271,23 +328,10 @@ def draw_solids(
     sky: Sky,
     snow: float,
     steady: bool,
-) -> None:
-    """`steady` draws trees more slowly, so that they don't shimmer in a film."""
-    order = _front_to_back(camera, models, solids, trees)
+) -> tuple[Any, ...]:
+    """What `draw_solids` takes. `steady` trees are slower, and don't shimmer in a film."""
+    order, scratch = _front_to_back(camera, models, solids, trees), np.empty((len(models.faces), 2))
     illumination = Illumination(sky.light, sky.clouds, snow, 11.0 * sky.dark, 0.1 * sky.dark)
-    open_bytes = np.packbits(~frame.masked, axis=1, bitorder="little")
-    canvas.open_bits.view(np.uint8)[:, : open_bytes.shape[1]] = open_bytes
-    scratch = np.empty((len(models.faces), 2))
-    _draw(
-        frame,
-        canvas,
-        camera,
-        models,
-        tree_atlas(),
-        solids,
-        trees,
-        order,
-        illumination,
-        steady,
-        scratch,
-    )
+    inputs = camera, models, solids, trees, order, illumination, steady, scratch
+    shapes = project(_project, [_FACE, SPRITE], *inputs)
+    return *shapes, camera, models, tree_atlas(), solids, trees, illumination, steady

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from runway_synth.core.kernels import inline, trailing_zeros
 from runway_synth.core.scalars import add_rgb, f32, i32, index, mix, mix_rgb, scale_rgb, tint_rgb
 from runway_synth.core.types import Array, Record
@@ -9,12 +11,18 @@ from runway_synth.geometry.camera import PackedCamera, to_camera
 from runway_synth.geometry.lenses import depth_of, to_pixel
 from runway_synth.render.coverage import deposit, may_show, open_in
 from runway_synth.render.foliage import SIDES, STARTS, TEXEL_ONE, Atlas
-from runway_synth.render.frame import COVERAGE, Canvas, Frame
+from runway_synth.render.frame import COVERAGE, Band, Canvas
 from runway_synth.render.materials import Illumination
+from runway_synth.render.outlines import Box, Outlines, add_box
 from runway_synth.render.raster import widen
 from runway_synth.render.sky import sunshine
 
 LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
+SPRITE = np.dtype(
+    [("centre_px", "f4", 2), ("up", "f4", 2), ("size_px", "f4", 2), ("depth_m", "f4")]
+    + [("thinning", "f4"), ("tree", "i4")],
+    align=True,
+)
 
 
 @inline
@@ -47,13 +55,12 @@ def _blended(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
 
 
 @inline
-def draw_tree(
-    frame: Frame,
-    canvas: Canvas,
+def project_tree(
+    outlines: Outlines,
+    sprites: Array,
     camera: PackedCamera,
-    atlas: Atlas,
     tree: Record,
-    illumination: Illumination,
+    number: int,
     steady: bool,
 ) -> None:
     middle_z = tree.base_m[2] + 0.47 * tree.height_m
@@ -87,9 +94,37 @@ def draw_tree(
     stop = min(int(centre_x + reach_x + 0.5), camera.size_wh[0])
     top = max(int(centre_y - reach_y + 0.5), 0)
     bottom = min(int(centre_y + reach_y + 0.5), camera.size_wh[1])
-    hidden_below_m = f32(0.93 * depth_m - margin_m)
-    if not may_show(frame, canvas, (first, stop, top, bottom), hidden_below_m):
+    place = add_box(outlines, (first, stop, top, bottom), 0)
+    if place >= 0:
+        sprite = sprites[place]
+        sprite.centre_px[0], sprite.centre_px[1] = centre_x, centre_y
+        sprite.up[0], sprite.up[1], sprite.size_px[0], sprite.size_px[1] = (
+            up_x,
+            up_y,
+            wide_px,
+            tall_px,
+        )
+        sprite.depth_m, sprite.thinning, sprite.tree = depth_m, thinning, number
+
+
+@inline
+def draw_tree(
+    band: Band,
+    canvas: Canvas,
+    camera: PackedCamera,
+    atlas: Atlas,
+    tree: Record,
+    sprite: Record,
+    box: Box,
+    illumination: Illumination,
+    steady: bool,
+) -> None:
+    (first, stop, top, bottom), depth_m, thinning = box, sprite.depth_m, sprite.thinning
+    hidden_below_m = f32(0.93) * depth_m - tree.width_m - tree.height_m
+    if not may_show(band, canvas, box, hidden_below_m):
         return
+    centre_x, centre_y = sprite.centre_px[0], sprite.centre_px[1] - f32(band.top)
+    up_x, up_y, wide_px, tall_px = sprite.up[0], sprite.up[1], sprite.size_px[0], sprite.size_px[1]
     level = len(SIDES) - 1
     while level and SIDES[level - 1] < (0.9 if steady else 1.2) * min(wide_px, tall_px):
         level -= 1
@@ -114,9 +149,11 @@ def draw_tree(
     limit, gap = f32(side), f32(0 if steady else LEAFY_GAP)
     # Blending reaches half a texel farther, and a tree that lies on its side can't be narrowed.
     blend, x_per_u = f32(0.5 * steady), f32(1) / max(u_per_x, f32(1e-6))
-    lowest_v = f32(0.5) * limit + f32(reach_x + 0.5) * abs(v_per_x) + blend
+    lowest_v = (
+        f32(0.5) * limit + (max(centre_x - f32(first), f32(stop) - centre_x)) * abs(v_per_x) + blend
+    )
     for row in range(top, bottom):
-        y, below = index(row), f32(row + 0.5 - centre_y)
+        y, below = index(row), f32(row) + f32(0.5) - centre_y
         begin, end = first, stop
         if up_y < -0.5:
             widest = index(min(max(i32(lowest_v + below * v_per_y), 0), side - 1))
@@ -146,5 +183,5 @@ def draw_tree(
                 )
                 opacity, room = filled * f32(1 / TEXEL_ONE), f32(1) - canvas.layer[COVERAGE, y, x]
                 share = room * max(opacity * thinning, f32(room * (f32(1) - opacity) < gap))
-                share *= f32((filled > 0) & (frame.depth_m[y, x] >= hidden_below_m))
-                deposit(frame, canvas, y, x, share, colour, f32(depth_m), 0)
+                share *= f32((filled > 0) & (band.depth_m[y, x] >= hidden_below_m))
+                deposit(band, canvas, y, x, share, colour, f32(depth_m), 0)

@@ -41,7 +41,8 @@ from runway_synth.scenes.land.terrain import farmland, survey, township, woodlan
 from runway_synth.scenes.plan import Layer
 
 FIELD_RANGE_M, OBJECT_RANGE_M = 13_000.0, 10_000.0
-LARGEST_OBJECT_PIXEL_M = 12.0  # Where a pixel spans more, trees and houses are left out.
+# Where a pixel spans more, fields are left out; and likewise trees and houses.
+LARGEST_FIELD_PIXEL_M, LARGEST_OBJECT_PIXEL_M = 28.0, 12.0
 TREE_SPACING_M, LOT_M = 8.5, 21.0
 # Detail stops growing at this focal length, which bounds the work for long lenses.
 MAX_DETAIL_FOCAL_PX = 2600.0
@@ -309,6 +310,11 @@ def _street(
 
 
 @inline
+def _field_range_m(camera: PackedCamera) -> float:
+    return min(FIELD_RANGE_M, LARGEST_FIELD_PIXEL_M * camera.focal_px)
+
+
+@inline
 def _populate_block(
     site: Site, camera: PackedCamera, column: int, row: int, first_corner: Point
 ) -> None:
@@ -322,7 +328,7 @@ def _populate_block(
     x, y = _at(block, 0.5, 0.5)
     eye_x, eye_y, eye_z = viewer_of(site, x, y)
     range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2)
-    if range_m > FIELD_RANGE_M:
+    if range_m > _field_range_m(camera):
         return
     z = survey(terrain, x, y)[0]
     if not sphere_in_view(camera, x, y, z, 1.1 * max(land_use.block_m)):
@@ -404,7 +410,7 @@ def _populate(whole_site: Site, whole_camera: PackedCamera) -> None:
     column, row = int((x * east + y * north) / width_m), int((x * north - y * east) / depth_m)
     # Ring by ring, so that a full table loses only the farthest things.
     end_m = site.track_m[1]
-    farthest_m = FIELD_RANGE_M + math.sqrt((end_m[0] - x) ** 2 + (end_m[1] - y) ** 2)
+    farthest_m = _field_range_m(camera) + math.sqrt((end_m[0] - x) ** 2 + (end_m[1] - y) ** 2)
     for ring in range(int(farthest_m / min(width_m, depth_m)) + 3):
         for across in range(-ring, ring + 1):
             for down in range(-ring, ring + 1, 1 if abs(across) == ring else 2 * ring):

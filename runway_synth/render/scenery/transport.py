@@ -24,6 +24,7 @@ from runway_synth.scenes.plan import Layer
 
 STEP_M, STEPS = 45.0, 220
 LINES_UP_TO_M_PER_PX = 1.5
+HIGHEST_M = 400.0  # Above the airfield.
 # What is drawn of a vehicle, and of a corridor.
 _VEHICLE, (_PRESENT, _LANE, _PLACE, _TYPE, _PAINT) = 2, range(5)
 _CORRIDOR, (_TONE, _TRAFFIC) = 3, (1, 2)
@@ -88,8 +89,10 @@ def lay_corridors(site: Site, camera: PackedCamera) -> None:
         for step in range(-STEPS, STEPS):
             start_m = step * STEP_M
             x, y = _place(corridor, start_m + STEP_M / 2, 0.0)
+            if not sphere_in_view(camera, x, y, 0.0, 2 * HIGHEST_M):
+                continue
             z, clearance_m, shore_m = survey(site.terrain, x, y)
-            if min(clearance_m - half_m, shore_m + STEP_M, 400 - z) < 0:
+            if min(clearance_m - half_m, shore_m + STEP_M, HIGHEST_M - z) < 0:
                 continue
             if not sphere_in_view(camera, x, y, z, STEP_M + half_m):
                 continue

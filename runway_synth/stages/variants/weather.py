@@ -23,7 +23,7 @@ from runway_synth.labels.relabelling import hide_labels
 from runway_synth.labels.sample import Sample
 from runway_synth.labels.visibility import fade
 from runway_synth.render.frame import SKY_M
-from runway_synth.render.sky import draw_sky
+from runway_synth.render.sky import paint_sky, put_behind
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.sky import Sky, sample_sky
 from runway_synth.stages.variants.lights import runway_lights, with_parents_lights
@@ -78,7 +78,7 @@ def _relight(
     for plane, luminance in zip(radiance, falling, strict=True):
         # The photo's own haze and sunlight are baked in, so colours are also dulled.
         plane[:] = (plane * np.float32(0.7) + grey) * land * np.float32(0.14 * luminance / typical)
-    draw_sky(radiance, land, camera, sky)
+    put_behind(radiance, 0, land, paint_sky(camera, sky))
 
 
 def _aim_sun(sky: Sky, radiance: Array, rays: Array, white: float, rng: RandomStream) -> Sky:
@@ -135,7 +135,7 @@ def restyle(
         np.clip(air, 0.25 * subject_m, 3.5 * subject_m, out=air)
     if hazy:  # It leaves each pixel's transmittance in place of its depth.
         add_haze(
-            radiance, air, np.ones_like(air), rays, camera.packed.position_m, sky.light, sky.air
+            radiance, 0, air, np.ones_like(air), rays, camera.packed.position_m, sky.light, sky.air
         )
     elif conditions.lighting != "day":
         cv2.exp(air * -sky.air.extinction_per_m[1], air)
