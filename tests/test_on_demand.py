@@ -9,6 +9,7 @@ import sys
 import av
 import datasets
 import numpy as np
+import places
 import pytest
 import torch
 from datasets.distributed import split_dataset_by_node
@@ -17,7 +18,7 @@ from PIL import Image
 from torch.utils.data import DataLoader
 
 import runway_synth
-from runway_synth import RunwaySynth, RunwaySynthError
+from runway_synth import Rejected, RunwaySynth, RunwaySynthError
 from runway_synth.api.building import GeneratorMismatchWarning
 from runway_synth.sources.rendered import RenderedSource
 from runway_synth.store.manifest import Manifest
@@ -226,3 +227,25 @@ def test_the_release_script_builds_every_config(tmp_path):
         check=True,
     )
     assert len(Manifest.of(tmp_path).configs) == 4 and runway_synth.verify(tmp_path) == 9
+
+
+def test_rows_on_demand_keep_named_airports_in_the_splits_that_a_build_gives_them(tmp_path):
+    (tmp_path / "apt.dat").write_text(places.APT_DAT)
+    airports = {"airport.file": tmp_path / "apt.dat", "airport.idents": ["XAAA", "XBBB"]}
+    given = {"size": (64, 48), "overrides": airports}
+    runway_synth.build(out=tmp_path / "set", splits={"train": 4, "test": 4}, **given)
+    for split in ("train", "test"):
+        (built,) = {row["airport"] for row in stored_rows(tmp_path / "set", split)}
+        scenes = (runway_synth.scene(index=n, split=split, **given).render() for n in range(4))
+        for rows in (runway_synth.generate(n=4, split=split, **given), scenes):
+            assert [row["airport"] for row in rows] == [built] * 4
+
+
+@pytest.mark.filterwarnings("ignore:.*custom stages")
+def test_the_last_row_is_remade_though_a_stage_dropped_earlier_ones(out):
+    def last_only(sample, rng):
+        return sample if sample.id.endswith("3") else Rejected("early")
+
+    runway_synth.build(out=out, splits={"train": 4}, stages=[last_only], **TINY)
+    (row,) = stored_rows(out)
+    assert runway_synth.remake(out, row["id"])["runways"] == row["runways"]

@@ -129,7 +129,8 @@ def test_a_video_with_a_calibration_gives_every_frames_pose_and_a_film(near, out
     }
     (calibration := tmp_path / "ost.yaml").write_text(yaml.safe_dump(lens))
     options = {"calibration": calibration, "runway": "45 x 3000", "film": tmp_path / "film.mp4"}
-    runway_synth.predict(lambda image: true.runways[0].corners, video, out, **options)
+    with pytest.warns(UserWarning, match="taken to be level"):
+        runway_synth.predict(lambda image: true.runways[0].corners, video, out, **options)
     rows = samples_of(out, "train")
     assert [row.columns["time_s"] for row in rows] == pytest.approx(np.arange(7) / 25)
     assert rows[3].columns["distance_m"] == pytest.approx(true.columns["distance_m"], abs=0.01)

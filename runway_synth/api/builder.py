@@ -8,7 +8,7 @@ from typing import Any
 from datasets import BuilderConfig, Dataset
 from datasets.exceptions import DatasetGenerationError
 
-from runway_synth.api.building import SizeLike, recipe_from
+from runway_synth.api.building import SizeLike, for_one_split, recipe_from
 from runway_synth.api.datasets_bridge import PipelineBuilder, features_of
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
@@ -101,7 +101,7 @@ def generate(
         splits={split: n},
         seed=seed,
         size=size,
-        overrides=overrides,
+        overrides=for_one_split(recipe, overrides, size=size),
         workers=workers,
         stages=stages,
         cache_dir=cache_dir and str(cache_dir),
@@ -140,7 +140,7 @@ def remake(
         if parts and config in (None, name)
         if (split.origin.recipe.get("name"), split.origin.recipe.get("seed"), split_name)
         == (parts[1], int(parts[2]), parts[3])
-        and int(parts[4]) < split.rows
+        and int(parts[4]) < split.asked
     ]
     if not (parts and origins):
         raise RunwaySynthError(

@@ -63,6 +63,18 @@ def recipe_from(
     return recipe
 
 
+def for_one_split(
+    recipe: RecipeLike, overrides: Mapping[str, Any] | None, **fields: Any
+) -> dict[str, Any]:
+    """Overrides under which a split that is made alone leaves the others their named airports."""
+    overrides = dict(overrides or {})
+    if len(set(revised(recipe, overrides, **fields).airport.idents)) > 1:
+        with warnings.catch_warnings(action="ignore"):  # They are of splits that aren't made.
+            whole = load_recipe(recipe, overrides, **fields)
+        overrides["airport.split_shares"] = whole.airport.split_shares
+    return overrides
+
+
 def build(
     recipe: RecipeLike | None = None,
     out: str | Path = "runway-synth",

@@ -259,7 +259,7 @@ def import_dataset(
         overwrite: Replace what is there, if it was made otherwise.
 
     Example:
-        runway_synth.import_dataset("yolo", "downloads/runways", "real")
+        runway_synth.import_dataset("coco", "downloads/runways", "real")
     """
     reader, format, out = look_up(READERS, format), format.lower(), Path(out).expanduser()
     stamps = {

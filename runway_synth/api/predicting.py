@@ -3,6 +3,7 @@
 import math
 import re
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -182,7 +183,7 @@ def predict(
     camera: str | None = None,
     camera_model: str | None = None,
     runway: str | Sequence[float] | None = None,
-    rise_m: float = 0.0,
+    rise_m: float | None = None,
     film: str | Path | None = None,
     frames_per_s: float | None = None,
     start_s: float | None = None,
@@ -201,7 +202,7 @@ def predict(
         camera: Which camera of that file, if it has several.
         camera_model: `pinhole` or `fisheye`, if that file doesn't say.
         runway: Its length from threshold to threshold and its width in metres, as "3000x45".
-        rise_m: How much higher its far threshold is than its near one.
+        rise_m: Its far threshold's height above its near one; by default 0, with a warning.
         film: An .mp4 or .gif to draw the predictions into.
         frames_per_s: How many frames of a video to take; by default, all.
         start_s: Where to start in a video.
@@ -219,7 +220,7 @@ def predict(
     DatasetFolder(out).manifest()  # Refuses a folder of other files before any work.
     survey = _Survey(
         _lens_of(calibration, camera, camera_model) if calibration else None,
-        _corners_of(runway, rise_m) if runway else None,
+        _corners_of(runway, rise_m or 0) if runway else None,
     )
     timing = {"frames_per_s": frames_per_s, "start_s": start_s, "end_s": end_s}
     with tempfile.TemporaryDirectory() as scratch:
@@ -228,6 +229,12 @@ def predict(
         if samples.folder.resolve() == out.resolve() and samples.config == name:
             raise RunwaySynthError("that would replace the source; give another --out or --name")
         survey.check(samples.sample(0))
+        if runway and rise_m is None:
+            warnings.warn(
+                "the runway is taken to be level; a slope of 1% would put heights out by 1% of "
+                "the distance. --rise gives the far threshold's height above the near one",
+                stacklevel=2,
+            )
         if film:
             check_film(Path(film), source, len(samples))
         predictor = open_model(model)

@@ -8,6 +8,7 @@ from typing import Any
 from PIL import Image
 from tqdm.auto import tqdm
 
+from runway_synth.api.building import for_one_split
 from runway_synth.core.files import replacing
 from runway_synth.core.types import Row
 from runway_synth.core.workers import mapped
@@ -45,7 +46,7 @@ def _open(
         )
     recipe = load_recipe(
         source,
-        overrides,
+        for_one_split(source, overrides, **fields),
         **fields,
         splits={split or "train": 1} if "airport.idents" in overrides else None,
     )

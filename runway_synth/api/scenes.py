@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from numbers import Integral, Real
 from typing import Any
 
-from runway_synth.api.building import SizeLike
+from runway_synth.api.building import SizeLike, for_one_split
 from runway_synth.core.random_streams import digest
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
@@ -92,6 +92,7 @@ def scene(
         scene = runway_synth.scene("approach", index=7)
         row = scene.render(distance_m=900, offset_m=-12, height_m=60, pitch_deg=-4)
     """
+    overrides = for_one_split(recipe, overrides, size=size)
     loaded = load_recipe(
         recipe, overrides, seed=seed, size=size, splits={check_split_name(split): 1}
     )

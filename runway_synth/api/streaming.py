@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,11 +9,11 @@ from typing import Any
 import cv2
 from datasets import DatasetInfo, IterableDataset, NamedSplit
 
-from runway_synth.api.building import SizeLike
+from runway_synth.api.building import SizeLike, for_one_split
 from runway_synth.api.datasets_bridge import LiveRows, features_of
 from runway_synth.labels.encoding import Encoding
 from runway_synth.pipeline.pipeline import pipeline_for
-from runway_synth.recipe.loading import RecipeLike, load_recipe, revised
+from runway_synth.recipe.loading import RecipeLike, load_recipe
 from runway_synth.recipe.recipe import MAX_ROWS
 from runway_synth.stages.custom import StageFunction
 
@@ -68,11 +67,8 @@ def stream(
         loader = DataLoader(rows, batch_size=8, collate_fn=runway_synth.collate)
     """
     fields = {"seed": seed, "size": size}
+    overrides = for_one_split(recipe, overrides, **fields)
     loaded = load_recipe(recipe, overrides, **fields, splits={split: MAX_ROWS if n is None else n})
-    if len(loaded.airport.idents) > 1:  # The streams of other splits must find theirs left.
-        with warnings.catch_warnings(action="ignore"):
-            shares = load_recipe(recipe, overrides, **fields).airport.split_shares
-        loaded = revised(loaded, {"airport.split_shares": shares})
     pipeline = pipeline_for(loaded, split, stages)
     if raw:
         pipeline = replace(pipeline, encoding=Encoding("raw"))

@@ -264,8 +264,8 @@ def predict(
         str | None, Option(metavar="LENGTHxWIDTH", help="In metres, such as 3000x45.")
     ] = None,
     rise: Annotated[
-        float, Option(help="Metres that the far threshold is above the near one.")
-    ] = 0.0,
+        float | None, Option(help="Metres that the far threshold is above the near one.")
+    ] = None,
     confidence: Confidence = None,
     fps: Annotated[float | None, Option(help="Video: frames a second; by default all.")] = None,
     start: Annotated[float | None, Option(help="Video: seconds to skip.")] = None,
