@@ -18,6 +18,16 @@ from runway_synth.recipe.loading import load_recipe
 
 FOLDER = Path(__file__).parents[1] / "docs" / "images"
 TILE_PX = 180
+FILM_WIDTH_PX, FILM_FRAMES_PER_S = 720, 12
+# A precision runway on a coast, through a faultless camera.
+SHOWPIECE: Row = {
+    "seed": 3,
+    "size": "1200x540",
+    "conditions": {"weather": "clear", "lighting": "day", "background": "coastal"},
+    "airport": {"runways": 1, "length_m": 2600, "width_m": 45, "markings": "precision"},
+    "airport.surface": "paved",
+    "effects": False,
+}
 
 
 def scene(index: int, distance_m: float, cockpit: bool = False, **conditions: str) -> Sample:
@@ -33,6 +43,12 @@ def scene(index: int, distance_m: float, cockpit: bool = False, **conditions: st
 def save(name: str, pixels: Array) -> None:
     FOLDER.mkdir(exist_ok=True)
     Image.fromarray(pixels).save(FOLDER / f"{name}.jpg", quality=85)
+
+
+def captioned(tile: Array, text: str) -> Array:
+    caption = np.full((22, tile.shape[1], 3), 22, np.uint8)
+    cv2.putText(caption, text, (4, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (235,) * 3, 1, cv2.LINE_AA)
+    return np.vstack([tile, caption])
 
 
 def debris_tile(name: str) -> Array:
@@ -53,10 +69,7 @@ def debris_tile(name: str) -> Array:
         if side > 0.7 * TILE_PX and (abs(middle - 384) + side / 2 < 384).all():  # Large and whole.
             break
     window = cv2.getRectSubPix(sample.image, (side, side), middle.tolist())
-    tile = cv2.resize(window, (TILE_PX, TILE_PX), interpolation=cv2.INTER_AREA)
-    caption = np.full((22, TILE_PX, 3), 22, np.uint8)
-    cv2.putText(caption, name, (4, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (235,) * 3, 1, cv2.LINE_AA)
-    return np.vstack([tile, caption])
+    return captioned(cv2.resize(window, (TILE_PX, TILE_PX), interpolation=cv2.INTER_AREA), name)
 
 
 def minima_sheet() -> Array:
@@ -115,7 +128,52 @@ def camera_sheets() -> None:
         save(f"camera-{name}", contact_sheet(shown, 2, 480 if len(shown) > 1 else 640, overlays))
 
 
+def landing_film() -> None:
+    """The README's film. It runs at over twice the true speed, to keep the file small."""
+    flown = {"frames": 80, "start_m": 850, "duration_s": 17, "speed_m_s": 65, "turbulence": 0.6}
+    recipe = load_recipe("sequences", SHOWPIECE | {"sequence": flown, "pose.fov_deg": 50})
+    first, *others = (
+        Image.fromarray(annotated(sample, FILM_WIDTH_PX, ("mask", "boxes", "corners")))
+        for sample in pipeline_for(recipe, "train").samples(range(int(flown["frames"])))
+    )
+    # With kmax=1 each frame is coded whole, or blocks of earlier ones would linger.
+    options: Row = {"duration": 1000 // FILM_FRAMES_PER_S, "loop": 0, "quality": 45, "kmax": 1}
+    first.save(FOLDER / "landing.webp", save_all=True, append_images=others, **options)
+
+
+def labels_sheet() -> Array:
+    """One row under each kind of label in turn, for docs/schema.md."""
+    pose = {"distance_m": 130, "height_m": 30, "yaw_deg": 3, "pitch_deg": -6, "fov_deg": 45}
+    lit = {"pose": pose, "output.depth": True, "conditions.light_intensity": 1}
+    sample, tiles = pipeline_for(load_recipe("approach", SHOWPIECE | lit), "train").sample(0), []
+    for name, overlays in {
+        "mask": ("mask",),
+        "marking_mask": ("markings",),
+        "objects and corners": ("boxes", "corners"),
+        "lines and horizon": ("lines",),
+        "lights": ("lights",),
+        "depth": ("depth",),
+    }.items():
+        tiles.append(captioned(annotated(sample, 640, overlays), name))
+    return np.vstack([np.hstack(tiles[n : n + 2]) for n in range(0, len(tiles), 2)])
+
+
+def guide_sheets() -> None:
+    """The sweep of docs/recipes.md, and the variants of docs/variants.md."""
+    near = SHOWPIECE | {"pose.distance_m": 300, "size": "960x540"}
+    sweep = {"lighting": ["day", "night"], "visibility_m": [500, 2000, 10_000]}
+    swept = pipeline_for(load_recipe("approach", near | {"sweep": sweep}), "train")
+    save("sweep", contact_sheet(swept.samples(range(6)), 3, 480, ()))
+    usual = {key: near[key] for key in near if key not in ("conditions", "effects")}
+    usual |= {"conditions.background": "coastal", "variants.count": 6}
+    varied = pipeline_for(load_recipe("variants", usual), "train")
+    save("variants", contact_sheet(varied.samples(range(6)), 3, 480, ("mask", "corners")))
+
+
 def main() -> None:
+    landing_film()
+    save("labels", labels_sheet())
+    guide_sheets()
     camera_sheets()
     save("minima", minima_sheet())
     tiles = [debris_tile(name) for name in DEBRIS_CLASSES]
