@@ -58,7 +58,7 @@ class Band(NamedTuple):
 class Canvas(NamedTuple):
     """Scratch space for drawing a band. Whoever fills `layer` also clears it."""
 
-    edges: Array  # (rows, w + 2): signed areas, whose running sum along a row is coverage.
+    edges: Array  # (rows, w + 3): summed twice along a row, these give coverage.
     edge_span: Array
     shares: Array  # (w): the coverage of the row that was last summed.
     layer: Array  # (5, rows, w): sums of colour, coverage and depth.
@@ -98,7 +98,7 @@ def _allocate(size_wh: Size, with_depth: bool) -> tuple[Frame, list[Band], Canva
         own = {"rays": rays, "land": land, "cover": cover, "lamplight": lamplight}
         bands.append(Band(top, **planes, **own, ground_span=spans[0, :count]))
     canvas = Canvas(
-        edges=np.zeros((rows, width + 2), np.float32),
+        edges=np.zeros((rows, width + 3)),
         edge_span=spans[1],
         shares=np.zeros(width, np.float32),
         layer=layer,

@@ -14,6 +14,7 @@ from runway_synth.render.frame import Band, Canvas
 # Under distortion, straight edges are drawn as chords no longer than this share of the frame.
 CHORD = 1 / 40
 NO_MORE = 1e9
+STEEPEST_RUN = 1e-4  # An upright edge is taken to lean by this many columns in a row.
 
 
 @helper
@@ -86,50 +87,42 @@ def take(span: Array, row: int, width: int) -> tuple[int, int]:
 
 
 @inline
-def _share_out(edges: Array, row: int, column: int, middle: float, drop: float) -> None:
-    """A piece of an edge within one pixel covers what is right of its middle, and all after."""
-    edges[index(row), index(column)] += drop * (1 - middle + column)
-    edges[index(row), index(column + 1)] += drop * (middle - column)
+def _bend(edges: Array, row: int, x: float, change: float) -> int:
+    """From `x` on, coverage grows faster along the row by so much. Gives the column of `x`."""
+    column, y = int(x), index(row)
+    late = x - column
+    first, last = 0.5 * change * (1 - late) ** 2, 0.5 * change * late * late
+    edges[y, index(column)] += first
+    edges[y, index(column + 1)] += change - first - last
+    edges[y, index(column + 2)] += last
+    return column
 
 
 @helper
 def _trace(edges: Array, edge_span: Array, pixels: Array, top: int, height: int) -> None:
-    width, count = edges.shape[1] - 2, len(pixels)
+    """Coverage is a ramp across each edge. Noting only its two bends takes no loop or branch."""
+    width, count = edges.shape[1] - 3.0, len(pixels)
     for point in range(count):
-        last = point - 1 if point else count - 1
+        last = index(point - 1 if point else count - 1)
         x0, y0 = pixels[last, 0], pixels[last, 1] - top
-        x1, y1 = pixels[point, 0], pixels[point, 1] - top
-        winding = 1.0
-        if y1 < y0:
-            x0, y0, x1, y1, winding = x1, y1, x0, y0, -1.0
-        if y1 - y0 < 1e-9 or y1 <= 0 or y0 >= height:
+        x1, y1 = pixels[index(point), 0], pixels[index(point), 1] - top
+        upmost, lowest = max(min(y0, y1), 0.0), min(max(y0, y1), float(height))
+        if lowest - upmost < 1e-9:
             continue
-        slope, first, stop = (x1 - x0) / (y1 - y0), int(max(y0, 0.0)), min(math.ceil(y1), height)
-        for row in range(first, stop):
-            upper, lower = max(y0, row), min(y1, row + 1)
-            entry, leave = x0 + slope * (upper - y0), x0 + slope * (lower - y0)
-            left, right, drop = min(entry, leave), max(entry, leave), winding * (lower - upper)
-            run = max(right - left, 1e-9)
-            start, end = min(max(left, 0.0), width), min(max(left + run, 0.0), width)
-            column, last_column = int(start), int(end)
-            widen(edge_span, row, column, last_column + 2)
-            if left >= 0 and column == last_column:
-                _share_out(edges, row, column, 0.5 * (start + end), drop)
-                continue
-            if left < 0:
-                edges[row, 0] += drop * min(-left / run, 1.0)
-            # A pixel that the edge crosses whole gives half to itself and half to the next.
-            per_px, whole_from = drop / run, min(column + 1, end)
-            _share_out(
-                edges, row, column, 0.5 * (start + whole_from), per_px * (whole_from - start)
-            )
-            if last_column > column:
-                for x in range(index(column + 1), index(last_column)):
-                    edges[index(row), x] += f32(per_px)
-                edges[row, column + 1] -= 0.5 * per_px
-                edges[row, last_column] += 0.5 * per_px
-                rest = end - last_column
-                _share_out(edges, row, last_column, end - 0.5 * rest, per_px * rest)
+        slope = (x1 - x0) / (y1 - y0)
+        run = max(abs(slope), STEEPEST_RUN)
+        per_px = math.copysign(1 / run, y1 - y0)
+        for row in range(int(upmost), math.ceil(lowest)):
+            upper, lower = max(upmost, row), min(lowest, row + 1)
+            middle, half = x0 + slope * (0.5 * (upper + lower) - y0), 0.5 * run * (lower - upper)
+            left, right = middle - half, middle + half
+            if left < 0:  # What lies left of the frame is a step at its first pixel.
+                step = per_px * min(-left, 2 * half)
+                edges[row, 0] += step
+                edges[row, 1] -= step
+            first = _bend(edges, row, min(max(left, 0.0), width), per_px)
+            stop = _bend(edges, row, min(max(right, 0.0), width), -per_px) + 1
+            widen(edge_span, row, first, stop)
 
 
 @inline
@@ -145,14 +138,16 @@ def trace(canvas: Canvas, band: Band, polygon: Array) -> None:
 @inline
 def sum_row(canvas: Canvas, row: int) -> tuple[int, int]:
     """Turn a traced row into `canvas.shares`, and return the columns that those hold for."""
-    width, y, area = len(canvas.shares), index(row), f32(0)
+    width, y, growth, area = len(canvas.shares), index(row), 0.0, 0.0
     first, stop = take(canvas.edge_span, y, width)
     if first < stop:
         widen(canvas.layer_span, row, first, stop)
     for x in range(index(first), index(stop)):
-        area += canvas.edges[y, x]
+        growth += canvas.edges[y, x]
+        area += growth
         canvas.edges[y, x], canvas.shares[x] = 0, abs(area)
-    canvas.edges[y, index(width)] = canvas.edges[y, index(width + 1)] = 0
+    for x in range(3):
+        canvas.edges[y, index(stop + x)] = 0
     return first, stop
 
 
