@@ -67,7 +67,7 @@ def _of_a_video_camera(behind_glass: bool, murky: bool, rng: RandomStream) -> Fa
 def _of_a_close_up(behind_glass: bool, murky: bool, rng: RandomStream) -> Faults:
     """With nothing but pavement to meter on, cameras differ more."""
     own = rng.fork("plain ground")
-    stops = own.between(0.8, 2.3) if own.happens(0.2) else own.between(-1.1, 0.5)
+    stops = own.between(1, 2) if own.happens(0.2) else own.between(-0.8, 0.7)
     error = {"exposure_stops": stops * (0.4 if murky else 1)}
     return _of_a_video_camera(behind_glass, murky, rng) | {"exposure_error": error}
 

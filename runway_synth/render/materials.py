@@ -53,16 +53,25 @@ def _unit(vector: Vector) -> Vector:
     return scale_rgb(vector, 1 / math.sqrt(_dot(vector, vector)))
 
 
+@inline
+def _lettering(x: float, y: float) -> float:
+    """Lines of strokes that pass for words: 1 on the ink."""
+    across, down = 46 * x, 34 * y + 2.5
+    column, row = math.floor(across), math.floor(down)
+    in_word = chance(column // 12, row // 7, 1) < 0.75 and column % 3 < 2 and row % 7 < 5
+    return f32(in_word and abs(x) < 0.36 and chance(column, row // 2, 2) < 0.78)
+
+
 @helper
 def _worn_albedo(material: Array, x: float, y: float) -> Rgb:
     """With its print, and with dirt and rust in blotches and specks."""
     albedo = f32(material[0]), f32(material[1]), f32(material[2])
     blotch, speck = value_noise(9 * x, 9 * y, 3), value_noise(43 * x, 43 * y, 4)
     if material[PRINT]:
-        panel = value_noise(3.5 * x, 3.5 * y, 5)
-        ink = max(saturate(20 * panel - 9), saturate(9 * min(-panel, speck) - 0.5))
-        level = f32(0.03 if albedo[1] > 0.35 else 0.7)
-        albedo = mix_rgb(albedo, (level, level, level), ink)
+        seed = int(1e4 * material[0])
+        swoosh = saturate(20 * value_noise(2.5 * x, 2 * y + x, seed) - 10)
+        level = f32(0.03 if albedo[1] > 0.3 else 0.7)
+        albedo = mix_rgb(albedo, (level, level, level), max(swoosh, _lettering(x, y)))
     dirt = f32(material[WEAR]) * saturate(f32(0.2) + blotch + f32(0.6) * speck)
     return tint_rgb(
         albedo, (f32(1) - f32(0.5) * dirt, f32(1) - f32(0.6) * dirt, f32(1) - f32(0.7) * dirt)
@@ -74,11 +83,12 @@ def _mirrored(light: Light, way: Vector, gloss: float, shine: float) -> Rgb:
     """What lies in a direction: lit ground, an uneven sky, and the sun, as sharp as the gloss."""
     sun, sharpness = light.sun_direction, 3 + 60 * gloss**3
     toward = 0.5 + 0.5 * (way[0] * sun[0] + way[1] * sun[1] + way[2] * sun[2])
-    glint = 0.22 * sharpness * max(toward, 0.0) ** (2 * sharpness) + 0.35 * toward**3
-    uneven = 1 + 1.3 * gloss * value_noise(2.4 * way[0] + 9, 2.4 * way[1] + 9, 6)
-    sky = 0.2 + 1.2 * smooth(1.4 * way[2] + 0.25) * max(uneven, 0.1)
+    glint = 0.22 * sharpness * max(toward, 0.0) ** (2 * sharpness) + 0.25 * toward**4
+    # Clouds, buildings and whoever holds the camera darken parts of the sky.
+    opening = smooth(0.5 + 2.2 * gloss * value_noise(3.1 * way[0] + 9, 3.1 * way[1] + 9, 6))
+    sky = 0.1 + smooth(1.4 * way[2] + 0.25) * (0.1 + 1.25 * opening)
     return add_rgb(
-        scale_rgb(light.ambient, f32(sky)), scale_rgb(light.sun, f32(shine * (0.06 + glint)))
+        scale_rgb(light.ambient, f32(sky)), scale_rgb(light.sun, f32(shine * (0.04 + glint)))
     )
 
 
@@ -88,8 +98,10 @@ def own_colour(
 ) -> Rgb:
     """Of a face with a material of its own, at a spot that is given in lengths of its solid."""
     (x, y, z), gloss, metal = spot, material[GLOSS], f32(material[METAL])
-    albedo, dents = _worn_albedo(material, x, y), 0.1 * gloss + 0.12 * material[WEAR]
-    tilt = dents * value_noise(4 * x, 4 * y, 7), dents * value_noise(4 * x, 4 * y, 8), 0.0
+    albedo, dents = _worn_albedo(material, x, y), 0.1 * gloss + 0.3 * material[WEAR] ** 2
+    folds = 4 + 6 * material[WEAR]
+    u, v = folds * x, folds * y
+    tilt = dents * value_noise(u, v, 7), dents * value_noise(u, v, 8), 0.0
     normal, ray, sun = _unit(add_rgb(normal, tilt)), _unit(ray), light.sun_direction
     facing = max(normal[0] * sun[0] + normal[1] * sun[1] + normal[2] * sun[2], 0.0)
     falling = add_rgb(

@@ -3,7 +3,7 @@
 import math
 
 from runway_synth.core.kernels import helper, inline
-from runway_synth.core.scalars import f32, index, mix
+from runway_synth.core.scalars import index, mix
 from runway_synth.core.types import Array
 from runway_synth.geometry.camera import NEAR_M, PackedCamera
 from runway_synth.geometry.lenses import to_pixel

@@ -1,5 +1,6 @@
 """An airport's whole plan, which is built once and kept for all the scenes that are set there."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from runway_synth.core.random_streams import RandomStream, digest
@@ -17,6 +18,18 @@ from runway_synth.scenes.real.mapped import MAPPED_INGREDIENTS, mapped_plan
 TAKING_TURNS = 16
 
 
+@dataclass(frozen=True)
+class _Key:
+    """Settings hold maps, so they can't be a cache's key themselves."""
+
+    settings: AirportSettings = field(compare=False)
+    text: str
+
+    @classmethod
+    def of(cls, settings: AirportSettings) -> "_Key":
+        return cls(settings, repr(vars(settings)))
+
+
 class DrawnAirport:
     """An invented airport. No other split has it, since its split is part of its seed."""
 
@@ -31,8 +44,8 @@ class DrawnAirport:
 
 
 @lru_cache(maxsize=2 * TAKING_TURNS)
-def _drawn(settings_json: str, any_surface: bool, identity: tuple[int, str, int]) -> DrawnAirport:
-    return DrawnAirport(AirportSettings.model_validate_json(settings_json), any_surface, identity)
+def _drawn(key: _Key, any_surface: bool, identity: tuple[int, str, int]) -> DrawnAirport:
+    return DrawnAirport(key.settings, any_surface, identity)
 
 
 def drawn_airport(
@@ -44,14 +57,14 @@ def drawn_airport(
     scenes_each: int,
 ) -> DrawnAirport:
     number = scene // (TAKING_TURNS * scenes_each) * TAKING_TURNS + scene % TAKING_TURNS
-    return _drawn(settings.model_dump_json(exclude_unset=True), any_surface, (seed, split, number))
+    return _drawn(_Key.of(settings), any_surface, (seed, split, number))
 
 
 @lru_cache(maxsize=2 * TAKING_TURNS)
 def _built(
-    airport: RealAirport | DrawnAirport, settings_json: str, ingredients: frozenset[str]
+    airport: RealAirport | DrawnAirport, key: _Key, ingredients: frozenset[str]
 ) -> tuple[Plan, tuple[Runway, ...]]:
-    settings, rng = AirportSettings.model_validate_json(settings_json), airport.rng.fork("airport")
+    settings, rng = key.settings, airport.rng.fork("airport")
     plan = mapped_plan(airport, ingredients) if isinstance(airport, RealAirport) else Plan()
     runways = build_airport(plan, airport.layout, airport.profile, settings, ingredients, rng)
     return plan.joined(), runways
@@ -62,5 +75,5 @@ def built_airport(
 ) -> tuple[Plan, tuple[Runway, ...]]:
     """The plan is the caller's to add to."""
     ingredients = switches & (INGREDIENTS | MAPPED_INGREDIENTS)
-    plan, runways = _built(airport, settings.model_dump_json(exclude_unset=True), ingredients)
+    plan, runways = _built(airport, _Key.of(settings), ingredients)
     return plan.copy(), runways

@@ -370,7 +370,8 @@ def _populate_block(
                 continue
             eye_x, eye_y, eye_z = viewer_of(site, x, y)
             range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
-            pixel_m, near = range_m / focal_px, range_m < object_range_m
+            pixel_m = range_m / focal_px
+            near = (x - eye_x) ** 2 + (y - eye_y) ** 2 < object_range_m**2
             # Seen from low down, each thing hides many behind it, so fewer will do.
             facing = (eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120) / range_m
             keep = min(1.0, 0.13 + 7 * max(facing, 0.0) + 250 / range_m)

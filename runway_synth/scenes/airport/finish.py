@@ -30,19 +30,19 @@ class Finish(NamedTuple):
 
 def sample_finish(place: Axis, concrete: bool, wet: bool, rng: RandomStream) -> Finish:
     # Trowelled concrete shows only sand; worn concrete and asphalt show their stones.
-    smooth = rng.happens(0.6 if concrete else 0.25)
+    smooth = rng.happens(0.7 if concrete else 0.4)
     warmth = rng.jitter(0.04) - 0.05 + rng.happens(0.2) * rng.between(0.1, 0.3)
     return Finish(
         (float(place.x_m), float(place.y_m)),
         rng.seed(),
         rgb(np.exp(warmth * np.array([0.8, 0, -0.9]))),
         mottling=rng.log_between(0.05, 0.5),
-        stone_m=rng.log_between(0.0008, 0.003) if smooth else rng.log_between(0.002, 0.012),
-        stones=rng.between(0.05, 0.35) if smooth else rng.between(0.15, 0.7),
-        relief=rng.between(0.03, 0.25) if smooth else rng.between(0.15, 0.7),
+        stone_m=rng.log_between(0.0008, 0.003) if smooth else rng.log_between(0.0015, 0.009),
+        stones=rng.between(0.04, 0.25) if smooth else rng.between(0.15, 0.7),
+        relief=rng.between(0.03, 0.2) if smooth else rng.between(0.15, 0.7),
         pits=rng.log_between(0.008, 0.25),
         grit=rng.log_between(0.004, 0.2),
-        stains=rng.between(0, 0.75) * rng.happens(0.45),
+        stains=rng.log_between(0.1, 0.6) * rng.happens(0.45),
         damp=rng.between(0.15, 0.5) * (wet or rng.happens(0.2)),
         broom=rng.between(0.04, 0.25) * (concrete and rng.happens(0.25)),
         gloss=rng.between(0.3, 1) * (wet or (smooth and rng.happens(0.4))),

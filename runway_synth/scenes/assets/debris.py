@@ -1,5 +1,6 @@
 """Foreign objects, and how they are scattered on pavement."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -23,24 +24,26 @@ from runway_synth.scenes.plan import Axis, Layer, Plan, boxes
 
 CUTOUT_TEXELS, MAX_CUTOUT_PIXELS = 72, 25_000_000
 SHADE_COPIES = 11
+WHOLE_SHARE = 0.8
 # Height in metres, degrees below the horizon, and the frame's width in lengths of the object.
 VIEWPOINTS = {
-    "handheld": ((0.2, 1.4), (42, 90), (1.0, 6.5)),
-    "vehicle": ((0.7, 1.6), (24, 45), (3, 16)),
-    "drone": ((1.8, 5), (60, 90), (5, 22)),
+    "handheld": ((0.2, 1.4), (42, 90), (1.25, 6.0)),
+    "vehicle": ((0.7, 1.6), (24, 45), (3, 14)),
+    "drone": ((1.8, 5), (60, 90), (5, 20)),
 }
 
 
 class DebrisSettings(Section):
     paths = ("cutouts",)
     count: Annotated[Number | None, within(0, 12, whole=True)] = {
-        0.0: 0.04, 1.0: 0.68, 2.0: 0.16, 3.0: 0.08, 4.0: 0.04,
+        0.0: 0.03, 1.0: 0.72, 2.0: 0.16, 3.0: 0.06, 4.0: 0.03,
     }  # fmt: skip
     classes: Annotated[Choice, among(DEBRIS_CLASSES)] = dict.fromkeys(sorted(DEBRIS_CLASSES), 1.0)
     boost: Annotated[Choice | None, among(DEBRIS_CLASSES, True)] = None
     viewpoint: Annotated[Choice, among(list(VIEWPOINTS))] = {
-        "drone": 0.17, "handheld": 0.7, "vehicle": 0.13,
+        "drone": 0.1, "handheld": 0.82, "vehicle": 0.08,
     }  # fmt: skip
+    stretch: Annotated[Number | None, within(0.5, 2)] = {0.6: 0.1, 1.0: 0.5, 1.33: 0.15, 1.78: 0.25}
     cutouts: str | None = None
     cutout_share: Share = 0.5
     cutout_size_m: Annotated[Number | None, within(0.01, 3)] = (0.08, 0.25)
@@ -132,6 +135,10 @@ def choose_items(settings: DebrisSettings, cutouts: Cutouts, rng: RandomStream) 
             )
         else:
             name = rng.weighted(weights)
+            # Beside a large thing a tiny one would be a speck, so a few draws seek a closer match.
+            for _ in range(3 * bool(items)):
+                if abs(math.log(catalogue()["classes"][name]["size_m"][1] / items[0].size_m)) > 0.9:
+                    name = rng.weighted(weights)
             items.append(Item(name, rng.log_between(*catalogue()["classes"][name]["size_m"])))
     return items
 
@@ -183,11 +190,12 @@ def scatter(
     rng: RandomStream,
 ) -> None:
     """Lay the items on pavement in view, apart from each other."""
-    rays = camera.rays(np.empty((3, 40, 40), np.float32))[:, 3:37, 3:37].reshape(3, -1).T
+    rays = camera.rays(np.empty((3, 26, 26), np.float32))[:, 2:24, 2:24].reshape(3, -1).T
     # From a cockpit, nearer ground is behind the cowling, and farther off nothing would show.
     rays = rays[(rays[:, 2] < -0.09) & ((rays[:, 2] > -0.25) | (camera.rotation[2, 2] < -0.35))]
     spots_m = camera.position_m[:2] + rays[:, :2] * height_m / -rays[:, 2:]
     spots_m = spots_m[paving.holds(spots_m)]
+    ground_m = camera.position_m[2] - height_m
     laid: list[tuple[Array, float]] = []
     for number, item in enumerate(items if rng.fork("count").setting(settings.count, 1) else ()):
         free_m = spots_m
@@ -195,6 +203,12 @@ def scatter(
             free_m = free_m[np.hypot(*(free_m - other_m).T) > 0.62 * (item.size_m + size_m)]
         if len(free_m):
             own = rng.fork("item", number)
+            # Mostly where all of it is in the frame, since a camera is aimed at what it finds.
+            reach_m = 0.45 * item.size_m * np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+            ends_m = (free_m[:, None] + reach_m).reshape(-1, 2)
+            ends_px = camera.project(np.c_[ends_m, np.full(len(ends_m), ground_m)])
+            whole = (np.abs(ends_px / camera.size_wh - 0.5) < 0.5).reshape(-1, 8).all(1)
+            free_m = free_m[whole] if whole.any() and own.happens(WHOLE_SHARE) else free_m
             spot_m = free_m[own.integer(0, len(free_m) - 1)]
             laid.append((spot_m, item.size_m))
             _lay(

@@ -7,6 +7,8 @@ materials:
   alloy: {metal: 0.85, gloss: 0.7, albedos: [[0.6, 0.61, 0.63], [0.48, 0.45, 0.3], [0.4, 0.42, 0.45]]}
   copper: {metal: 0.8, gloss: 0.7, albedos: [[0.6, 0.27, 0.1]]}
   can: {metal: 0.55, gloss: 0.9, print: 1, albedos: [[0.55, 0.02, 0.03], [0.02, 0.1, 0.5], [0.03, 0.3, 0.1], [0.55, 0.55, 0.57], [0.03, 0.03, 0.03], [0.7, 0.3, 0.03]]}
+  crushed: {metal: 0.6, gloss: 0.9, print: 1, rough: 1, albedos: [[0.55, 0.02, 0.03], [0.02, 0.1, 0.5], [0.03, 0.3, 0.1], [0.4, 0.4, 0.42], [0.7, 0.3, 0.03]]}
+  streamer: {print: 1, rough: 0.3, albedos: [[0.6, 0.02, 0.04], [0.7, 0.05, 0.1], [0.75, 0.2, 0.03]]}
   dark: {gloss: 0.5, albedos: [[0.012, 0.012, 0.014], [0.035, 0.035, 0.04]]}
   bright: {gloss: 0.8, albedos: [[0.55, 0.02, 0.025], [0.75, 0.52, 0.02], [0.02, 0.1, 0.5], [0.75, 0.17, 0.02], [0.03, 0.3, 0.1]]}
   grip: {gloss: 0.6, albedos: [[0.45, 0.02, 0.025], [0.7, 0.5, 0.02], [0.02, 0.08, 0.42], [0.12, 0.22, 0.45], [0.7, 0.16, 0.02], [0.015, 0.015, 0.018], [0.03, 0.03, 0.035], [0.18, 0.02, 0.02]]}
@@ -16,9 +18,9 @@ materials:
   sticker: {gloss: 0.3, print: 0.6, albedos: [[0.85, 0.85, 0.83], [0.8, 0.76, 0.55], [0.8, 0.4, 0.1]]}
   paper: {albedos: [[0.85, 0.85, 0.82], [0.78, 0.74, 0.58]]}
   paint: {gloss: 0.3, albedos: [[0.8, 0.8, 0.77], [0.72, 0.52, 0.04], [0.5, 0.06, 0.04], [0.3, 0.48, 0.75], [0.04, 0.04, 0.045], [0.3, 0.31, 0.33], [0.1, 0.3, 0.15]]}
-  stone: {albedos: [[0.3, 0.27, 0.22], [0.42, 0.33, 0.22], [0.1, 0.095, 0.09], [0.5, 0.48, 0.44], [0.22, 0.13, 0.07]]}
-  timber: {gloss: 0.2, albedos: [[0.5, 0.33, 0.16], [0.3, 0.18, 0.09], [0.55, 0.43, 0.27]]}
-  bark: {albedos: [[0.2, 0.13, 0.09], [0.3, 0.24, 0.18], [0.1, 0.07, 0.05]]}
+  stone: {rough: 0.95, albedos: [[0.3, 0.27, 0.22], [0.42, 0.33, 0.22], [0.1, 0.095, 0.09], [0.5, 0.48, 0.44], [0.22, 0.13, 0.07]]}
+  timber: {rough: 0.5, gloss: 0.2, albedos: [[0.5, 0.33, 0.16], [0.3, 0.18, 0.09], [0.55, 0.43, 0.27]]}
+  bark: {rough: 0.95, albedos: [[0.2, 0.13, 0.09], [0.3, 0.24, 0.18], [0.1, 0.07, 0.05]]}
   grain: {albedos: [[0.2, 0.11, 0.05]]}
   tape: {gloss: 0.7, albedos: [[0.38, 0.39, 0.41], [0.02, 0.02, 0.02], [0.05, 0.15, 0.5], [0.6, 0.45, 0.2]]}
 
@@ -66,6 +68,9 @@ classes:
         - {rod: [[0.1, 0.13], [0.46, 0.13], [0.47, 0.05], [0.5, 0.05]], material: steel}
       - - {plate: [[-0.5, -0.27, 0.27], [0.42, -0.27, 0.27]], thick: 0.32, bevel: 0.15, material: wrapper}
         - {rod: [[0.42, 0.08], [0.5, 0.08]], at: [0, 0.13, 0.08], material: steel, mirror: true}
+      - - {rod: [[-0.5, 0.1], [-0.48, 0.11], [0.22, 0.11]], material: sticker}
+        - {rod: [[0.22, 0.11], [0.28, 0.11]], material: bright}
+        - {rod: [[0.28, 0.11], [0.46, 0.11], [0.47, 0.04], [0.5, 0.04]], material: tool}
   Bolt:
     size_m: [0.03, 0.11]
     shapes:
@@ -101,6 +106,9 @@ classes:
       - - {disc: [[0.5, 0], [0.5, 0.06]], sides: 18, material: hardware}
         - {rod: [[-0.1, 0.16], [0.75, 0.15]], at: [0, 0, 0.1], material: hardware}
         - {disc: [[0.3, 0.06], [0.3, 0.3], [0.25, 0.34]], sides: 6, at: [-0.1, 0, 0], material: hardware}
+      - - {rod: [[-0.5, 0.15], [0.2, 0.16]], at: [0, 0, 0.22], material: hardware}
+        - {rod: [[-0.5, 0.15], [-0.46, 0.19], [-0.42, 0.15]], sides: 8, at: [0, 0, 0.19], material: hardware, repeat: [7, 0.085, 0]}
+        - {rod: [[0.14, 0.46], [0.22, 0.46], [0.26, 0.3], [0.42, 0.25], [0.5, 0.1]], material: hardware}
   ClampPart:
     size_m: [0.05, 0.12]
     shapes:
@@ -110,6 +118,12 @@ classes:
         - {plate: [[-0.5, 0.09, 0.12], [0.5, 0.09, 0.12]], thick: 0.09, material: alloy, mirror: true, chance: 0.7}
         - {disc: [[0.06, 0.037]], at: [-0.27, 0, 0], material: dark, repeat: [2, 0.54, 0]}
       - - {cord: {path: [[-0.5, 0], [-0.25, 0], [-0.2, 0.25], [0.2, 0.25], [0.25, 0], [0.5, 0]]}, radius: [0.02, 0.09], material: steel}
+      - - {plate: [[-0.5, -0.17, 0.17], [0.5, -0.17, 0.17]], thick: 0.05, bevel: 0.6, material: alloy}
+        - {plate: [[-0.36, -0.07, 0.07], [0.36, -0.07, 0.07]], thick: 0.08, bevel: 0.8, material: steel}
+        - {disc: [[0.06, 0.085]], at: [-0.24, 0, 0], material: dark, repeat: [2, 0.48, 0]}
+      - - {plate: [[-0.5, -0.22, 0.22], [0.5, -0.22, 0.22]], thick: 0.03, material: alloy}
+        - {plate: [[-0.5, 0.19, 0.23], [0.5, 0.19, 0.23]], thick: 0.25, material: alloy, mirror: true}
+        - {plate: [[-0.2, -0.04, 0.04], [0.2, -0.04, 0.04]], thick: 0.06, material: steel}
   Cutter:
     size_m: [0.13, 0.17]
     shapes:
@@ -136,6 +150,9 @@ classes:
       - - {disc: [[0.5, 0], [0.5, 0.08], [0.4, 0.14]], sides: 20, material: alloy}
         - {disc: [[0.3, 0.14], [0.28, 0.17]], sides: 16, material: wrapper}
         - {plate: [[-0.05, -0.08, 0.08], [0.42, -0.11, 0.11]], thick: 0.05, at: [0, 0, 0.16], material: steel}
+      - - {disc: [[0.5, 0], [0.5, 0.12], [0.42, 0.16]], sides: 20, material: tool}
+        - {disc: [[0.41, 0.16], [0.39, 0.19]], sides: 20, material: rubber}
+        - {disc: [[0.32, 0.19], [0.28, 0.27], [0.15, 0.33], [0.04, 0.35]], sides: 16, material: steel}
   Hammer:
     size_m: [0.27, 0.36]
     shapes:
@@ -170,6 +187,9 @@ classes:
       - - {plate: [[-0.5, -0.13, 0.13], [0.5, -0.13, 0.13]], thick: 0.01, material: wrapper}
         - {disc: [[0.1, 0], [0.1, 0.015]], hole: 0.08, at: [0.55, 0, 0], material: steel, chance: 0.5}
       - - {plate: [[-0.5, -0.28, 0.28], [0.5, -0.28, 0.28]], thick: 0.006, scatter: 0.04, material: sticker}
+      - - {plate: [[-0.5, -0.1, 0.1], [0.38, -0.1, 0.1], [0.46, -0.05, 0.05]], thick: 0.012, material: streamer}
+        - {disc: [[0.085, 0], [0.085, 0.015]], hole: 0.07, at: [0.5, 0, 0], material: steel, chance: 0.7}
+      - - {cord: {wander: 1, bend: 0.05}, radius: [0.13, 0.03], material: streamer}
   LuggagePart:
     size_m: [0.06, 0.12]
     shapes:
@@ -183,6 +203,8 @@ classes:
       - - {cord: {path: [[-0.5, 0], [-0.38, 0.02], [-0.3, 0.17], [0.3, 0.17], [0.38, 0.02], [0.5, 0]]}, radius: [0.05, 0.05], material: dark}
       - - {plate: [[-0.5, -0.08, 0.08], [-0.4, -0.14, 0.14], [0.15, -0.09, 0.09], [0.22, -0.05, 0.05]], thick: 0.04, material: tool}
         - {disc: [[0.15, 0], [0.15, 0.04]], hole: 0.09, at: [0.34, 0, 0], material: steel}
+      - - {rod: [[-0.5, 0.045], [-0.49, 0.055], [0.5, 0.055]], material: dark}
+      - - {plate: [[-0.5, -0.022, 0.022], [0.5, -0.022, 0.022]], thick: 0.03, material: tool}
   LuggageTag:
     size_m: [0.13, 0.2]
     shapes:
@@ -195,6 +217,8 @@ classes:
       - - {plate: [[-0.5, -0.17, 0.17], [0.18, -0.17, 0.17]], thick: 0.03, material: grip}
         - {plate: [[-0.45, -0.13, 0.13], [0.08, -0.13, 0.13]], thick: 0.032, material: paper, chance: 0.7}
         - {cord: {arc: [0.15, 0, 360]}, radius: [0.018, 0.015], at: [0.31, 0, 0], material: grip}
+      - - {plate: [[-0.5, -0.24, 0.24], [0.08, -0.24, 0.24]], thick: 0.02, material: paper}
+        - {cord: {path: [[0.05, 0], [0.25, 0.02], [0.5, 0.2], [0.46, 0.26], [0.22, 0.08], [0.05, 0.03]]}, radius: [0.02, 0.015], material: paper}
   MetalPart:
     size_m: [0.04, 0.13]
     shapes:
@@ -206,6 +230,9 @@ classes:
       - - {lump: [0.5, 0.3, 0.1], rough: 0.35, sides: 6, material: hardware}
       - - {rod: [[-0.5, 0.13], [-0.2, 0.13], [-0.2, 0.2], [0.1, 0.2], [0.1, 0.1], [0.5, 0.1]], sides: 8, material: hardware}
         - {rod: [[0, 0.12], [0.4, 0.12]], turn_deg: 90, at: [0, 0, 0.05], material: hardware, chance: 0.5}
+      - - {plate: [[-0.4, -0.3, 0.3], [0.4, -0.3, 0.3]], thick: 0.05, material: hardware}
+        - {disc: [[0.06, 0.052]], at: [-0.15, 0.14, 0], material: dark, mirror: true}
+        - {plate: [[0.35, -0.3, 0.3], [0.41, -0.3, 0.3]], thick: 0.45, material: hardware}
   MetalSheet:
     size_m: [0.12, 0.35]
     shapes:
@@ -318,6 +345,10 @@ classes:
       - - {lump: [0.5, 0.34, 0.08], rough: 0.2, sides: 8, material: can}
         - {disc: [[0.22, 0.1], [0.22, 0.2], [0.19, 0.17]], sides: 14, at: [0.28, 0, 0], material: alloy}
         - {disc: [[0.06, 0.175]], at: [0.33, 0, 0], material: dark}
+      - - {lump: [0.5, 0.33, 0.12], rough: 0.25, sides: 11, material: crushed}
+        - {disc: [[0.22, 0.1], [0.22, 0.22], [0.19, 0.2]], sides: 14, at: [-0.24, 0, 0], material: steel, repeat: [2, 0.48, 0.05], scatter: 0.03}
+      - - {rod: [[-0.5, 0.22], [-0.42, 0.27], [-0.15, 0.24], [0, 0.17], [0.2, 0.26], [0.42, 0.25]], sides: 9, material: crushed}
+        - {rod: [[0.42, 0.24], [0.5, 0.22]], sides: 14, material: alloy}
   Tape:
     size_m: [0.06, 0.12]
     shapes:
@@ -343,6 +374,10 @@ classes:
       - - {cord: {wander: 1.3, bend: 0.12}, radius: [0.007, 0.007], material: hardware}
       - - {cord: {arc: [0.75, 45, 130]}, radius: [0.022, 0.022], at: [0, -0.62, 0], material: rubber}
         - {rod: [[0, 0.012], [0.14, 0.012]], turn_deg: -45, at: [0.5, -0.1, 0], material: bright, repeat: [3, 0.018, 0.018]}
+      - - {cord: {path: [[-0.42, 0], [-0.2, 0], [0, 0.08], [0.25, -0.02], [0.38, -0.2]]}, radius: [0.022, 0.022], material: dark}
+        - {cord: {path: [[0, 0.06], [0.15, 0.24], [0.35, 0.2], [0.45, 0.08]]}, radius: [0.02, 0.02], ends: 2.2, material: dark, chance: 0.6}
+        - {plate: [[-0.52, -0.05, 0.05], [-0.38, -0.05, 0.05]], thick: 0.06, material: plastic}
+      - - {cord: {wander: 1.2, bend: 0.06}, radius: [0.02, 0.02], ends: 2, material: rubber}
   Wood:
     size_m: [0.06, 0.25]
     shapes:
@@ -364,3 +399,6 @@ classes:
         - {cord: {arc: [0.065, 65, 325]}, radius: [0.026, 0.018], at: [0.43, 0, 0], material: tool}
         - {disc: [[0.065, 0], [0.065, 0.04]], hole: 0.04, at: [-0.44, 0, 0], material: tool}
       - - {cord: {path: [[-0.5, 0], [0.3, 0], [0.48, 0], [0.5, 0.05], [0.5, 0.35]]}, radius: [0.026, 0.026], material: tool}
+      - - {plate: [[-0.32, -0.065, 0.065], [0.32, -0.07, 0.07]], thick: 0.025, material: steel}
+        - {cord: {arc: [0.11, 55, 315]}, radius: [0.045, 0.015], at: [0.38, 0, 0], material: steel}
+        - {cord: {arc: [0.1, -125, 135]}, radius: [0.04, 0.015], at: [-0.38, 0, 0], material: steel}

@@ -134,7 +134,17 @@ def assemble(
         metal, gloss = material.get("metal", 0), material.get("gloss", 0) * own.between(0.6, 1.1)
         gloss = max(gloss * (1 - 0.4 * wear), WET_GLOSS * wet)
         printed = own.happens(material.get("print", 0))
-        look = *albedo, metal * (1 - 0.4 * wear), wear, 0, gloss, printed
+        look = (
+            *albedo,
+            metal * (1 - 0.4 * wear),
+            max(wear, material.get("rough", 0)),
+            0,
+            gloss,
+            printed,
+        )
         looks.append(np.tile(look, (len(made), 1)))
-        layers.append(np.full(len(made), layer))
+        # The end of a rod is mostly hidden by the next part along it.
+        upright = np.abs(face_normals(made)[:, 2]) < 1e-12
+        to_a_point = (made == np.roll(made, 1, axis=1)).all(2).any(1)
+        layers.append(np.where(upright & to_a_point & ("rod" in part), 0, layer + 1))
     return Model(*map(np.concatenate, (faces, looks, layers)))

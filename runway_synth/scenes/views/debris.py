@@ -1,6 +1,7 @@
 """Views from near enough to see the pavement's wear, and any debris on it."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
@@ -11,6 +12,7 @@ from runway_synth.core.files import contents_digest
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
 from runway_synth.geometry.camera import Camera
+from runway_synth.geometry.lenses import Lens
 from runway_synth.recipe.recipe import Recipe
 from runway_synth.scenes.airport.finish import sample_finish
 from runway_synth.scenes.airport.runways import Strip
@@ -28,7 +30,7 @@ from runway_synth.scenes.sky import Sky, balanced, torchlit
 from runway_synth.scenes.views.poses import Placement, Pose, framing_deg, tan_deg
 from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, Inputs, StandingView
 
-NARROWEST_DEG = 6.0
+NARROWEST_DEG, NARROWEST_M = 6.0, 0.09  # Few cameras focus on less.
 
 
 def inspect_pavement(
@@ -46,11 +48,8 @@ def inspect_pavement(
             rng.between(0.02, 0.98) * strip.length_m, rng.between(-0.45, 0.45) * strip.width_m
         )
     sizes_m = [item.size_m for item in items]
-    wide_m = (
-        math.sqrt(max(sizes_m) * float(np.median(sizes_m)))
-        * rng.log_between(*lengths)
-        * len(items) ** 0.25
-    )
+    wide_m = math.sqrt(max(sizes_m) * float(np.median(sizes_m))) * rng.log_between(*lengths)
+    wide_m = max(wide_m * len(items) ** 0.25, NARROWEST_M)
     depression = math.radians(rng.between(*depressions_deg))
     height_m = float(np.clip(wide_m * rng.between(0.9, 1.6) * math.sin(depression), *heights_m))
     fov_deg = math.degrees(2 * math.atan(wide_m / 2 * math.sin(depression) / height_m))
@@ -117,6 +116,13 @@ class DebrisSearch(OverPavement):
             if self.own_lenses
             else placement
         )
+
+    def lens(self, fov_deg: float, barrel: float, frame: int | None) -> Lens:
+        """Video is often squeezed into a square for training, which makes pixels oblong."""
+        lens = super().lens(fov_deg, barrel, frame)
+        intrinsics = lens.intrinsics.copy()
+        intrinsics[1, 1] *= self.rng.fork("stretch").setting(self.settings.stretch, 1)
+        return replace(lens, intrinsics=intrinsics)
 
     def dress(self, plan: Plan, camera: Camera, sky: Sky, worn: bool, wet: bool) -> Sky:
         _, height_m, pitch_deg, _, fov_deg = self.placement
