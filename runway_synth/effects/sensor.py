@@ -77,12 +77,12 @@ def _of_a_satellite(behind_glass: bool, murky: bool, rng: RandomStream) -> Fault
     usual, rng = _of_a_video_camera(behind_glass, murky, rng), rng.fork("satellite")
     warmth = rng.jitter(0.07) + 0.03
     return usual | {
-        "exposure_error": {"exposure_stops": rng.between(-1.7, 0.5)},
+        "exposure_error": {"exposure_stops": rng.between(-1.3, 0.5)},
         "colour_cast": {
             "balance": rgb(np.exp(np.array([warmth, rng.jitter(0.025), -warmth]))),
             "saturation": rng.between(0.45, 1.1),
-            "contrast": rng.between(0.3, 1),
-            "black_level": 0.2 * rng.between(0, 1) ** 2,
+            "contrast": rng.between(0.45, 1),
+            "black_level": 0.2 * rng.between(0, 1) ** 3,
             "clarity": rng.between(0.5, 1),
         },
         "blur": {"blur_px": rng.log_between(0.4, 0.95), "colour_blur_px": rng.between(0.5, 2.2)},

@@ -107,10 +107,10 @@ def _roughen(row: Array, count: int, finish: Finish, sun: tuple[float, float]) -
         gains[n] += f32(finish.broom) * brushed * saturate(f32(2) - f32(500) * pixels_m[n])
     for layer in range(len(SPECK_CELLS_M)):
         cell_m = SPECK_CELLS_M[layer]
-        size = 0.0022 / cell_m * (1 + 0.8 * layer)
+        size = 0.0018 / cell_m * (1 + 0.6 * layer)
         _specks(row, count, cell_m, 0.0, finish.pits, size, seed + 40 + 8 * layer, sun)
         for n in range(count):
-            depth = f32(0.5) + f32(0.3) * tones[n] + f32(0.5) * direct[n] * slopes[n]
+            depth = f32(0.35) + f32(0.2) * tones[n] + f32(0.45) * direct[n] * slopes[n]
             gains[n] *= f32(1) - covers[n] * depth
         _specks(row, count, cell_m, 0.0, finish.grit, 0.8 * size, seed + 70 + 8 * layer, sun)
         for n in range(count):
@@ -122,7 +122,7 @@ def _roughen(row: Array, count: int, finish: Finish, sun: tuple[float, float]) -
             gains[n] *= f32(1) + f32(0.55 * finish.stains) * noise[n]
         _rough(row, count, 0.045, finest_m, seed + 101)
         for n in range(count):
-            gains[n] *= f32(1) - f32(finish.stains) * smooth(f32(3.5) * noise[n] - f32(2))
+            gains[n] *= f32(1) - f32(0.7 * finish.stains) * smooth(f32(3.5) * noise[n] - f32(2))
     _rough(row, count, 0.6 * (finish.damp > 0), finest_m, seed + 102)
     for n in range(count):
         gains[n] = max(gains[n], f32(0.08))

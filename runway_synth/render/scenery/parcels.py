@@ -14,6 +14,7 @@ from runway_synth.core.references import by_reference
 from runway_synth.core.scalars import f32, mix, mix_rgb, rgb, scale_rgb
 from runway_synth.core.types import Array, Rgb
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view
+from runway_synth.render.scenery.harbours import add_boat, add_pier
 from runway_synth.render.scenery.tables import (
     Point,
     Quad,
@@ -53,6 +54,7 @@ VERGE_STEP_M = 14.0
 _PAINTS = tuple(
     map(rgb, ((0.26, 0.11, 0.07), (0.5, 0.36, 0.17), (0.66, 0.6, 0.46), (0.36, 0.44, 0.5)))
 )
+_HOUSES, _FLATS, _SHEDS, _TERRACES = range(4)  # What a street block is built up with.
 _FIELD, _VERGE, _ROAD = int(Layer.FIELD), int(Layer.FIELD_EDGE), int(Layer.ROAD)
 
 
@@ -63,7 +65,7 @@ _Salt: Any = IntEnum(  # type: ignore[misc]
     "CROP CROP_TONE HAS_LANES LANE_PITCH LANE_WIDTH LANE_FADE SHED_LOT "
     "LOT_USE LOT_LOOK LOT_BULK LOT_KEPT GARDEN WALL_TONE HOUSE_HEIGHT "
     "STREET_TONE LAMP_GAP STREET_WIDTH PARCEL_SHAPE INDUSTRY PARCEL_USE FLATS "
-    "WALL_WARMTH HOUSE_SHAPE HOUSE_TURN WALL_HUE VERGE_TONE ",
+    "WALL_WARMTH HOUSE_SHAPE HOUSE_TURN WALL_HUE VERGE_TONE TERRACES",
 )
 
 
@@ -208,11 +210,10 @@ def _grey(level: float, warmth: float) -> Rgb:
 
 @helper
 def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use: int) -> None:
-    """Fill a street block with houses (use 0), flats (1) or sheds (2)."""
     land_use, (width_m, depth_m) = site.land_use, _sides_m(quad)
-    lot_m = (LOT_M, 42.0, 45 + 90 * chance(key, 0, _Salt.SHED_LOT))[use]
+    lot_m = (LOT_M, 42.0, 45 + 90 * chance(key, 0, _Salt.SHED_LOT), 27.0)[use]
     columns = max(1, int(width_m / lot_m))
-    rows = max(1, int(depth_m / (lot_m * (1.0, 1.0, 0.8)[use])))
+    rows = max(1, int(depth_m / (lot_m * (1.0, 1.0, 0.8, 0.9)[use])))
     stride = _stride(lot_m, 6.8 * pixel_m)
     east, north = (quad[1][0] - quad[0][0]) / width_m, (quad[1][1] - quad[0][1]) / width_m
     for column in range(0, columns, stride):
@@ -223,12 +224,15 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 chance(lot, 0, _Salt.LOT_LOOK),
                 chance(lot, 0, _Salt.LOT_BULK),
             )
-            if chance(lot, 0, _Salt.LOT_KEPT) > max(keep, 0.8 * use):
+            if chance(lot, 0, _Salt.LOT_KEPT) > max(keep, (0.0, 0.8, 1.0, 0.3)[use]):
                 continue
             u, v = (column + 0.35 + 0.3 * look) / columns, (row + 0.35 + 0.3 * bulk) / rows
             x, y = _at(quad, 0.05 + 0.9 * u, 0.05 + 0.9 * v)
             for tree in range(
-                int(chance(lot, 0, _Salt.GARDEN) + land_use.garden_trees * (1.3, 1.9, 0.7)[use])
+                int(
+                    chance(lot, 0, _Salt.GARDEN)
+                    + land_use.garden_trees * (1.3, 1.9, 0.7, 0.35)[use]
+                )
             ):
                 aside_m = lot_m * (0.45 - 0.8 * tree)
                 add_tree(
@@ -248,7 +252,7 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
             )
             roof = _grey(0.07 + 0.55 * look * look, 0.06 * bulk - 0.03)
             growth, shape = 0.5 + 0.5 * stride, chance(lot, 0, _Salt.HOUSE_SHAPE)
-            if use == 0:
+            if use in (_HOUSES, _TERRACES):
                 mesh = HOUSE if luck < 0.8 else BLOCK
                 if luck < 0.8 and shape > 0.25 and pixel_m < PLAIN_BEYOND_M:
                     mesh = (HIPPED, CROSS_GABLED, GARAGED)[int(4 * shape) - 1]
@@ -261,11 +265,13 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                     (8 + 3 * look) * growth,
                     4.5 + 5.5 * chance(lot, 0, _Salt.HOUSE_HEIGHT),
                 )
+                if use == _TERRACES:  # Wall to wall along the street.
+                    size_m = 0.92 * width_m / columns * growth, 1.6 * size_m[1], 4 + 1.4 * size_m[2]
                 tiles = land_use.roof if luck < 0.62 else (f32(0.17), f32(0.08), f32(0.055))
                 roof = mix_rgb(
                     roof, scale_rgb(tiles, f32(0.6 + 0.6 * bulk)), f32(0.92 * (luck < 0.74))
                 )
-            elif use == 1:
+            elif use == _FLATS:
                 mesh = STEPPED if shape < 0.55 and pixel_m < 2 * PLAIN_BEYOND_M else BLOCK
                 size_m = (18 + 18 * bulk, 13 + 11 * look, 10 + 14 * bulk + 65 * luck**14)
             else:
@@ -277,11 +283,15 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 )
                 if luck > 0.9:
                     roof = mix_rgb(roof, (f32(0.08), f32(0.2), f32(0.33)), f32(0.7))
-            turn = math.pi / 2 * int(4 * chance(lot, 1, _Salt.HOUSE_TURN)) * (use < 2)
-            turn += 0.5 * land_use.disorder * (chance(lot, 0, _Salt.HOUSE_TURN) - 0.5) * (use < 2)
+            turn = math.pi / 2 * int(4 * chance(lot, 1, _Salt.HOUSE_TURN)) * (use < _SHEDS)
+            turn += (
+                0.5 * land_use.disorder * (chance(lot, 0, _Salt.HOUSE_TURN) - 0.5) * (use < _SHEDS)
+            )
             cos, sin = math.cos(turn), math.sin(turn)
             heading = east * cos - north * sin, east * sin + north * cos
-            add_building(site, x, y, heading, size_m, mesh, walls, roof, (0.45, 1.0, 0.0)[use])
+            add_building(
+                site, x, y, heading, size_m, mesh, walls, roof, (0.45, 0.8, 0.0, 0.65)[use]
+            )
 
 
 @helper
@@ -364,9 +374,14 @@ def _populate_block(
             x, y = _at(quad, 0.5, 0.5)
             z, clearance_m, shore_m = survey(terrain, x, y)
             radius_m = 0.6 * (width_m / columns + depth_m / rows) + 30
-            if min(clearance_m, shore_m) < -radius_m or not sphere_in_view(
-                camera, x, y, z, radius_m
-            ):
+            if clearance_m < -radius_m or not sphere_in_view(camera, x, y, z, radius_m + 100):
+                continue
+            parcel = key + across * 1_000_003 + down * 50_021
+            if shore_m < -30 and range_m < object_range_m:
+                add_boat(site, x, y, z, -shore_m, parcel)
+                if town > -0.5 and shore_m > -200:
+                    add_pier(site, x, y, shore_m, parcel)
+            if shore_m < -radius_m:
                 continue
             eye_x, eye_y, eye_z = viewer_of(site, x, y)
             range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
@@ -375,13 +390,16 @@ def _populate_block(
             # Seen from low down, each thing hides many behind it, so fewer will do.
             facing = (eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120) / range_m
             keep = min(1.0, 0.13 + 7 * max(facing, 0.0) + 250 / range_m)
-            parcel = key + across * 1_000_003 + down * 50_021
             luck, wooded = chance(parcel, 0, _Salt.PARCEL_USE), woodland(terrain, x, y)
             if (town > 0 and luck < 0.9 and wooded < 0.7) or (town > -0.5 and luck < 0.05):
                 flats = chance(parcel, 0, _Salt.FLATS) < land_use.high_rise * (0.5 + town)
-                use = 2 if industrial else 1 if flats else 0
-                yard = mix_rgb(land_use.road, site.palette.lush, f32((0.6, 0.3, 0.05)[use]))
-                add_patch(site, quad, scale_rgb(yard, f32((0.62, 0.62, 0.9)[use])), 0.92, _FIELD)
+                central = town > land_use.terraces_from + chance(parcel, 0, _Salt.TERRACES)
+                use = (
+                    _SHEDS if industrial else _FLATS if flats else _TERRACES if central else _HOUSES
+                )
+                yard = mix_rgb(land_use.road, site.palette.lush, f32((0.6, 0.3, 0.05, 0.2)[use]))
+                yard = scale_rgb(yard, f32((0.62, 0.62, 0.9, 0.5)[use]))
+                add_patch(site, quad, yard, 0.92, _FIELD)
                 for side in range(2):
                     if down if side == 0 else across:
                         _street(site, quad, side, parcel, 7.0, True, pixel_m)
@@ -392,7 +410,9 @@ def _populate_block(
                 if near:
                     _hedge(site, quad, parcel, pixel_m)
                 if near and luck > 0.92:
-                    _build_up(site, _part(quad, 0.02, 0.3, 0.02, 0.22), parcel, pixel_m, 1.0, 0)
+                    _build_up(
+                        site, _part(quad, 0.02, 0.3, 0.02, 0.22), parcel, pixel_m, 1.0, _HOUSES
+                    )
             elif near and z < site.palette.snowline_m:
                 if farmed:
                     add_patch(site, quad, site.palette.foliage, 0.8, _FIELD)

@@ -30,7 +30,7 @@ def sample_livery(kind: str, rng: RandomStream) -> Livery:
         return Livery(body, body, grey)
     white, colour = np.full(3, rng.between(0.7, 0.9)), np.array(rng.one_of(HOUSE_COLOURS))
     body = (white, 0.55 * white, colour)[rng.weighted({0: 0.7, 1: 0.12, 2: 0.18})]
-    wings = white[0] if kind == "light_aircraft" or rng.happens(0.4) else rng.between(0.3, 0.7)
+    wings = white[0] if kind == "light_aircraft" or rng.happens(0.4) else rng.between(0.35, 0.75)
     return Livery(body, colour if rng.happens(0.55) else white, float(wings))
 
 

@@ -1,15 +1,29 @@
 """An apron's slabs, stains and painted lines. Places are along the apron, and into it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import Marking
+from runway_synth.scenes.airport.building import WHITE_PAINT
 from runway_synth.scenes.airport.pavement import RUBBER, pavement_albedo, streaks
 from runway_synth.scenes.airport.taxiways import YELLOW_PAINT
-from runway_synth.scenes.plan import Apron, Axis, Layer, Plan, boxes, grid, ribbon
+from runway_synth.scenes.plan import (
+    Apron,
+    Axis,
+    Layer,
+    Plan,
+    Route,
+    along_route,
+    both_sides,
+    boxes,
+    grid,
+    ribbon,
+)
 
-WHITE_PAINT, RED_PAINT = (0.75, 0.75, 0.73), (0.45, 0.07, 0.05)
+RED_PAINT = (0.45, 0.07, 0.05)
 MOST_SLABS = 2500
 
 
@@ -116,3 +130,23 @@ def mark_stand(
     ]
     stains = streaks(*spots_m.T, *rng.uniform(0.03, 0.25, (2, 26)) * [[length_m], [0.5 * width_m]])
     plan.cover(nose, stains, Layer.DEPOSIT, RUBBER, rng.uniform(0.02, style.between(0.05, 0.3), 26))
+
+
+def mark_taxiway(
+    plan: Plan, route: Route, in_view: Callable[[Axis, float], bool], rng: RandomStream
+) -> None:
+    """Painted signs beside its line, and stripes across its shoulders."""
+    striped, count = rng.happens(0.4), rng.integer(4, 14) if route.parallel else rng.integer(0, 2)
+    for share, across_m, size_m in rng.uniform((0.1, -7, 2.5), (0.9, 7, 6), (count, 3)).tolist():
+        place = along_route(route, share)
+        if not in_view(place, 60) or route.strip.holds(np.array(place[:2]), 25):
+            continue
+        sign = boxes(0, size_m * 0.7, across_m, across_m + size_m)
+        plan.cover(place, sign, Layer.WEAR, 0.03, 0.8)
+        lefts_m = across_m + size_m * np.array([0.1, 0.55])
+        letters = boxes(0.1 * size_m, 0.6 * size_m, lefts_m, lefts_m + 0.33 * size_m)
+        plan.cover(place, letters, Layer.DEPOSIT, YELLOW_PAINT, 0.85)
+        if striped and route.parallel:
+            starts_m = np.arange(-45, 45, 15.0)
+            stripes = both_sides(boxes(starts_m, starts_m + 1, route.half_m, route.half_m + 6))
+            plan.cover(place, stripes, Layer.DEPOSIT, YELLOW_PAINT, 0.85)

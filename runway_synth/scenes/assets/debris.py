@@ -27,9 +27,9 @@ SHADE_COPIES = 11
 WHOLE_SHARE = 0.8
 # Height in metres, degrees below the horizon, and the frame's width in lengths of the object.
 VIEWPOINTS = {
-    "handheld": ((0.2, 1.4), (42, 90), (1.25, 6.0)),
+    "handheld": ((0.2, 1.4), (42, 90), (1.2, 6.0)),
     "vehicle": ((0.7, 1.6), (24, 45), (3, 14)),
-    "drone": ((1.8, 5), (60, 90), (5, 20)),
+    "drone": ((1.8, 5), (60, 90), (6, 34)),
 }
 
 

@@ -96,6 +96,8 @@ class LandUse(NamedTuple):
     tree_height_m: float
     industry: float
     high_rise: float
+    terraces_from: float  # How far into a town its houses start to adjoin; see `township`.
+    shipping: float
     roof: Rgb
     road: Rgb
     lamp_cd: Rgb
@@ -248,6 +250,8 @@ def sample_land_use(
         tree_height_m=rng.between(12, 21) * (1 - 0.68 * palette.dryness**2),
         industry=rng.between(0.05, 0.35),
         high_rise=rng.between(0, 0.5) if busy else rng.between(0, 0.08),
+        terraces_from=2.5 * rng.draw_for("terraces") - 0.5,
+        shipping=rng.draw_for("shipping") * ("transport" in ingredients),
         roof=rgb(palette.sand if background == "desert" else rng.one_of(ROOFS)),
         road=rgb(np.array((1.03, 1, 0.95)) * rng.log_between(0.09, 0.3)),
         lamp_cd=rgb(rng.one_of(((1.7, 0.85, 0.2), (1.45, 0.92, 0.4), (1.0, 1.0, 0.95)))),

@@ -17,6 +17,7 @@ from runway_synth.recipe.values import Choice, Number, Section, among, as_weight
 from runway_synth.scenes.airport.runways import Strip
 from runway_synth.scenes.apron.buildings import PLOT_M, develop_plot, furnish_roof
 from runway_synth.scenes.apron.layout import Ramp
+from runway_synth.scenes.apron.surface import mark_taxiway
 from runway_synth.scenes.assets.aircraft import AIRCRAFT_TYPES, types_of
 from runway_synth.scenes.assets.faces import TRIM
 from runway_synth.scenes.assets.meshes import BLOCK
@@ -27,7 +28,8 @@ from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, StandingView
 
 # From here the rays across a chip are parallel to a degree or two, much as a satellite's are.
 ALTITUDE_M = 12_000.0
-USUAL_GSD_M = (0.15, 0.5, 1.5)  # The least, the commonest and the most.
+USUAL_GSD_M = (0.15, 0.4, 1.5)  # The least, the commonest and the most.
+SHORTEST_PX = 16  # A kind of aircraft that would be a mere speck is left out of the usual fleet.
 TERMINAL_M, LANDSIDE_PLOTS = 78.0, 3  # Behind an apron.
 USUAL_FLEET = {
     "business_jet": 1.2, "fighter": 0.25, "light_aircraft": 1.5, "military_transport": 0.8,
@@ -37,7 +39,7 @@ USUAL_FLEET = {
 TRAFFIC = {
     ("narrow_body", "wide_body", "regional_jet"): 6.0,
     ("narrow_body", "regional_jet", "turboprop"): 2.0,
-    ("business_jet", "light_aircraft", "turboprop"): 0.6,
+    ("business_jet", "light_aircraft", "turboprop"): 1.2,
     ("military_transport", "fighter"): 1.2,
     tuple(USUAL_FLEET): 1.0,
 }
@@ -126,7 +128,7 @@ class Overhead(StandingView):
 
     def _add_taxiing(self, ramp: Ramp, rng: RandomStream) -> None:
         for route in (route for route in ramp.plan.routes if route.parallel):
-            for share in rng.choice(np.linspace(0.03, 0.97, 14), rng.integer(0, 4), False).tolist():
+            for share in rng.choice(np.linspace(0.03, 0.97, 20), rng.integer(2, 8), False).tolist():
                 place, name = (
                     along_route(route, share),
                     rng.one_of(types_of(rng.weighted(ramp.kinds))),
@@ -160,7 +162,11 @@ class Overhead(StandingView):
 
     def dress(self, plan: Plan, camera: Camera, sky: Sky, worn: bool, wet: bool) -> Sky:
         rng = self.rng.fork("aprons")
-        usual = {kind: USUAL_FLEET[kind] for kind in rng.weighted(TRAFFIC)}
+        usual = {
+            kind: USUAL_FLEET[kind]
+            for kind in rng.weighted(TRAFFIC)
+            if AIRCRAFT_TYPES[types_of(kind)[0]].length_m > SHORTEST_PX * self._gsd_m
+        } or {"wide_body": 1.0}
         kinds = as_weights(self.settings.aircraft or usual)
         ramp = Ramp(plan, kinds, self._is_free, self._in_view, rng)
         for number, apron in enumerate(plan.aprons):
@@ -168,6 +174,8 @@ class Overhead(StandingView):
                 apron.axis.moved(apron.length_m / 2), apron.length_m / 2 + apron.depth_m
             ):
                 ramp.fill(apron, rng.fork(number))
+        for number, route in enumerate(plan.routes):
+            mark_taxiway(plan, route, self._in_view, rng.fork("signs", number))
         self._add_taxiing(ramp, rng.fork("taxiing"))
         self._add_landside(plan, rng.fork("landside"))
         self._furnish_roofs(plan, sky, rng.fork("roofs"))
