@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from runway_synth.evaluate.loop import evaluate_loop
     from runway_synth.evaluate.pose import evaluate_pose
     from runway_synth.evaluate.quality import evaluate_quality
+    from runway_synth.evaluate.results import evaluate_predictions
     from runway_synth.evaluate.steering import steer
     from runway_synth.evaluate.transfer import evaluate_experiment, evaluate_transfer
     from runway_synth.labels.columns import Column
@@ -53,6 +54,7 @@ _MODULES = {
     "evaluate_experiment": "evaluate.transfer",
     "evaluate_loop": "evaluate.loop",
     "evaluate_pose": "evaluate.pose",
+    "evaluate_predictions": "evaluate.results",
     "evaluate_quality": "evaluate.quality",
     "evaluate_transfer": "evaluate.transfer",
     "export_dataset": "api.exporting",

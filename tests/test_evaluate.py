@@ -156,7 +156,7 @@ def test_intervals_are_wide_when_whole_groups_fail_together():
     assert width(lambda n: str(n // 50)) > 0.6
 
 
-def test_a_results_file_scores_as_pycocotools_scores_it(built, out, tmp_path, monkeypatch):
+def test_a_results_file_scores_as_pycocotools_scores_it(built, out, tmp_path):
     runway_synth.export_dataset("coco", built, tmp_path / "coco", split="train", rle=True)
     annotations, rng = tmp_path / "coco/annotations/instances_train.json", np.random.default_rng(0)
     notes = []
@@ -188,10 +188,6 @@ def test_a_results_file_scores_as_pycocotools_scores_it(built, out, tmp_path, mo
             assert ours == pytest.approx(peer.stats[:2], abs=1e-4) and 0 < ours[0] < 0.9
     assert report["metrics"]["corner_error_px"]["value"] == 5
     assert sum(part["rows"] for part in report["breakdown"]["weather"].values()) == 24
-
-    monkeypatch.setattr("runway_synth.evaluate.scoring.MOST_CELLS", 10_000)
-    in_parts = runway_synth.evaluate_transfer(None, f"{built}:train", out, predictions=results)
-    assert in_parts["metrics"] == report["metrics"]
 
     results.write_text(json.dumps([notes[0] | {"image_id": 99}]))
     with pytest.raises(RunwaySynthError, match="detection 1: its image_id 99 isn't"):

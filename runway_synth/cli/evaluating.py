@@ -118,6 +118,20 @@ def quality(
     _announce(report, out)
 
 
+@app.command()
+def predictions(
+    results: Annotated[Path, Argument(help="A COCO results file, or a dataset from `predict`.")],
+    test: Test,
+    out: Out,
+    annotations: Annotations = None,
+    classes: Classes = None,
+    intervals: Annotated[bool, Option(help="Give each score a 95% interval.")] = True,
+) -> None:
+    """Score a model's stored detections, by condition and range."""
+    options = given(annotations=annotations, classes=classes, intervals=intervals)
+    _announce(runway_synth.evaluate_predictions(results, test, out, **options), out)
+
+
 @app.command(context_settings={"allow_extra_args": True})
 def transfer(
     context: typer.Context,

@@ -12,22 +12,20 @@ from tqdm.auto import tqdm
 
 from runway_synth.api.models import ModelLike, model_path, open_model
 from runway_synth.core.files import contents_digest
-from runway_synth.core.types import Array, Row
+from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate import yolo
-from runway_synth.evaluate.intervals import Bootstrap, estimate
 from runway_synth.evaluate.leaks import refuse_leaks
 from runway_synth.evaluate.predictions import detect_all
-from runway_synth.evaluate.scoring import ClassScores, DetectionScores, Scores
+from runway_synth.evaluate.scorer import Result, Scorer
 from runway_synth.formats.collection import ImageSet, lineage, refuse_test_split
 from runway_synth.labels.columns import TEXT_COLUMNS
-from runway_synth.labels.sample import Sample
 from runway_synth.models.backbone import Backbone, pretrained
 from runway_synth.models.classifier import INPUT_SIZES, Classifier
 from runway_synth.models.detections import Detection
 from runway_synth.models.locating import Located, locate
 from runway_synth.models.saving import describe, load_weights, read_lineage, write_lineage
-from runway_synth.models.training.crops import MOST_ROWS, all_rows, in_memory, labels_of
+from runway_synth.models.training.crops import MOST_ROWS, all_rows, in_memory
 from runway_synth.models.training.loop import fit, is_trained
 from runway_synth.models.training.recognising import (
     BATCH,
@@ -35,7 +33,6 @@ from runway_synth.models.training.recognising import (
     DetectorTask,
     is_imported,
 )
-from runway_synth.store.classes import classes_in, classes_named
 
 # A source is some sets that are drawn from as one, each with a limit on its rows.
 Sources = Sequence[Sequence[tuple[ImageSet, int]]]
@@ -66,49 +63,16 @@ class Training:
             raise RunwaySynthError(message)
 
 
-@dataclass(frozen=True)
-class Result:
-    scores: Scores
-    answers: Sequence[Any]  # For each row: its detections, or a value and its probability.
-    draws: dict[str, Array]
-
-    @property
-    def metrics(self) -> Row:
-        return {name: estimate(values) for name, values in self.draws.items()}
-
-    def gain_over(self, other: "Result") -> Row:
-        """Both were scored on the same draws, so the interval is of the paired difference."""
-        return {
-            name: estimate(values - other.draws[name])
-            for name, values in self.draws.items()
-            if name in other.draws
-        }
-
-
 def _padded(found: Detection, margin_px: float) -> Detection:
     return replace(found, bbox=tuple(np.add(found.bbox, np.array([-1, -1, 2, 2]) * margin_px)))
 
 
-class Bench:
+class Bench(Scorer):
     def __init__(
         self, test: ImageSet, training: Training, box_margin_px: float = 0, overwrite: bool = False
     ) -> None:
-        self.test, self.training = test, training
-        self._box_margin_px, self._overwrite = box_margin_px, overwrite
-        present = classes_in(test.folder, test.splits.values())
-        self.classes = classes_named(training.classes, present) if training.classes else present
-        self.samples = self._labelled(test, all_rows(test))
-        self.bootstrap = Bootstrap(self.samples)
-
-    def _labelled(self, samples: ImageSet, read: list[Sample]) -> list[Sample]:
-        column = self.training.column
-        rows = [s for s in read if (s.columns[column] if column else s.objects) is not None]
-        if not (rows if column else any(labels_of(sample, self.classes) for sample in rows)):
-            raise RunwaySynthError(
-                f"no row of {samples.name} has "
-                f"{f'a {column}' if column else 'an object of a class to detect'}"
-            )
-        return rows
+        super().__init__(test, all_rows(test), training.classes, training.column)
+        self.training, self._box_margin_px, self._overwrite = training, box_margin_px, overwrite
 
     @cached_property
     def _loose(self) -> bool:
@@ -185,15 +149,6 @@ class Bench:
         margin_px = 0 if loosely else self._box_margin_px
         found = detect_all(loosely if loosely and self._loose else predictor.detect, self.samples)
         return [[_padded(detection, margin_px) for detection in own] for own in found]
-
-    def score(self, answers: Sequence[Any]) -> Result:
-        column = self.training.column
-        scores: Scores = (
-            ClassScores([sample.columns[column] for sample in self.samples], answers)
-            if column
-            else DetectionScores(self.samples, answers, self.classes)
-        )
-        return Result(scores, answers, self.bootstrap.draws(scores))
 
     def run(self, sources: Sources, out: Path) -> Result:
         return self.score(self.predict(self.train(sources, out)))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.stats import binomtest
 from tqdm.auto import tqdm
 
 from runway_synth.core.types import Array, Row
@@ -19,13 +18,17 @@ def estimate(values: Array) -> Row | None:
     """From a metric on the rows as they are, followed by its draws."""
     if np.isnan(values[0]):
         return None
-    draws = values[1:][np.isfinite(values[1:])]
-    low, high = np.percentile(draws, (2.5, 97.5)).round(4).tolist() if len(draws) else (None, None)
+    draws, low, high = np.sort(values[1:][np.isfinite(values[1:])]), None, None
+    if count := len(draws):  # NumPy's own percentiles take five times as long.
+        places = 0.025 * (count - 1), 0.975 * (count - 1)
+        low, high = np.interp(places, np.arange(count), draws).round(4).tolist()
     return {"value": round(float(values[0]), 4), "low": low, "high": high}
 
 
 def share_estimate(count: int, total: int) -> Row | None:
     """Of independent trials, with Wilson's interval."""
+    from scipy.stats import binomtest  # It takes most of a second to import.
+
     if not total:
         return None
     low, high = binomtest(count, total).proportion_ci(method="wilson")
@@ -58,16 +61,22 @@ def weighted_quantiles(values: Array, weights: Array, shares: Sequence[float]) -
 class Bootstrap:
     """Frames of one video fail together, so resampling single rows would feign certainty."""
 
-    def __init__(self, samples: Sequence[Sample]) -> None:
+    def __init__(self, samples: Sequence[Sample], intervals: bool = True) -> None:
         names, self._groups = np.unique([sample.group for sample in samples], return_inverse=True)
         self.group_count = count = len(names)
-        draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, DRAWS)
-        self._weights = np.vstack([np.ones(count), draws])[:, self._groups]
+        self.draw_count = DRAWS if intervals else 0
+        draws = np.random.default_rng(0).multinomial(count, [1 / count] * count, self.draw_count)
+        # Each row's weights lie together, as a slice takes whole rows.
+        self._weights = np.vstack([np.ones(count), draws]).T[self._groups]
 
     def draws(self, metrics: Metrics, rows: Array | None = None) -> dict[str, Array]:
         """Over all rows, or those marked. One group alone gives no interval."""
         rows = np.ones(len(self._groups), bool) if rows is None else rows
-        return metrics((self._weights * rows)[: None if len(set(self._groups[rows])) > 1 else 1])
+        groups = self._groups[rows]
+        own = self._weights[rows, : None if (groups != groups[:1]).any() else 1]
+        weights = np.zeros((len(rows), own.shape[1]))
+        weights[rows] = own
+        return metrics(weights.T)
 
     def estimates(self, metrics: Metrics, rows: Array | None = None) -> Row:
         return {name: estimate(draws) for name, draws in self.draws(metrics, rows).items()}

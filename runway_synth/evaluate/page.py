@@ -4,33 +4,30 @@ A page opens with its verdict, goes on with plots and pictures, and ends with it
 """
 
 import base64
-import io
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
 
 from runway_synth.core.files import write_file
 from runway_synth.core.types import Array, Row
-from runway_synth.evaluate import plots
+from runway_synth.evaluate.interval_chart import interval_chart
 from runway_synth.labels.encoding import Encoding
-
-_STYLE: Any = {
-    "text.parse_math": False,  # A dollar sign in a user's label would start a formula.
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 
 
 def _inline(data: bytes, kind: str) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+@cache
+def _template() -> jinja2.Template:
+    source = Path(__file__).with_name("report.html").read_text("utf-8")
+    template: jinja2.Template = jinja2.Template(source, autoescape=True)
+    return template
 
 
 def figure_text(value: float) -> str:
@@ -83,27 +80,27 @@ class Page:
 
     def plot(self, title: str, draw: Callable[..., None], *data: Any, lines: int = 7) -> None:
         """`lines` is its height, in lines of text."""
-        with matplotlib.rc_context(_STYLE):
-            figure = Figure((3.8, 0.9 + 0.26 * lines), 150, layout="constrained")
-            draw(figure.add_subplot(), *data)
-            figure.suptitle(title, fontsize=10)
-            figure.savefig(buffer := io.BytesIO(), format="png")
+        # Matplotlib takes half a second to import, and a report of scores needs none of it.
+        from runway_synth.evaluate.plots import as_png
+
+        self._add_plot(_inline(as_png(title, draw, data, lines), "png"), title)
+
+    def _add_plot(self, source: str, title: str) -> None:
         if not self._blocks or self._blocks[-1][0] != "plots":
             self._blocks.append(("plots", []))
-        self._blocks[-1][1].append((_inline(buffer.getvalue(), "png"), title))
+        self._blocks[-1][1].append((source, title))
 
     def intervals(
         self, title: str, estimates: Mapping[str, Row | None], shares: bool = True
     ) -> None:
-        self.plot(title, plots.intervals, estimates, shares, lines=len(estimates))
+        self._add_plot(_inline(interval_chart(title, estimates, shares).encode(), "svg+xml"), title)
 
     def write(self, report: Row, out: Path) -> Row:
         """Returns the report as it is stored, with its verdict."""
         report = {"verdict": self._verdict} | report
         for message in report.get("warnings", ()):
             warnings.warn(message, stacklevel=3)
-        source = Path(__file__).with_name("report.html").read_text("utf-8")
-        html = jinja2.Template(source, autoescape=True).render(
+        html = _template().render(
             title=self._title, report=report, blocks=self._blocks, tables=self._tables
         )
         write_file(out / "report.json", json.dumps(report, indent=1, allow_nan=False).encode())

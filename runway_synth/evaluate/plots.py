@@ -1,14 +1,33 @@
 """The charts of reports, each as a function that draws on Matplotlib's axes."""
 
-from collections.abc import Mapping, Sequence
+import io
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import matplotlib
 import numpy as np
+from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from runway_synth.core.types import Array, Row
+from runway_synth.core.types import Array
+from runway_synth.evaluate.interval_chart import BLUE, ORANGE
 
-BLUE, ORANGE, GREY = "#2f6fb2", "#d9730d", "#57606a"
+_STYLE: Any = {
+    "text.parse_math": False,  # A dollar sign in a user's label would start a formula.
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+def as_png(title: str, draw: Callable[..., None], data: Sequence[Any], lines: int) -> bytes:
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure((3.8, 0.9 + 0.26 * lines), 150, layout="constrained")
+        draw(figure.add_subplot(), *data)
+        figure.suptitle(title, fontsize=10)
+        figure.savefig(buffer := io.BytesIO(), format="png")
+    return buffer.getvalue()
 
 
 def logarithmic(axes: Any, side: str) -> None:
@@ -36,17 +55,6 @@ def histogram(axes: Any, values: Sequence[float], spread: bool = False) -> None:
     axes.hist(values, np.geomspace(min(values), max(values), 24) if spread else 24, color=BLUE)
     if spread:
         logarithmic(axes, "x")
-
-
-def intervals(axes: Any, estimates: Mapping[str, Row | None], shares: bool = True) -> None:
-    for name, found in reversed(list(estimates.items())):
-        if found:
-            ends = [found["low"], found["high"]]
-            axes.plot(ends, [name] * 2, color=BLUE, alpha=0.4, linewidth=4)
-            axes.plot(found["value"], name, "o", color=BLUE)
-    axes.set(ymargin=0.25, **{"xlim": (-0.02, 1.02)} if shares else {})
-    if not shares:
-        axes.axvline(0, color=GREY, linewidth=0.6)
 
 
 def against_range(axes: Any, ranges_m: Array, errors: Array, noise_errors: Array) -> None:

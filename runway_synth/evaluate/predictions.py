@@ -1,9 +1,11 @@
 """A model's detections in each row of a test set: run now, or read from where they are stored."""
 
+import math
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,15 +20,19 @@ from runway_synth.errors import RunwaySynthError, tallied
 from runway_synth.formats.classes import ClassNames
 from runway_synth.formats.coco import first_image_id
 from runway_synth.formats.collection import ImageSet, open_dataset
+from runway_synth.formats.entries import points_of
 from runway_synth.formats.folders import IMAGE_SUFFIXES
+from runway_synth.formats.run_lengths import checked_rle
+from runway_synth.geometry.polygons import clipped
 from runway_synth.labels.sample import Sample
 from runway_synth.models.detections import Detection
-from runway_synth.models.predictors.labelling import detections_in
 from runway_synth.models.predictors.predictor import Detect
 from runway_synth.store.classes import classes_in
 from runway_synth.store.manifest import Manifest
 
+FARTHEST_PX = 1e15  # A corner beside the camera lies very far out, but not this far.
 _ASK_FOR_IDS = "give the COCO file that the model's ids come from as --annotations"
+_Find = Callable[[str], int | None]
 
 
 class _RowNames:
@@ -59,7 +65,7 @@ class _Ids:
     classes: dict[str, str]
 
 
-def _ids_of_file(coco: Any, path: Path, samples: Sequence[Sample], find: _RowNames) -> _Ids:
+def _ids_of_file(coco: Any, path: Path, samples: Sequence[Sample], find: _Find) -> _Ids:
     try:
         rows = {json_id(image["id"]): find(image["file_name"]) for image in coco["images"]}
         for image in coco["images"]:
@@ -84,33 +90,41 @@ def _ids_of_export(test: ImageSet, count: int, classes: list[str]) -> _Ids:
     )
 
 
-def _rle(segmentation: Any, sample: Sample) -> Row | None:
+def _rle(segmentation: Any, sample: Sample) -> Row:
     width, height = sample.size_wh
-    if not segmentation:
-        return None
-    if isinstance(segmentation, list):
-        return dict(coco_mask.merge(coco_mask.frPyObjects(segmentation, height, width)))
-    if segmentation["size"] != [height, width]:
-        raise ValueError("its mask is not the size of its image")
-    packed = isinstance(segmentation["counts"], str)
-    return dict(segmentation if packed else coco_mask.frPyObjects(segmentation, height, width))
+    if isinstance(segmentation, dict):
+        if segmentation["size"] != [height, width]:
+            raise ValueError("its mask is not the size of its image")
+        return checked_rle(segmentation["counts"], sample.size_wh)
+    polygons = [points_of(polygon, 0) for polygon in segmentation]
+    # pycocotools stores each pixel of an outline, however far from the frame it runs.
+    if any(np.abs(points).max(initial=0) > 2 * max(width, height) for points in polygons):
+        polygons = clipped(polygons, sample.size_wh)
+    if flat := [points.ravel().tolist() for points in polygons if len(points) > 2]:
+        return dict(coco_mask.merge(coco_mask.frPyObjects(flat, height, width)))
+    return checked_rle([width * height], sample.size_wh)
 
 
 def _detection(note: Row, class_name: str, sample: Sample) -> Detection:
-    rle: Any = _rle(note.get("segmentation"), sample)
-    bbox = np.array(note["bbox"] if "bbox" in note or not rle else coco_mask.toBbox(rle), float)
-    if (
-        bbox.shape != (4,)
-        or not np.isfinite([*bbox, float(note["score"])]).all()
-        or min(bbox[2:]) < 0
+    rle: Any = _rle(note["segmentation"], sample) if note.get("segmentation") else None
+    given = note["bbox"] if "bbox" in note or not rle else coco_mask.toBbox(rle)
+    bbox, score = tuple(map(float, given)), float(note["score"])
+    if not (
+        len(bbox) == 4
+        and not isinstance(given, str)
+        and math.hypot(*bbox, score) < FARTHEST_PX
+        and min(bbox[2:]) >= 0
     ):
         raise ValueError("it needs a score, and a bbox of x, y, width and height")
     corners = None
-    if note.get("keypoints") and class_name == "runway":
-        keypoints = np.reshape(note["keypoints"], (4, 3)).astype(float)
+    if class_name == "runway" and note.get("keypoints"):
+        keypoints = np.array(note["keypoints"], float)
+        if keypoints.size != 12 or (np.abs(keypoints) > FARTHEST_PX).any():
+            raise ValueError("its keypoints must be four corners, each as x, y and visibility")
         # COCO writes a keypoint that isn't given as three zeros.
+        keypoints = keypoints.reshape(4, 3)
         corners = np.where(keypoints.any(1, keepdims=True), keypoints[:, :2], np.nan)
-    return Detection(class_name, float(note["score"]), tuple(bbox.tolist()), rle, corners)
+    return Detection(class_name, score, bbox, rle, corners)
 
 
 def detect_all(detect: Detect, samples: Sequence[Sample]) -> list[list[Detection]]:
@@ -118,6 +132,9 @@ def detect_all(detect: Detect, samples: Sequence[Sample]) -> list[list[Detection
 
 
 def _of_dataset(stored: ImageSet, samples: Sequence[Sample]) -> list[list[Detection]]:
+    # It brings in the pose solver, whose import takes longer than scoring a small file.
+    from runway_synth.models.predictors.labelling import detections_in
+
     numbers = {name: n for n, name in enumerate(stored.rows.columns(["id"])["id"].to_pylist())}
     found = []
     for sample in tqdm(samples, f"reading {stored.name}", unit="row", leave=False):
@@ -139,7 +156,7 @@ def read_predictions(
     present = classes_in(test.folder, Manifest.of(test.folder).select(test.config).values())
     exported, find, notes = (
         list(dict.fromkeys(["runway", *present])),
-        _RowNames(samples),
+        cache(_RowNames(samples)),
         read_json(path),
     )
     if isinstance(notes, dict) and isinstance(
@@ -153,13 +170,13 @@ def read_predictions(
     else:
         ids = _ids_of_export(test, len(samples), exported)
     # Without a list of classes, one number can only stand for the one class that there is.
-    numbers = {json_id(note.get("category_id")) for note in notes if isinstance(note, dict)}
-    only = present[0] if len(present) == len(numbers) == 1 and numbers < {"0", "1"} else None
-    spelling = ClassNames(kinds=dict.fromkeys(exported, 0))
+    numbers = (json_id(note.get("category_id")) for note in notes if isinstance(note, dict))
+    only = present[0] if len(present) == 1 and {*numbers} in ({"0"}, {"1"}) else None
+    ours_for = cache(ClassNames(kinds=dict.fromkeys(exported, 0)).known)
     found, strangers = [list[Detection]() for _ in samples], Counter[str]()
     for number, note in enumerate(notes, 1):
         try:
-            key = json_id(note.get("image_id", note.get("file_name")))
+            key = json_id(note["image_id"] if "image_id" in note else note.get("file_name"))
             if key in ids.rows:
                 row, name = ids.rows[key], ids.classes.get(json_id(note.get("category_id")))
             else:  # A bare number could be anyone's; a name is the row's own.
@@ -171,7 +188,7 @@ def read_predictions(
                 raise ValueError(f"its image_id {key} isn't one of the test set's; {_ASK_FOR_IDS}")
             if (name := note.get("category_name") or name) is None:
                 raise ValueError(f"nothing says which class its category_id is; {_ASK_FOR_IDS}")
-            if ours := spelling.known(name):
+            if ours := ours_for(name):
                 found[row].append(_detection(note, ours, samples[row]))
             else:
                 strangers[name] += 1

@@ -1,14 +1,14 @@
-"""One model's scores on a bench, for people: a verdict, plots by condition, and its worst cases."""
+"""One model's scores, for people: a verdict, plots by condition, and its worst cases."""
 
 from typing import Any
 
 import numpy as np
 
 from runway_synth.core.types import Array, Row
-from runway_synth.evaluate.bench import Bench, Result
 from runway_synth.evaluate.intervals import worst_slices
 from runway_synth.evaluate.leaks import caveats_of
 from runway_synth.evaluate.page import Page, cell_text, figure_text, percent_text
+from runway_synth.evaluate.scorer import Result, Scorer
 from runway_synth.evaluate.slices import slices_of
 from runway_synth.evaluate.worst_cases import LEGEND, WORST_CASES, caption, compared
 from runway_synth.labels.drawing import annotated
@@ -17,14 +17,15 @@ from runway_synth.models.detections import CONFIDENT
 from runway_synth.models.training.crops import labels_of
 
 PLOTTED_CONDITIONS = 9
+INTERVALS = " Intervals, in brackets and as bars, cover 95% of draws of whole groups."
 HEADLINES = {"ap50": "average precision (AP50)", "accuracy": "accuracy"}
 
 
-def _pictured(bench: Bench, sample: Sample, answer: Any) -> tuple[Array, str]:
-    if column := bench.training.column:
+def _pictured(scorer: Scorer, sample: Sample, answer: Any) -> tuple[Array, str]:
+    if column := scorer.column:
         fault = f"{sample.columns[column]}, taken for {answer[0]} ({answer[1]:.2f})"
         return annotated(sample, 560, ()), caption(sample, fault)
-    truth = [(label.bbox, sample.corners_of(label)) for label in labels_of(sample, bench.classes)]
+    truth = [(label.bbox, sample.corners_of(label)) for label in labels_of(sample, scorer.classes)]
     found = [(d.bbox, d.corners) for d in answer if d.confidence >= CONFIDENT]
     fault = f"{len(truth)} labelled, {len(found)} found"
     return compared(sample, truth, found), caption(sample, fault)
@@ -48,15 +49,15 @@ def _verdict(metrics: Row, headline: str, worst: list[tuple[str, str, Row]]) -> 
     return sentences + [f"It does worst with {'; '.join(weak)}."] * bool(weak)
 
 
-def describe(bench: Bench, result: Result, page: Page) -> Row:
+def describe(scorer: Scorer, result: Result, page: Page) -> Row:
     """Add the scores to the page, and return them for the report."""
-    headline, samples, metrics = result.scores.headline, bench.samples, result.metrics
-    breakdown = bench.bootstrap.breakdown(result.scores, slices_of(samples))
+    headline, samples, metrics = result.scores.headline, scorer.samples, result.metrics
+    breakdown = scorer.bootstrap.breakdown(result.scores, slices_of(samples))
     weakest = worst_slices(breakdown, lambda p: p[headline] and -p[headline]["value"], len(samples))
     page.verdict(*_verdict(metrics, headline, weakest))
     page.text(
-        f"Tested on {len(samples):,} rows of {bench.test.name} in {bench.bootstrap.group_count:,} "
-        "groups. Intervals, in brackets and as bars, cover 95% of draws of whole groups."
+        f"Tested on {len(samples):,} rows of {scorer.test.name} in "
+        f"{scorer.bootstrap.group_count:,} groups.{INTERVALS * bool(scorer.bootstrap.draw_count)}"
     )
     if weakest:
         page.heading("The conditions that matter most")
@@ -70,21 +71,21 @@ def describe(bench: Bench, result: Result, page: Page) -> Row:
     worst = [int(n) for n in np.argsort(-errors, kind="stable")[:WORST_CASES] if errors[n] > 1e-6]
     if worst:
         page.heading("Worst cases")
-        page.text("" if bench.training.column else LEGEND)
-        page.pictures(_pictured(bench, samples[n], result.answers[n]) for n in worst)
+        page.text("" if scorer.column else LEGEND)
+        page.pictures(_pictured(scorer, samples[n], result.answers[n]) for n in worst)
     return {
         "test": {
-            "name": bench.test.name,
-            "splits": list(bench.test.splits),
+            "name": scorer.test.name,
+            "splits": list(scorer.test.splits),
             "rows": len(samples),
-            "groups": bench.bootstrap.group_count,
+            "groups": scorer.bootstrap.group_count,
         },
-        "task": bench.training.column or {"classes": bench.classes},
+        "task": scorer.column or {"classes": scorer.classes},
         "headline": headline,
         "metrics": metrics,
         "breakdown": breakdown,
         "worst": [samples[number].id for number in worst],
-        "warnings": caveats_of(bench.test),
+        "warnings": caveats_of(scorer.test),
     }
 
 

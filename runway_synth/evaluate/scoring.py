@@ -1,29 +1,26 @@
 """Scores predictions under any weighting of the test rows, which is all that a bootstrap needs."""
 
-import io
-from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 from pycocotools import mask as coco_mask
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 from tqdm.auto import tqdm
 
-from runway_synth.core.types import Array, Row
+from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import AIRCRAFT_KINDS, CATEGORIES
 from runway_synth.evaluate.intervals import ratio
+from runway_synth.evaluate.precision import THRESHOLDS, Precision, matched
+from runway_synth.formats.run_lengths import rle_of
 from runway_synth.geometry.corners import misordered
 from runway_synth.geometry.polygons import box_overlaps
-from runway_synth.labels.objects import ObjectLabel, pixels_of
+from runway_synth.labels.objects import ObjectLabel
 from runway_synth.labels.sample import Sample
 from runway_synth.models.detections import CONFIDENT, Detection
 from runway_synth.models.training.crops import labels_of
 
-MOST_CELLS = 2_000_000  # Draws times detections at once, which bounds the memory.
-RECALLS = np.linspace(0, 1, 101)
+_ANY_OVERLAP = np.array([1e-12])
 # The columns of a row's tallies.
 LABELLED, CLAIMED, HITS, BOX_IOU, MASK_IOU, CORNER_PX, CORNERS, QUADS, MISORDERED, CORNER_SHARE = (
     range(10)
@@ -35,123 +32,75 @@ class Scores(Protocol):
     errors: Array  # How badly each row went.
 
     def __call__(self, weights: Array) -> dict[str, Array]:
-        """Each metric under each of (draws, rows) weightings; NaN where it is undefined."""
+        """Each metric when rows count as often as (draws, rows) says; NaN where undefined."""
 
 
 def _mean_of_known(values: Array) -> Array:
     return ratio(np.nansum(values, 0), np.isfinite(values).sum(0))
 
 
-def _rle(label: ObjectLabel, sample: Sample) -> Row:
-    return dict(
-        coco_mask.encode(np.asfortranarray(pixels_of(label, sample.size_wh).view(np.uint8)))
-    )
+@cache
+def _place_among(class_name: str, classes: tuple[str, ...]) -> int | None:
+    """Among the classes that are scored, so that a Bolt also counts as debris."""
+    if class_name in classes:
+        return classes.index(class_name)
+    name = "aircraft" if class_name in AIRCRAFT_KINDS else class_name
+    coarser = name in CATEGORIES and ObjectLabel(CATEGORIES.index(name), (), 0).class_among(classes)
+    return classes.index(coarser) if coarser else None
 
 
-def _coco(notes: list[list[Row]], classes: Sequence[str]) -> COCO:
-    coco = COCO()
-    flat = [note | {"image_id": row} for row, own in enumerate(notes) for note in own]
-    coco.dataset = {
-        "images": [{"id": row, "height": 1, "width": 1} for row in range(len(notes))],
-        "categories": [{"id": number} for number in range(len(classes))],
-        "annotations": [
-            note | {"id": n, "iscrowd": 0, "area": 1} for n, note in enumerate(flat, 1)
-        ],
-    }
-    coco.createIndex()
-    return coco
+def _corner_tallies(sample: Sample, label: ObjectLabel, found: Array, tallies: Array) -> None:
+    if (corners := sample.corners_of(label)) is None:
+        return
+    errors_px = np.hypot(*(found - corners).T)
+    errors_px = errors_px[((corners >= 0) & (corners <= sample.size_wh)).all(1)]
+    tallies[[CORNER_PX, CORNERS]] += np.nansum(errors_px), np.isfinite(errors_px).sum()
+    tallies[CORNER_SHARE] += min(np.nansum(errors_px) / sum(label.bbox[2:]), 1)
+    if np.isfinite([found, corners]).all():
+        tallies[[QUADS, MISORDERED]] += 1, misordered(found, corners)
 
 
-class _Precision:
-    """COCO's matching by pycocotools, and its accumulation with weights."""
+class _MatchedRow:
+    """One row's detections, the surest first, and how they overlap the labels of their class."""
 
     def __init__(
-        self, truth: list[list[Row]], found: list[list[Row]], classes: Sequence[str], kind: str
+        self, sample: Sample, found: list[Detection], classes: tuple[str, ...], masks: bool
     ) -> None:
-        with redirect_stdout(io.StringIO()):
-            matcher = COCOeval(_coco(truth, classes), _coco(found, classes), kind)
-            matcher.params.areaRng, matcher.params.maxDets = [[0, 2]], [100]
-            matcher.evaluate()
-        self._classes = []
-        for number in range(len(classes)):
-            results = [r for r in matcher.evalImgs if r and r["category_id"] == number]
-            labelled = np.bincount(
-                [r["image_id"] for r in results for _ in r["gtIds"]], minlength=len(truth)
-            )
-            if labelled.any():
-                order = np.argsort(
-                    [-score for r in results for score in r["dtScores"]], kind="stable"
-                )
-                rows = np.array([r["image_id"] for r in results for _ in r["dtIds"]], int)
-                hits = np.concatenate([r["dtMatches"] for r in results], axis=1) > 0
-                self._classes.append((labelled, rows[order], hits[:, order]))
+        found, labels = sorted(found, key=lambda d: -d.confidence), labels_of(sample, classes)
+        wanted = np.array([classes.index(label.class_among(classes)) for label in labels], int)
+        self.labelled = np.bincount(wanted, minlength=len(classes))
+        self.classes = np.array([_place_among(d.class_name, classes) for d in found], int)
+        self.scores = np.array([d.confidence for d in found], float)
+        alike = self.classes[:, None] == wanted
+        boxes = alike * box_overlaps(*(np.array([t.bbox for t in own]) for own in (found, labels)))
+        self.hits = {"bbox": matched(boxes, THRESHOLDS) >= 0}
+        pixels = np.zeros(alike.shape)
+        if masks:
+            if alike.any():
+                truth = [rle_of(label.polygons or [], sample.size_wh) for label in labels]
+                pixels = alike * coco_mask.iou([d.rle for d in found], truth, [0] * len(truth))
+            self.hits["segm"] = matched(pixels, THRESHOLDS) >= 0
 
-    def __call__(self, weights: Array) -> Array:
-        """(thresholds, draws), for overlaps from 0.5 to 0.95."""
-        detections = max((len(rows) for _, rows, _ in self._classes), default=0)
-        step = max(MOST_CELLS // (detections + 1), 1)
-        return np.hstack([self._of(weights[n : n + step]) for n in range(0, len(weights), step)])
-
-    def _of(self, weights: Array) -> Array:
-        used = np.asarray(weights.any(0))
-        values = np.full((len(self._classes), 10, len(weights)), np.nan)
-        for own, (labelled, rows, hits) in zip(values, self._classes, strict=True):
-            total, counted = weights @ labelled, weights[:, rows[used[rows]]]
-            claimed = counted.cumsum(1)
-            for threshold, hit in enumerate(hits[:, used[rows]]):
-                right = counted[:, hit].cumsum(1)
-                precision = right / np.maximum(claimed[:, hit], 1)
-                envelope = np.maximum.accumulate(precision[:, ::-1], axis=1)[:, ::-1]
-                passed = RECALLS.searchsorted(right / np.maximum(total, 1)[:, None], "right")
-                own[threshold] = (envelope * np.diff(passed, prepend=0)).sum(1) / len(RECALLS)
-            own[:, total == 0] = np.nan
-        return _mean_of_known(values)
+        matches = matched(boxes[self.scores >= CONFIDENT], _ANY_OVERLAP)[:, 0]
+        (paired,) = np.nonzero(matches >= 0)
+        overlaps = boxes[paired, matches[paired]]
+        hit = paired[overlaps >= 0.5].tolist()
+        self.tallies = tallies = np.zeros(10)
+        tallies[:BOX_IOU] = len(labels), len(matches), len(hit)
+        tallies[BOX_IOU], tallies[MASK_IOU] = overlaps.sum(), pixels[paired, matches[paired]].sum()
+        for number in hit:
+            if (corners := found[number].corners) is not None:
+                _corner_tallies(sample, labels[matches[number]], corners, tallies)
 
 
-def _tallies(
-    sample: Sample, labels: list[ObjectLabel], truth: list[Row], found: list[Row]
-) -> Array:
-    found = sorted(
-        (note for note in found if note["score"] >= CONFIDENT), key=lambda n: -n["score"]
+def _precision(rows: list[_MatchedRow], kind: str) -> Precision:
+    return Precision(
+        np.repeat(np.arange(len(rows)), [len(row.scores) for row in rows]),
+        np.concatenate([row.classes for row in rows]),
+        np.concatenate([row.scores for row in rows]),
+        np.concatenate([row.hits[kind] for row in rows]),
+        np.array([row.labelled for row in rows]),
     )
-    tallies = np.zeros(10)
-    tallies[[LABELLED, CLAIMED]] = len(truth), len(found)
-    overlaps = box_overlaps(
-        *(np.array([note["bbox"] for note in notes]) for notes in (found, truth))
-    )
-    overlaps *= np.equal.outer(
-        *([note["category_id"] for note in notes] for notes in (found, truth))
-    )
-    for note, row in zip(found, overlaps, strict=True):
-        if not row.any():
-            continue
-        match, overlap = row.argmax(), row.max()
-        overlaps[:, match] = 0
-        tallies[[HITS, BOX_IOU]] += overlap >= 0.5, overlap
-        if note["segmentation"] and truth[match]["segmentation"]:
-            tallies[MASK_IOU] += coco_mask.iou(
-                [note["segmentation"]], [truth[match]["segmentation"]], [0]
-            )[0, 0]
-        corners = sample.corners_of(labels[match])
-        if overlap >= 0.5 and corners is not None and note["corners"] is not None:
-            errors_px = np.hypot(*(note["corners"] - corners).T)
-            errors_px = errors_px[((corners >= 0) & (corners <= sample.size_wh)).all(1)]
-            tallies[[CORNER_PX, CORNERS]] += np.nansum(errors_px), np.isfinite(errors_px).sum()
-            tallies[CORNER_SHARE] += min(np.nansum(errors_px) / sum(labels[match].bbox[2:]), 1)
-            if np.isfinite([note["corners"], corners]).all():
-                tallies[[QUADS, MISORDERED]] += 1, misordered(note["corners"], corners)
-    return tallies
-
-
-def _among(detections: list[Detection], classes: Sequence[str]) -> Iterator[Detection]:
-    """Under the names that are scored, so that a Bolt also counts as debris."""
-    for found in detections:
-        name = "aircraft" if found.class_name in AIRCRAFT_KINDS else found.class_name
-        category = CATEGORIES.index(name) if name in CATEGORIES else None
-        if found.class_name in classes:
-            yield found
-        elif category and (coarser := ObjectLabel(category, (), 0).class_among(classes)):
-            yield replace(found, class_name=coarser)
 
 
 class DetectionScores:
@@ -163,49 +112,31 @@ class DetectionScores:
         detections: Sequence[list[Detection]],
         classes: Sequence[str],
     ) -> None:
-        labels = [labels_of(sample, classes) for sample in samples]
-        detections = [list(_among(own, classes)) for own in detections]
-        every = [detection for own in detections for detection in own]
-        masks = (
-            all(o.polygons for own in labels for o in own)
-            and bool(every)
-            and all(d.rle for d in every)
-        )
-        truth = [
-            [
-                {
-                    "category_id": classes.index(o.class_among(classes)),
-                    "bbox": list(o.bbox),
-                    "segmentation": masks and _rle(o, sample),
-                }
-                for o in own
-            ]
-            for sample, own in zip(
-                tqdm(samples, "reading labels", unit="row", leave=False), labels, strict=True
-            )
-        ]
-        found = [
-            [
-                {
-                    "category_id": classes.index(d.class_name),
-                    "bbox": list(d.bbox),
-                    "score": d.confidence,
-                    "segmentation": d.rle,
-                    "corners": d.corners,
-                }
-                for d in own
-            ]
+        classes = tuple(classes)
+        detections = [
+            [d for d in own if _place_among(d.class_name, classes) is not None]
             for own in detections
         ]
+        masks = (
+            any(detections)
+            and all(d.rle for own in detections for d in own)
+            and all(label.polygons for sample in samples for label in labels_of(sample, classes))
+        )
         progress = tqdm(samples, "scoring", unit="row", leave=False)
-        self._tallies = np.array(list(map(_tallies, progress, labels, truth, found)))
-        self._boxes = _Precision(truth, found, classes, "bbox")
-        self._masks = _Precision(truth, found, classes, "segm") if masks else None
+        rows = [
+            _MatchedRow(sample, own, classes, masks)
+            for sample, own in zip(progress, detections, strict=True)
+        ]
+        self._tallies = np.array([row.tallies for row in rows])
+        self._boxes = _precision(rows, "bbox")
+        self._masks = _precision(rows, "segm") if masks else None
         self.errors = self._tallies[:, [LABELLED, CLAIMED]].sum(1) - 2 * self._tallies[:, BOX_IOU]
         self.errors += self._tallies[:, [MISORDERED, CORNER_SHARE]].sum(1)
 
     def __call__(self, weights: Array) -> dict[str, Array]:
-        sums, boxes = (weights @ self._tallies).T, self._boxes(weights)
+        used = np.flatnonzero(weights.any(0))
+        weights = weights.T[used]
+        sums, boxes = self._tallies[used].T @ weights, _mean_of_known(self._boxes(used, weights))
         metrics = {
             "ap50": boxes[0],
             "ap": boxes.mean(0),
@@ -213,7 +144,7 @@ class DetectionScores:
             "box_iou": ratio(sums[BOX_IOU], sums[LABELLED]),
         }
         if self._masks:
-            masks = self._masks(weights)
+            masks = _mean_of_known(self._masks(used, weights))
             metrics |= {
                 "mask_ap50": masks[0],
                 "mask_ap": masks.mean(0),

@@ -44,8 +44,7 @@ def _rounded(value: float, digits: int) -> float:
     return float(f"{round(value, 6):.{digits}g}") + 0.0
 
 
-def _band(edges: Sequence[float], value: float) -> str:
-    number = int(np.searchsorted(edges, value, "right"))
+def _band(edges: Sequence[float], number: int) -> str:
     if number in (0, len(edges)):
         return f"{edges[-1]:g} up" if number else f"under {edges[0]:g}"
     return f"{edges[number - 1]:g} to {edges[number]:g}"
@@ -53,7 +52,7 @@ def _band(edges: Sequence[float], value: float) -> str:
 
 def _of_numbers(name: str, values: Array) -> dict[str, Array]:
     known = values[np.isfinite(values)]
-    rounded = np.array([_rounded(value, 4) for value in values])
+    rounded = np.array([_rounded(value, 4) for value in values.tolist()])
     if len(distinct := np.unique(rounded[np.isfinite(rounded)])) <= min(
         MOST_VALUES, len(known) / 2
     ):
@@ -63,8 +62,8 @@ def _of_numbers(name: str, values: Array) -> dict[str, Array]:
         (d for d in (2, 3, 4) if len({_rounded(v, d) for v in inner}) == len(set(inner))), 5
     )
     edges = BANDS.get(name) or sorted({_rounded(value, digits) for value in inner})
-    bands = np.array([_band(edges, value) if math.isfinite(value) else "" for value in values])
-    return {band: bands == band for band in dict.fromkeys(bands[values.argsort()].tolist()) if band}
+    bands = np.where(np.isfinite(values), np.searchsorted(edges, values, "right"), -1)
+    return {_band(edges, number): bands == number for number in np.unique(bands[bands >= 0])}
 
 
 def _of_column(name: str, values: list[Any]) -> dict[str, Array]:
@@ -75,7 +74,8 @@ def _of_column(name: str, values: list[Any]) -> dict[str, Array]:
     # A name that nearly every row has its own of, as drawn airports do, is no condition.
     if len(words) > (MOST_VALUES if name != "airport" else len(values) / 5):
         return {}
-    return {str(word): np.array([value == word for value in values]) for word in words}
+    cells = np.fromiter(values, object)
+    return {str(word): cells == word for word in words}
 
 
 def _of_effects(samples: Sequence[Sample]) -> dict[str, Array]:

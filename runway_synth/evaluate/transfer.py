@@ -14,7 +14,7 @@ from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.bench import Bench, Training
 from runway_synth.evaluate.intervals import estimate
 from runway_synth.evaluate.page import Page
-from runway_synth.evaluate.predictions import read_predictions
+from runway_synth.evaluate.results import evaluate_predictions
 from runway_synth.evaluate.score_report import describe, gain_sentence
 from runway_synth.formats.collection import ImageSet, open_dataset
 from runway_synth.models.saving import read_description
@@ -70,12 +70,12 @@ def evaluate_transfer(
         )
     if predictions and how.column:
         raise RunwaySynthError("a COCO results file holds detections, not the values of a column")
-    bench = Bench(tested, how, box_margin_px, overwrite)
     if predictions:
-        listing = Path(annotations) if annotations else None
-        answers = read_predictions(Path(predictions), listing, tested, bench.samples)
-        subject, result = Path(predictions).name, bench.score(answers)
-    elif checkpoint:
+        return evaluate_predictions(
+            predictions, test, out, annotations=annotations, classes=how.classes
+        )
+    bench = Bench(tested, how, box_margin_px, overwrite)
+    if checkpoint:
         named = isinstance(checkpoint, str | Path)
         subject = Path(str(checkpoint)).name if named else getattr(checkpoint, "__name__", "model")
         result = bench.score(bench.predict(checkpoint))

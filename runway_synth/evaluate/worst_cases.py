@@ -34,10 +34,13 @@ def compared(sample: Sample, truth: Sequence[Shape], predicted: Sequence[Shape])
         np.minimum(room / 2, 0), np.maximum(room, room / 2)
     )
     affine = np.c_[np.eye(2) * zoom, (0.5 - origin) * zoom - 0.5]
-    picture = cv2.warpAffine(image, affine, SIZE_WH, flags=cv2.INTER_CUBIC)
+    smoothing = cv2.INTER_CUBIC if zoom > 3 else cv2.INTER_LINEAR
+    picture = cv2.warpAffine(image, affine, SIZE_WH, flags=smoothing)
     if (room > 0).any():
         shrink = INSET_PX / frame_wh.max()
-        inset = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        # Averaging is quick only by halves, so the picture is first brought to twice the size.
+        twice = cv2.resize(image, 2 * (frame_wh * shrink).round().clip(1).astype(int))
+        inset = cv2.resize(twice, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         window = np.r_[origin, SIZE_WH / zoom] * shrink
         cv2.rectangle(inset, window.round().astype(int).tolist(), (255, 255, 255))
         picture[: len(inset) + 2, : inset.shape[1] + 2] = 255

@@ -14,10 +14,10 @@ from runway_synth.core.tables import path_text, read_bytes
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.folders import IMAGE_SUFFIXES, is_generic, picture_of_mask, split_named_by
 from runway_synth.formats.pictures import Picture
-from runway_synth.labels.columns import from_row
+from runway_synth.labels.columns import PICTURE_COLUMNS, from_row
 from runway_synth.labels.sample import Sample
 from runway_synth.store.manifest import MANIFEST, Manifest, Split
-from runway_synth.store.shards import StoredRows
+from runway_synth.store.shards import StoredRows, read_rows
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ class ImageSet:
         picture.thumbnail()  # Finds any damage.
         name = path_text(path.relative_to(self.folder))
         return Sample(name, name, picture.encoded(0))
+
+    def stored_samples(self, without: Collection[str] = ()) -> Iterator[Sample]:
+        """A dataset's rows in turn. Masks, depth and these other columns aren't even read."""
+        unread = {*PICTURE_COLUMNS, *without} - {"image"}
+        for shard in (shard for split in self.splits.values() for shard in split.shards):
+            yield from map(from_row, read_rows(self.folder / shard.path, unread))
 
     def spread(self, limit: int) -> list[int]:
         """The numbers of up to `limit` samples, evenly spaced."""

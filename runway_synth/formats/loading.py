@@ -14,6 +14,7 @@ from runway_synth.formats.alina import line_pixels
 from runway_synth.formats.entries import IGNORED, TAXIWAY, Entry, Shape
 from runway_synth.formats.masks import read_marking_mask, read_mask
 from runway_synth.formats.pictures import Picture
+from runway_synth.formats.run_lengths import checked_rle
 from runway_synth.geometry.corners import pilot_order
 from runway_synth.geometry.polygons import (
     bounding_box,
@@ -46,16 +47,14 @@ def _label_frame(entry: Entry, picture: Picture) -> Array:
 
 
 def _decoded(rle: dict[str, object], frame: Array, size_wh: Size) -> list[Array]:
-    height, width = size = [int(side) for side in np.ravel(rle["size"])]  # type: ignore[call-overload]
+    height, width = [int(side) for side in np.ravel(rle["size"])]  # type: ignore[call-overload]
     if not np.allclose(
         np.ptp(transformed(box_corners((0, 0, width, height)), frame), axis=0), size_wh
     ):
         raise RunwaySynthError("a run-length mask and its image differ in size")
-    if isinstance(rle["counts"], list):
-        if sum(rle["counts"]) != width * height or min(rle["counts"]) < 0:
-            raise RunwaySynthError("the runs of a mask don't add up to its size")
-        rle = coco_mask.frPyObjects(rle, *size)
-    return outline(np.ascontiguousarray(coco_mask.decode(rle)))
+    return outline(
+        np.ascontiguousarray(coco_mask.decode(checked_rle(rle["counts"], (width, height))))
+    )
 
 
 def _placed(points: Array, frame: Array) -> Array:

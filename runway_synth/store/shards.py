@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -73,10 +73,12 @@ def open_shard(path: Path) -> pq.ParquetFile:
         ) from None
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path, without: Collection[str] = ()) -> Iterator[Row]:
     with open_shard(path) as file:
+        names = [name for name in file.schema_arrow.names if name not in without]
         for group in range(file.num_row_groups):
-            yield from map(upgraded, file.read_row_group(group, use_threads=False).to_pylist())
+            table = file.read_row_group(group, names, use_threads=False)
+            yield from map(upgraded, table.to_pylist())
 
 
 @lru_cache(maxsize=6)

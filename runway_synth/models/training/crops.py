@@ -20,13 +20,14 @@ def in_memory(samples: ImageSet, limit: int = MOST_ROWS) -> list[Sample]:
     return [samples.sample(number) for number in numbers]
 
 
-def all_rows(samples: ImageSet) -> list[Sample]:
+def all_rows(samples: ImageSet, without: Collection[str] = ()) -> list[Sample]:
     """Of a test set, which is never thinned."""
     if len(samples) > MOST_ROWS:
         raise RunwaySynthError(
             f"a test set holds at most {MOST_ROWS:,} rows, and {samples.name} has more"
         )
-    return in_memory(samples)
+    rows = samples.stored_samples(without)
+    return list(tqdm(rows, f"reading {samples.name}", len(samples), unit="row", leave=False))
 
 
 def labels_of(sample: Sample, classes: Collection[str]) -> list[ObjectLabel]:
