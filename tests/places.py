@@ -127,6 +127,14 @@ def write_terrain(folder):
     return folder / "N46E007.hgt", folder / "utm.tif"
 
 
+def write_small_terrain(path):
+    import rasterio
+
+    grid = {"crs": "EPSG:4326", "transform": rasterio.Affine(0.01, 0, 7.4, 0, -0.01, 46.6)}
+    with rasterio.open(path, "w", "GTiff", 20, 20, 1, dtype="int16", **grid) as file:
+        file.write(450 + np.arange(400, dtype=np.int16).reshape(20, 20) % 7, 1)
+
+
 def flight(rate_hz=1.0, right_m=0.0, error_m=0.0):
     """Time, latitude, longitude, altitude, heading, pitch and roll. Touchdown is at 80 s."""
     rows = []

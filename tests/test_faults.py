@@ -1,17 +1,21 @@
 """Kills, dead ranks, read-only disks and input past the limits. test_build.py has more faults."""
 
+import gzip
 import os
 import resource
 import shutil
 import struct
 import subprocess
 import sys
+import zipfile
 import zlib
 
+import places
 import pytest
 from helpers import CLI, ROOT, cli, samples, visible_files
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from killer import corner_model, flight_build
 from PIL import Image
 
 import runway_synth
@@ -31,7 +35,44 @@ def test_fifty_kills_at_random_moments_change_no_byte(tmp_path):
     )
     assert result.returncode == 0, result.stderr[-2000:]
     # A worker whose parent is killed as it starts may print too.
-    assert str({"build": 17, "import": 17, "overwrite": 16}) in result.stdout
+    assert (
+        str(dict.fromkeys(("build", "import", "overwrite", "flight", "predict"), 10))
+        in result.stdout
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("changed", ["log.csv", "apt.dat", "terrain/a.tif", "camera.json"])
+def test_a_build_never_goes_on_from_a_file_that_has_changed(changed, src, out, monkeypatch):
+    options = flight_build(src)
+    with monkeypatch.context() as ranked:  # One rank of two leaves the build half done.
+        ranked.setenv("RANK", "0")
+        ranked.setenv("WORLD_SIZE", "2")
+        assert not runway_synth.build(out=out, **options).finished
+    data = (src / changed).read_bytes()
+    old, new = {
+        "log.csv": (b",2.0,", b",3.0,"),
+        "apt.dat": (b"100 45", b"100 44"),
+        "terrain/a.tif": (data[-8:], data[-6:] + data[-8:-6]),
+        "camera.json": (b"470", b"471"),
+    }[changed]
+    (src / changed).write_bytes(data.replace(old, new))
+    assert runway_synth.build(out=out, **options).rows_made == 12
+    (src / changed).write_bytes(data)
+    with pytest.raises(runway_synth.RunwaySynthError, match="made otherwise"):
+        runway_synth.build(out=out, **options)
+
+
+def test_predictions_never_go_on_from_another_picture_or_model(src, out, tmp_path):
+    src.mkdir()
+    Image.new("L", (80, 60), 9).save(src / "a.png")
+    runway_synth.predict(model := corner_model(tmp_path / "model.onnx"), src, out)
+    Image.new("L", (80, 60), 8).save(src / "a.png")
+    with pytest.raises(runway_synth.RunwaySynthError, match="the source"):
+        runway_synth.predict(model, src, out)
+    runway_synth.predict(model, src, out, overwrite=True)
+    with pytest.raises(runway_synth.RunwaySynthError, match="the model"):
+        runway_synth.predict(corner_model(model, left_px=11), src, out)
 
 
 def test_the_work_of_a_dead_rank_is_left_for_the_next_run(dataset, monkeypatch):
@@ -119,6 +160,15 @@ def _png_bomb(path, side):
     path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
 
 
+def _terrain_bomb(path):
+    """A small file that claims ten billion heights around the airport."""
+    import rasterio
+
+    grid = {"crs": "EPSG:4326", "transform": rasterio.Affine(2e-6, 0, 7.4, 0, -2e-6, 46.6)}
+    blocks = {"tiled": True, "blockxsize": 1024, "blockysize": 1024, "sparse_ok": True}
+    rasterio.open(path, "w", "GTiff", 100_000, 100_000, 1, dtype="int16", **grid, **blocks).close()
+
+
 def _past_a_limit(case, src):
     """The arguments of a command, and what its refusal must say."""
     src.mkdir()
@@ -141,7 +191,26 @@ def _past_a_limit(case, src):
             file.truncate(5 << 30)
     if case == "deep labels":
         (src / "a.json").write_text("[" * 500_000)
+    (src / "apt.dat").write_text(places.APT_DAT)
+    field = ["build", "--set", f"airport.file={src}/apt.dat", "--set", "airport.idents=XAAA"]
+    if case in ("log", "calibration", "airports"):
+        with (src / "big").open("wb") as file:
+            file.truncate(5 << 30)
+    if case in ("packed log", "packed airports"):
+        (src / "big").write_bytes(gzip.compress(bytes(10 << 20)) * 500)
+    if case == "terrain":
+        _terrain_bomb(src / "big.tif")
+    if case == "packed terrain":
+        with zipfile.ZipFile(src / "N46E007.hgt.zip", "w", zipfile.ZIP_DEFLATED, True, 1) as file:
+            file.writestr("N46E007.hgt", bytes(30 << 20))
     return {
+        "log": ([*field, "--set", f"flight.log={src}/big"], "limit of 268,435,456"),
+        "packed log": ([*field, "--set", f"flight.log={src}/big"], "unpacks to more"),
+        "airports": (["build", "--set", f"airport.file={src}/big"], "limit of 629,145,600"),
+        "packed airports": (["build", "--set", f"airport.file={src}/big"], "unpacks to more"),
+        "terrain": ([*field, "--set", f"airport.terrain={src}"], "1,000,000,000 pixels"),
+        "packed terrain": ([*field, "--set", f"airport.terrain={src}"], "no SRTM tile"),
+        "calibration": (["build", "--set", f"camera.calibration={src}/big"], "limit of 1,048,576"),
         "size": (["build", "--size", "90000x90000"], "outside the limits"),
         "rows": (["build", "--split", "train=1000000000000"], "10000000"),
         "aliases": (["build", src / "r.yaml"], "no aliases"),
@@ -171,6 +240,8 @@ def _capped():
         "cutout",
         "labels",
         "deep labels",
+        *("log", "airports", "calibration", "terrain"),
+        *("packed log", "packed airports", "packed terrain"),
     ],
 )
 def test_input_past_a_limit_is_refused_within_a_gigabyte_and_seconds(case, src, out):

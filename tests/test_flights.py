@@ -61,6 +61,8 @@ LOGS = {
     "units row": lambda log: as_csv(in_feet(log), "t,lat,lon,alt,yaw,pitch,roll").replace(
         "\n", "\ns,deg,deg,ft,,,\n", 1
     ),
+    "spreadsheet days": lambda log: as_csv(np.c_[46_194.48 + log[:, 0] / 86_400, log[:, 1:]]),
+    "spreadsheet date": lambda log: as_garmin(log, "46194"),
     "garmin": as_garmin,
     "day first": lambda log: as_garmin(log, "%d/%m/%Y"),
     "ulog": as_ulog,

@@ -7,12 +7,12 @@ import sys
 
 import av
 import numpy as np
-import onnx
 import pytest
 import stand_ins
 import torch
 import yaml
 from helpers import BARE, ROOT, cli, stored_rows, visible_files
+from killer import corner_model
 from PIL import Image
 
 import runway_synth
@@ -169,15 +169,7 @@ def test_our_model_finds_corners_and_its_onnx_file_finds_the_same(
 
 
 def test_a_strangers_onnx_file_gets_the_picture_in_its_own_layout(tmp_path):
-    graph = onnx.parser.parse_model("""
-        <ir_version: 9, opset_import: ["" : 18]>
-        corners (uint8[1, 60, 80, 1] grey) => (float[1, 8] points) {
-            shape = Constant <value = float[1, 8] {10, 40, 50, 40, 34, 10, 26, 10}> ()
-            levels = Cast <to = 1> (grey)
-            darkest = ReduceMin <keepdims = 0> (levels)
-            points = Add (shape, darkest)
-        }""")
-    onnx.save(graph, file := tmp_path / "theirs.onnx")
+    file = corner_model(tmp_path / "theirs.onnx")
     (found,) = open_model(file).detect(Sample("a", "a", np.full((120, 160, 3), 10, np.uint8)))
     assert found.corners.tolist() == (2 * np.array(CORNERS)).tolist()
 

@@ -13,6 +13,8 @@ import platformdirs
 
 from runway_synth.core.random_streams import digest
 
+VAST_BYTES = 2 << 30
+
 
 @contextmanager
 def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
@@ -52,11 +54,14 @@ def contents_digest(path: Path) -> str:
 
 
 def quick_digest(path: Path) -> str:
-    """Of a file's contents; of only the names and sizes in a folder, which may be vast."""
+    """Of the contents of a file or folder; of only names, sizes and times, if a folder is vast."""
     if path.is_file():
         return _checksum(path, path.stat().st_size, path.stat().st_ctime_ns)
-    files = (file for file in sorted(path.rglob("*")) if file.is_file())
-    return digest([(file.relative_to(path).as_posix(), file.stat().st_size) for file in files])
+    found = (file for file in sorted(path.rglob("*")) if file.is_file())
+    files = {file.relative_to(path).as_posix(): file.stat() for file in found}
+    if sum(facts.st_size for facts in files.values()) <= VAST_BYTES:
+        return contents_digest(path)
+    return digest([(name, facts.st_size, facts.st_mtime_ns) for name, facts in files.items()])
 
 
 def cache_folder() -> Path:

@@ -1,28 +1,47 @@
-"""Reads text, CSV and JSON files as people, Windows and spreadsheets save them."""
+"""Reads text, CSV, JSON and YAML files as people, Windows and spreadsheets save them."""
 
 import csv
-import io
 import json
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
+import yaml
 from bs4.dammit import UnicodeDammit
 
 from runway_synth.errors import RunwaySynthError
 
 MAX_LABEL_BYTES = 1 << 30
-MAX_TITLE_LINES = 20
+MAX_TITLE_LINES, MAX_TABLE_LINES, MAX_YAML_VALUES = 20, 2_000_000, 2_000_000
+# What Python raises when a file holds another shape, type or size of value than its reader expects.
+MISREADINGS = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    yaml.YAMLError,
+)
 _EMPTY = {"", "nan", "null", "none", "n/a", "na", "#n/a", "-"}
 
 
 class MissingColumnError(RunwaySynthError):
     pass
+
+
+def cause_of(error: Exception) -> str:
+    """In one short line."""
+    text = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+    return " ".join(text.split())[:200]
 
 
 def read_bytes(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> bytes:
@@ -51,10 +70,30 @@ def read_text(path: Path, limit_bytes: int = MAX_LABEL_BYTES) -> str:
 
 
 def read_json(path: Path) -> Any:
+    text = read_text(path)
     try:
-        return json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
+        return json.loads(text)
+    except MISREADINGS as error:
         raise RunwaySynthError(f"{path} is not valid JSON: {error}") from None
+
+
+def read_yaml_text(path: Path, limit_bytes: int) -> str:
+    """With the plain spaces and line ends that YAML wants, whatever an editor put there."""
+    return re.sub(r"\r\n?", "\n", read_text(path, limit_bytes)).replace("\xa0", " ").expandtabs(2)
+
+
+class BoundedLoader(yaml.SafeLoader):
+    """Refuses YAML whose aliases, each repeating others, would unfold to fill the memory."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        @cache
+        def size(part: yaml.Node | tuple[yaml.Node, yaml.Node]) -> int:
+            inner = part if isinstance(part, tuple) else part.value
+            return 1 if isinstance(inner, str) else 1 + sum(map(size, inner))
+
+        if size(node) > MAX_YAML_VALUES:
+            raise ValueError(f"its aliases unfold to more than {MAX_YAML_VALUES:,} values")
+        return super().construct_document(node)
 
 
 def json_id(value: Any) -> str:
@@ -75,7 +114,7 @@ class Record:
     commas_are_decimal: bool
 
     def text(self, column: str) -> str | None:
-        cell = self.cells.get(column, "").strip()
+        cell = self.cells.get(column, "").replace("\0", "").strip()
         return None if cell.lower() in _EMPTY else cell
 
     def code(self, column: str) -> str | None:
@@ -112,6 +151,10 @@ class Record:
         )
 
 
+def _repeats_header(cells: list[str], names: list[str]) -> bool:
+    return len(cells) == len(names) and all(map(str.__eq__, map(column_name, cells), names))
+
+
 def read_table(path: Path, required: set[str]) -> Iterator[Record]:
     """The rows under the first line that names all the required columns, in lower case."""
     yield from table_in(read_text(path), path, required)
@@ -121,7 +164,10 @@ def table_in(
     text: str, path: Path, required: set[str], meaning: Callable[[str], str] = str
 ) -> Iterator[Record]:
     """`meaning` gives the required name that a column's own stands for."""
-    lines = io.StringIO(text, newline=None).readlines()
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_TABLE_LINES:
+        raise RunwaySynthError(f"{path} has more than the limit of {MAX_TABLE_LINES:,} lines")
+    lines = text.split("\n")
     headers = (
         (
             number,
@@ -141,20 +187,20 @@ def table_in(
     )
     if missing := required - set(map(meaning, names)):
         raise MissingColumnError(f"{path} has no column named {', '.join(sorted(missing))}")
-    if twice := [name for name in set(names) - {""} if names.count(name) > 1]:
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise RunwaySynthError(f"{path} has two columns named {twice[0]}")
     body = lines[start + 1 :]
     # Any number such as 1,5 or 0,250 settles what the commas of this file mean.
     decimal = re.compile(r"(?<![\d,])(\d+,(\d{1,2}|\d{4,})|0,\d+)(?![\d,])")
     quoted = re.compile(f'"-?{decimal.pattern}"')
     commas_are_decimal = any(map((quoted if separator == "," else decimal).search, body))
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader((f"{line}\n" for line in body), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
             place = f"{path}, line {start + 1 + reader.line_num}"
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise RunwaySynthError(f"{place} has more cells than the header has columns")
-            if any(cell.strip() for cell in cells) and list(map(column_name, cells)) != names:
+            if any(map(str.strip, cells)) and not _repeats_header(cells, names):
                 yield Record(place, dict(zip(names, cells, strict=False)), commas_are_decimal)
     except csv.Error as error:
         raise RunwaySynthError(f"{path}, line {start + 1 + reader.line_num}: {error}") from None

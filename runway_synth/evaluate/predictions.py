@@ -14,7 +14,7 @@ from pycocotools import mask as coco_mask
 from tqdm.auto import tqdm
 
 from runway_synth.api.exporting import file_stem
-from runway_synth.core.tables import json_id, read_json
+from runway_synth.core.tables import MISREADINGS, cause_of, json_id, read_json
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError, tallied
 from runway_synth.formats.classes import ClassNames
@@ -154,21 +154,16 @@ def read_predictions(
     if path.is_dir():
         return _of_dataset(open_dataset(path, None), samples)
     present = classes_in(test.folder, Manifest.of(test.folder).select(test.config).values())
-    exported, find, notes = (
-        list(dict.fromkeys(["runway", *present])),
-        cache(_RowNames(samples)),
-        read_json(path),
-    )
-    if isinstance(notes, dict) and isinstance(
-        notes.get("annotations"), list
-    ):  # It explains its own ids.
-        annotations, notes = path, [{"score": 1} | note for note in notes["annotations"]]
-    if not isinstance(notes, list):
-        raise RunwaySynthError(f"{path} is not a COCO results file, which is a list of detections")
-    if annotations:
+    exported, find = list(dict.fromkeys(["runway", *present])), cache(_RowNames(samples))
+    notes, certain = read_json(path), False
+    if isinstance(notes, dict) and "annotations" in notes:  # It explains its own ids.
+        ids, notes, certain = _ids_of_file(notes, path, samples, find), notes["annotations"], True
+    elif annotations:
         ids = _ids_of_file(read_json(annotations), annotations, samples, find)
     else:
         ids = _ids_of_export(test, len(samples), exported)
+    if not isinstance(notes, list):
+        raise RunwaySynthError(f"{path} is not a COCO results file, which is a list of detections")
     # Without a list of classes, one number can only stand for the one class that there is.
     numbers = (json_id(note.get("category_id")) for note in notes if isinstance(note, dict))
     only = present[0] if len(present) == 1 and {*numbers} in ({"0"}, {"1"}) else None
@@ -176,6 +171,9 @@ def read_predictions(
     found, strangers = [list[Detection]() for _ in samples], Counter[str]()
     for number, note in enumerate(notes, 1):
         try:
+            if not isinstance(note, dict):
+                raise ValueError("it is not a map with an image_id, a bbox and a score")
+            note = {"score": 1} | note if certain else note
             key = json_id(note["image_id"] if "image_id" in note else note.get("file_name"))
             if key in ids.rows:
                 row, name = ids.rows[key], ids.classes.get(json_id(note.get("category_id")))
@@ -192,9 +190,8 @@ def read_predictions(
                 found[row].append(_detection(note, ours, samples[row]))
             else:
                 strangers[name] += 1
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            cause = f"it has no {error}" if isinstance(error, KeyError) else error
-            raise RunwaySynthError(f"{path}, detection {number}: {cause}") from None
+        except MISREADINGS as error:
+            raise RunwaySynthError(f"{path}, detection {number}: {cause_of(error)}") from None
     if strangers and not any(found):
         raise RunwaySynthError(f"{path} holds no class of the test set, only {tallied(strangers)}")
     if strangers:

@@ -13,6 +13,7 @@ from typing import Any
 
 from runway_synth.core.tables import (
     MAX_LABEL_BYTES,
+    MISREADINGS,
     Record,
     path_text,
     read_json,
@@ -26,16 +27,7 @@ from runway_synth.formats.folders import IMAGE_SUFFIXES, is_generic, picture_of_
 from runway_synth.formats.spool import Spool
 
 READ = "read"
-LABEL_ERRORS = (
-    KeyError,
-    ValueError,
-    TypeError,
-    IndexError,
-    AttributeError,
-    OverflowError,
-    OSError,
-    SyntaxError,
-)
+LABEL_ERRORS = (*MISREADINGS, OSError)
 
 
 class NotFoundError(RunwaySynthError):

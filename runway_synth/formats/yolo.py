@@ -8,6 +8,7 @@ import numpy as np
 import yaml
 
 from runway_synth.core.splits import Role, with_role
+from runway_synth.core.tables import MISREADINGS
 from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.declared_splits import read_settings
@@ -41,7 +42,10 @@ def _names_in(source: Source, folder: Path) -> dict[int, str] | None:
             names = [name for name in map(str.strip, source.text(path).splitlines()) if name]
         if names and isinstance(names, dict | list):
             numbered = names.items() if isinstance(names, dict) else enumerate(names)
-            found[path.name] = {int(number): str(name) for number, name in numbered}
+            try:
+                found[path.name] = {int(number): str(name) for number, name in numbered}
+            except MISREADINGS:
+                raise RunwaySynthError(f"{path}: names must be listed by whole numbers") from None
     if len({str(names) for names in found.values()}) > 1:
         raise RunwaySynthError(f"{' and '.join(found)} in {folder} name different classes")
     return next(iter(found.values()), None)

@@ -11,13 +11,14 @@ import numpy as np
 
 from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError, require
+from runway_synth.geo.airports.survey import HIGHEST_M, LOWEST_M
 from runway_synth.geometry.geodesy import FOOT_M, LocalFrame
 from runway_synth.geometry.polygons import rasterise
 from runway_synth.labels.hiding import values_at
 
 HALF_M, CELL_M, MAX_FILES = 45_000.0, 60.0, 2000
 SUFFIXES = (".hgt", ".hgt.zip", ".tif", ".tiff")
-LOWEST_M, HIGHEST_M = -500, 9000  # Values beyond these mark voids.
+MAX_PIXELS, MAX_BLOCK_PIXELS = 1_000_000_000, 200_000_000
 
 
 def height_files(path: Path) -> list[Path]:
@@ -41,6 +42,21 @@ def height_files(path: Path) -> list[Path]:
 def tile_name(latitude_deg: float, longitude_deg: float) -> str:
     north, east = math.floor(latitude_deg), math.floor(longitude_deg)
     return f"{'NS'[north < 0]}{abs(north):02d}{'EW'[east < 0]}{abs(east):03d}"
+
+
+def _refuse_vast(file: Path, tile: Any, crs: str) -> None:
+    """A small file can claim more pixels than could be read in hours."""
+    import rasterio.warp
+
+    near = rasterio.warp.transform_bounds(crs, tile.crs, -HALF_M, -HALF_M, HALF_M, HALF_M)
+    spans_px = np.abs(np.subtract(near[2:], near[:2]) / tile.res)
+    block_px = math.prod(tile.block_shapes[0]) * tile.count
+    near_px = np.fmin(spans_px, (tile.width, tile.height)).prod()
+    if near_px > MAX_PIXELS or block_px > MAX_BLOCK_PIXELS:
+        raise RunwaySynthError(
+            f"airport.terrain: {file} is past the limit of {MAX_PIXELS:,} pixels around the "
+            f"airport, or {MAX_BLOCK_PIXELS:,} in a block; resample it, as with gdalwarp -tr 30 30"
+        )
 
 
 def _resampled(path: Path, frame: LocalFrame) -> Iterator[tuple[Array, Array]]:
@@ -73,6 +89,7 @@ def _resampled(path: Path, frame: LocalFrame) -> Iterator[tuple[Array, Array]]:
                 rim_m = np.transpose(rasterio.warp.transform(tile.crs, crs, *rim.T))
                 if (rim_m.min(0) > HALF_M).any() or (rim_m.max(0) < -HALF_M).any():
                     continue
+                _refuse_vast(file, tile, crs)
                 with WarpedVRT(
                     tile,
                     resampling=rasterio.enums.Resampling.bilinear,
@@ -83,12 +100,14 @@ def _resampled(path: Path, frame: LocalFrame) -> Iterator[tuple[Array, Array]]:
                     heights_m = view.read(1)[::-1] * (
                         FOOT_M if tile.units[0] in ("ft", "foot", "feet") else 1
                     )
-        except rasterio.errors.RasterioError as error:
+        except RunwaySynthError:
+            raise
+        except Exception as error:  # GDAL's and PROJ's errors share no public base class.
             raise RunwaySynthError(
                 f"airport.terrain: {file} is no GeoTIFF, and no SRTM tile under its own name, "
                 f"such as N43E007.hgt: {error}"
             ) from None
-        heights_m[(heights_m < LOWEST_M) | (heights_m > HIGHEST_M)] = np.nan
+        heights_m[(heights_m < LOWEST_M) | (heights_m > HIGHEST_M)] = np.nan  # They mark voids.
         yield heights_m, rasterise([(rim_m - xs_m[0]) / CELL_M + 0.5], (side, side))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import yaml
 from defusedxml import ElementTree
 
-from runway_synth.core.tables import read_text
+from runway_synth.core.tables import MISREADINGS, BoundedLoader, cause_of, read_yaml_text
 from runway_synth.core.types import Array, Row
 from runway_synth.geometry.lenses import FISHEYE, PINHOLE
 
@@ -30,15 +30,15 @@ def _from_xml(element: Any) -> Any:
 
 
 def _parsed(path: Path) -> Any:
-    text = read_text(path, MAX_CALIBRATION_BYTES).strip()
+    text = read_yaml_text(path, MAX_CALIBRATION_BYTES).strip()
     try:
         if text.startswith("<"):
             return _from_xml(ElementTree.fromstring(text.encode()))
         # OpenCV's first line and its tags are not standard YAML. Its JSON, with "1.", is YAML only.
-        plain = re.sub(r"^%YAML.*|!!opencv-\S+", "", text.expandtabs(2), flags=re.MULTILINE)
-        return next(filter(None, yaml.safe_load_all(plain)), None)
-    except (yaml.YAMLError, SyntaxError, ValueError, RecursionError) as error:
-        raise ValueError(f"it can't be read: {' '.join(str(error).split())[:200]}") from None
+        plain = re.sub(r"^%YAML.*|!!opencv-\S+", "", text, flags=re.MULTILINE)
+        return next(filter(None, yaml.load_all(plain, BoundedLoader)), None)
+    except MISREADINGS as error:
+        raise ValueError(f"it can't be read: {cause_of(error)}") from None
 
 
 class _Fields:

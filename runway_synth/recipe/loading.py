@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from runway_synth.core.files import quick_digest
-from runway_synth.core.tables import read_text
+from runway_synth.core.tables import MISREADINGS, read_text
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.recipe.implied import IMPLICATIONS, suit_own_camera
@@ -68,7 +68,7 @@ def parse_yaml(text: str, place: str) -> Any:
                     f"{MAX_RECIPE_DEPTH} deep"
                 )
         return yaml.load(text, _PlainLoader)
-    except (yaml.YAMLError, ValueError) as error:
+    except MISREADINGS as error:
         raise RunwaySynthError(f"{place} can't be read: {' '.join(str(error).split())}") from None
 
 

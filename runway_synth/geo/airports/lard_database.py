@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from runway_synth.core.tables import MISREADINGS, cause_of
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.geo.airports.survey import (
@@ -54,8 +55,8 @@ def read(path: Path, database: Any) -> dict[str, SurveyedAirport]:
             name.upper(): SurveyedAirport(name.upper(), list(_runways(runways)), CREDIT)
             for name, runways in database.items()
         }
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except MISREADINGS as error:
         raise RunwaySynthError(
             f"{path} is neither an Overpass answer nor LARD's runways_database.json, which maps "
-            f"airport, runway and corner (A to D) to a coordinate: {error!r}"
+            f"airport, runway and corner (A to D) to a coordinate: {cause_of(error)}"
         ) from None

@@ -28,6 +28,8 @@ from runway_synth.geometry.geodesy import FOOT_M, LocalFrame, rough_offsets_m
 CREDIT = "Airport layouts: © OpenStreetMap contributors (Open Database Licence 1.0)"
 UNNAMED = "OSM-"
 ONE_AIRPORT_M, MAPPED_M = 3500, 9000  # Between the middles of its runways; and around them.
+MAX_RUNWAY_WAYS, MAX_WAYS_OF_AIRPORT = 5000, 200
+MOST_SIZE_M = 1000  # No width or height is larger, unless it is mistyped.
 _ROADS_M = {"motorway": 12, "trunk": 10, "primary": 9, "secondary": 8, "tertiary": 7}
 _ROADS_M |= {"residential": 6, "unclassified": 5, "service": 4, "motorway_link": 6}
 _COVER = {
@@ -47,6 +49,10 @@ def _metres(text: str | None) -> float | None:
         if match
         else None
     )
+
+
+def _size_m(text: str | None) -> float | None:
+    return size_m if 0 < (size_m := _metres(text) or 0) <= MOST_SIZE_M else None
 
 
 def _is_ring(element: Element) -> bool:
@@ -185,7 +191,7 @@ def _areas(element: Element) -> Iterator[tuple[Array, ...]]:
 
 def _features_of(element: Element) -> Iterator[MapFeature]:
     tags, points = element.tags, element.parts_deg[0]
-    aeroway, width_m, ring = tags.get("aeroway"), _metres(tags.get("width")), _is_ring(element)
+    aeroway, width_m, ring = tags.get("aeroway"), _size_m(tags.get("width")), _is_ring(element)
     cover = next(
         (_COVER[tags[k]] for k in ("natural", "landuse", "waterway") if tags.get(k) in _COVER), None
     )
@@ -200,9 +206,9 @@ def _features_of(element: Element) -> Iterator[MapFeature]:
     if ring and aeroway == "aerodrome":
         yield from (MapFeature("grounds", rings) for rings in _areas(element))
     elif aeroway in ("tower", "control_tower"):
-        yield MapFeature("tower", (_middle(element)[None],), _metres(tags.get("height")))
+        yield MapFeature("tower", (_middle(element)[None],), _size_m(tags.get("height")))
     elif ring and (aeroway in ("terminal", "hangar") or tags.get("building", "no") != "no"):
-        height_m = _metres(tags.get("height")) or 3.2 * (_metres(tags.get("building:levels")) or 0)
+        height_m = _size_m(tags.get("height")) or 3.2 * (_size_m(tags.get("building:levels")) or 0)
         kind = aeroway if aeroway in ("terminal", "hangar") else "building"
         yield from (MapFeature(kind, rings, height_m or None) for rings in _areas(element))
     elif ring and (
@@ -241,6 +247,26 @@ def _features(elements: list[Element], middle_deg: Array) -> list[MapFeature]:
     return [feature for element in filter(is_near, elements) for feature in _features_of(element)]
 
 
+def _by_airport(path: Path, ways: list[Element]) -> list[list[Element]]:
+    """Ways belong together if a chain of near ones joins them."""
+    if len(ways) > MAX_RUNWAY_WAYS:
+        raise RunwaySynthError(
+            f"{path} has more than {MAX_RUNWAY_WAYS:,} runways; cut the airport out of it"
+        )
+    middles_deg, homes = np.array([_middle(way) for way in ways]), np.arange(len(ways))
+    groups: dict[int, list[Element]] = {}
+    for number, way in enumerate(ways):
+        apart_m = np.hypot(*rough_offsets_m(middles_deg[:number], middles_deg[number]).T)
+        near = np.unique(homes[:number][apart_m < ONE_AIRPORT_M])
+        homes[np.isin(homes, near)] = number
+        groups[number] = [way, *(other for home in near for other in groups.pop(home))]
+        if len(groups[number]) > MAX_WAYS_OF_AIRPORT:
+            raise RunwaySynthError(
+                f"{path} has more than {MAX_WAYS_OF_AIRPORT} pieces of runway around way {way.id}"
+            )
+    return list(groups.values())
+
+
 def read(path: Path, given: Iterable[Element]) -> dict[str, SurveyedAirport]:
     elements = [e for e in itertools.islice(given, MAX_ELEMENTS + 1) if e.parts_deg]
     if len(elements) > MAX_ELEMENTS:
@@ -254,23 +280,12 @@ def read(path: Path, given: Iterable[Element]) -> dict[str, SurveyedAirport]:
         if e.tags.get("aeroway") in ("runway", "stopway") and len(e.parts_deg[0]) > 1
     ]
     fields = [e for e in elements if e.tags.get("aeroway") in ("aerodrome", "airstrip")]
-    groups: list[list[Element]] = []
-    for way in ways:
-        near = [
-            g
-            for g in groups
-            if any(span_m(np.array([_middle(way), _middle(w)])) < ONE_AIRPORT_M for w in g)
-        ]
-        groups = [g for g in groups if not any(g is other for other in near)] + [
-            [way, *itertools.chain(*near)]
-        ]
-    airports = {}
+    groups, airports = _by_airport(path, ways), {}
+    fields_deg = np.reshape([_middle(field) for field in fields], (-1, 2))
     for group in groups:
         middle_deg = np.mean([_middle(way) for way in group], axis=0)
-        apart = sorted(
-            (span_m(np.array([middle_deg, _middle(f)])), n) for n, f in enumerate(fields)
-        )
-        tags = fields[apart[0][1]].tags if apart and apart[0][0] < ONE_AIRPORT_M else {}
+        apart_m = np.hypot(*rough_offsets_m(fields_deg, middle_deg).T)
+        tags = fields[apart_m.argmin()].tags if (apart_m < ONE_AIRPORT_M).any() else {}
         in_name = re.findall(r"(?<![A-Za-z])[A-Z]{4}(?![A-Za-z])", path.name) * (len(groups) == 1)
         names = (*(tags.get(key) for key in ("icao", "faa", "ref", "iata")), *in_name[:1])
         ident = next(filter(None, names), f"{UNNAMED}{min(way.id for way in group)}").upper()

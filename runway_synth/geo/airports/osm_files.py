@@ -10,6 +10,7 @@ from defusedxml import ElementTree
 
 from runway_synth.core.types import Array, Row
 from runway_synth.errors import RunwaySynthError
+from runway_synth.geo.airports.survey import on_earth
 
 MAX_PBF_BYTES, MAX_ELEMENTS = 64 << 20, 500_000
 KEYS = ("aeroway", "building", "natural", "landuse", "highway", "waterway")
@@ -23,9 +24,10 @@ class Element(NamedTuple):
 
 
 def _points(listed: Any) -> Array:
-    return np.array([(p["lat"], p["lon"]) for p in listed if p and "lat" in p], float).reshape(
-        -1, 2
-    )
+    places = [(p["lat"], p["lon"]) for p in listed if p and "lat" in p]
+    if not on_earth(places_deg := np.array(places, float).reshape(-1, 2)):
+        raise ValueError(f"a latitude or longitude is out of range, at or after {places[0]}")
+    return places_deg
 
 
 def from_overpass(elements: list[Row]) -> Iterator[Element]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from runway_synth.core.tables import Record, read_table
+from runway_synth.core.tables import Record, table_in
 from runway_synth.geo.airports.survey import (
     RunwayEnd,
     SurveyedAirport,
@@ -52,10 +52,10 @@ def _runway(record: Record) -> SurveyedRunway | str:
     )
 
 
-def read(path: Path) -> dict[str, SurveyedAirport]:
+def read(path: Path, text: str) -> dict[str, SurveyedAirport]:
     airports: dict[str, SurveyedAirport] = {}
-    for record in read_table(
-        path, {"airport_ident", "length_ft", "width_ft", "surface", "le_ident"}
+    for record in table_in(
+        text, path, {"airport_ident", "length_ft", "width_ft", "surface", "le_ident"}
     ):
         helipad = (record.code("le_ident") or "").startswith("H")
         if (ident := record.code("airport_ident")) and not (helipad or record.flag("closed")):

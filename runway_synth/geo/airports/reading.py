@@ -1,6 +1,7 @@
 """Opens any airport file, by what it holds and not by its name."""
 
 import gzip
+import io
 import json
 import re
 import warnings
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.core.random_streams import digest
-from runway_synth.core.tables import decoded, read_bytes
+from runway_synth.core.tables import MISREADINGS, cause_of, decoded, read_bytes
 from runway_synth.errors import RunwaySynthError, listed, require
 from runway_synth.geo.airports import apt_dat, lard_database, osm, osm_files, ourairports
 from runway_synth.geo.airports.survey import SurveyedAirport
@@ -23,24 +24,32 @@ MAX_APT_BYTES, MAX_MAP_BYTES = 600 << 20, 128 << 20
 def unpacked(path: Path, limit_bytes: int) -> bytes:
     """A file's bytes, without any gzip around them."""
     data = read_bytes(path, limit_bytes)
+    if not data:
+        raise RunwaySynthError(f"{path} is empty")
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
-        with gzip.open(path) as file:
-            data = file.read(limit_bytes + 1)
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            # Seeking unpacks without keeping anything, so a refusal takes no memory.
+            too_large = file.seek(limit_bytes + 1) > limit_bytes
+        data = data if too_large else gzip.decompress(data)
     except (OSError, EOFError, zlib.error) as error:
         raise RunwaySynthError(f"{path} can't be unpacked: {error}") from None
-    if len(data) > limit_bytes:
+    if too_large:
         raise RunwaySynthError(f"{path} unpacks to more than the limit of {limit_bytes:,} bytes")
     return data
 
 
-def _read_map(path: Path, data: bytes, start: str) -> dict[str, SurveyedAirport]:
+def _within_limit(path: Path, data: bytes) -> bytes:
     if len(data) > MAX_MAP_BYTES:
         raise RunwaySynthError(
             f"{path} is larger than the limit of {MAX_MAP_BYTES >> 20} MB; cut the airport out "
             "of it"
         )
+    return data
+
+
+def _read_map(path: Path, data: bytes, start: str) -> dict[str, SurveyedAirport]:
     try:
         answer: Any = json.loads(decoded(data)) if start == "{" else {"elements": None}
         if "elements" not in answer:
@@ -53,8 +62,8 @@ def _read_map(path: Path, data: bytes, start: str) -> dict[str, SurveyedAirport]
         )
     except RunwaySynthError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, SyntaxError, RuntimeError) as error:
-        raise RunwaySynthError(f"{path} can't be read as a map: {str(error)[:200]}") from None
+    except MISREADINGS as error:
+        raise RunwaySynthError(f"{path} can't be read as a map: {cause_of(error)}") from None
 
 
 @lru_cache(maxsize=4)
@@ -63,12 +72,14 @@ def _read(path: Path, modified_ns: int, size_bytes: int) -> dict[str, SurveyedAi
     data = unpacked(path, MAX_APT_BYTES)
     head = decoded(data[:20_000]).lstrip()
     if b"OSMHeader" in data[:30] or head[:1] in ("{", "<"):
-        return _read_map(path, data, "" if b"OSMHeader" in data[:30] else head[0])
+        return _read_map(
+            path, _within_limit(path, data), "" if b"OSMHeader" in data[:30] else head[0]
+        )
     if re.match(r"[IA]\s+\d{3,4}\b", head) or re.search(
         r"^\s*1\s+-?\d+\s+\d\s+\d\s+\w", head, re.M
     ):
         return apt_dat.read(path, decoded(data).encode() if b"\0" in data[:8] else data)
-    return ourairports.read(path)
+    return ourairports.read(path, decoded(_within_limit(path, data)))
 
 
 def read_airports(file: str | Path) -> dict[str, SurveyedAirport]:

@@ -14,6 +14,7 @@ from runway_synth.geometry.geodesy import rough_offsets_m
 
 MAX_RUNWAYS, MAX_SPREAD_M = 16, 15_000
 LENGTHS_M, WIDTHS_M, LEAST_LANDING_M = (100, 5500), (3, 250), 90
+LOWEST_M, HIGHEST_M = -500, 9000  # Of any land.
 _SURFACE_WORDS = (
     ("grass", r"GRAS|TURF|^GRS|^GRE$|^G$|SOD|HERB|LAWN"),
     ("gravel", r"GRAV|GRV|GVL|GRAD|CORAL|^COR$|STONE|CALICH|PI[CÇ]ARRA|COMPACTED"),
@@ -56,6 +57,17 @@ class SurveyedRunway:
                 return f"is {size_m:,.0f} m {word}, outside {low} to {high:,} m"
         if self.length_m - sum(end.displaced_m for end in self.ends) < LEAST_LANDING_M:
             return f"has under {LEAST_LANDING_M} m between its thresholds"
+        if self.places_deg is not None and not on_earth(self.places_deg):
+            return "has a latitude or longitude that is out of range"
+        if self.corners_deg is not None and not all(
+            self.width_m / 2 < span_m(side) < 2 * self.width_m
+            for side in self.corners_deg.reshape(2, 2, 2)
+        ):
+            return "has corners that make no rectangle"
+        said_m = [end.elevation_m for end in self.ends if end.elevation_m is not None]
+        # One wrong end contradicts the other, and both are then passed over.
+        if said_m and not any(LOWEST_M <= height_m <= HIGHEST_M for height_m in said_m):
+            return f"has an elevation of {said_m[0]:.6g} m"
         if self.places_deg is not None and abs(span_m(self.places_deg) / self.length_m - 1) > 0.3:
             return "has coordinates that contradict its length"
         return None
@@ -90,6 +102,8 @@ class SurveyedAirport:
         ):
             first = kept[0].places_deg if kept else None
             fault = runway.fault
+            if not LOWEST_M <= (self.elevation_m or 0) <= HIGHEST_M:
+                fault = f"has an elevation of {self.elevation_m:.6g} m"
             if runway.places_deg is None and (mapped or kept):  # One runway alone needs no place.
                 fault = fault or "has no coordinates"
             elif (
@@ -114,6 +128,11 @@ class SurveyedAirport:
     @property
     def omissions(self) -> list[str]:
         return self._sifted[1]
+
+
+def on_earth(places_deg: Array) -> bool:
+    """Some files count longitudes up to 360."""
+    return bool((np.abs(places_deg) <= (90, 360)).all())
 
 
 def span_m(places_deg: Array) -> float:

@@ -1,9 +1,10 @@
 """Logs that are tables: CSV under the usual column names, Garmin's, and ADS-B as CSV or JSON."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,8 +52,13 @@ _ALTITUDES = {
     "pressure": "loose",
     "above_ground": "ground",
 }
+# Spreadsheets count days from this one. These are the years 1982 to 2099.
+_SERIAL_START, _SERIAL_DAYS = datetime(1899, 12, 30, tzinfo=UTC), (30_000, 73_000)
+_OF_ADSB = {"icao24", "callsign", "hex", "squawk"}
+_KNOWN = _OF_ADSB.union(*(names.split() for names in _NAMES.values()))
 
 
+@lru_cache(maxsize=4096)
 def _parsed(heading: str) -> tuple[str, float | None]:
     """A column's name without its unit, and that unit's worth."""
     words = re.findall(r"[a-z0-9]+|°", heading.lower())
@@ -109,6 +115,10 @@ def _times(
     if not any(":" in text for text in texts):
         time_s = table.numbers("time")
         typical = float(np.nanmedian(time_s))
+        # No flight lasts under a second, so such numbers are a spreadsheet's days.
+        if _SERIAL_DAYS[0] < typical < _SERIAL_DAYS[1] and np.nanmax(abs(time_s - typical)) < 0.5:
+            notes.append("its times are a spreadsheet's dates, and were taken for UTC")
+            return (time_s * 86_400).round(3), _SERIAL_START
         # Since 1970, in whichever of seconds to nanoseconds gives a date of this century.
         epoch = next((unit for unit in (1, 1e3, 1e6, 1e9) if 9e8 < typical / unit < 4.1e9), None)
         return (time_s / epoch, datetime.fromtimestamp(0, UTC)) if epoch else (time_s, None)
@@ -122,6 +132,12 @@ def _times(
         time_s = (clock - clock.min()).total_seconds().to_numpy(copy=True)
         time_s[np.isfinite(time_s)] = np.unwrap(time_s[np.isfinite(time_s)], period=86_400)
         return time_s, None
+    dates = [
+        f"{_SERIAL_START + timedelta(int(date)):%Y-%m-%d}"
+        if re.fullmatch("[3-6][0-9]{4}", date)
+        else date
+        for date in dates
+    ]
     blank = [""] * len(texts)
     stamps = [
         f"{d} {t.replace(',', '.')}{o}".strip() if t else ""
@@ -156,13 +172,19 @@ def _with_units_row(records: Sequence[Record]) -> Sequence[Record]:
     ]
 
 
-def track_of(records: Sequence[Record], day_first: bool | None, name: str) -> Track:
-    table, notes = _Table(records := _with_units_row(records)), list[str]()
+def _known_cells(record: Record) -> Record:
+    """A log may have a hundred other columns, which would fill the memory."""
+    return replace(record, cells={h: c for h, c in record.cells.items() if _parsed(h)[0] in _KNOWN})
+
+
+def track_of(rows: Iterable[Record], day_first: bool | None, name: str) -> Track:
+    records = _with_units_row(list(map(_known_cells, rows)))
+    table, notes = _Table(records), list[str]()
     source = next((quantity for quantity in _ALTITUDES if table.heading(quantity)), None)
     if not (source and all(map(table.heading, ("time", "latitude", "longitude")))):
         raise RunwaySynthError(f"{name} needs values of time, latitude, longitude and altitude")
     garmin = "lcldate" in table.headings
-    adsb = bool(table.headings.keys() & {"icao24", "callsign", "hex", "squawk"})
+    adsb = bool(table.headings.keys() & _OF_ADSB)
     for column in ("icao24", "hex"):
         if len({r.code(table.headings.get(column, "")) for r in records} - {None}) > 1:
             raise RunwaySynthError(f"{name} holds several aircraft; keep the rows of one {column}")

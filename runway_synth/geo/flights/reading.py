@@ -4,28 +4,45 @@ import contextlib
 import io
 import json
 import re
-import struct
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
-from runway_synth.core.tables import Record, decoded, table_in
+from runway_synth.core.tables import Record, cause_of, decoded, table_in
 from runway_synth.errors import RunwaySynthError, require
 from runway_synth.geo.airports.reading import unpacked
 from runway_synth.geo.flights.columns import meaning, track_of
-from runway_synth.geo.flights.track import MAX_LOG_BYTES, Track
+from runway_synth.geo.flights.track import MAX_FIXES, MAX_LOG_BYTES, Track
+
+MAX_SEEKS = 200_000
+
+
+def _check_count(fixes: int, name: str) -> None:
+    if fixes > MAX_FIXES:
+        raise RunwaySynthError(
+            f"{name} has more than the limit of {MAX_FIXES:,} rows; cut the landing out of it"
+        )
+
+
+@contextlib.contextmanager
+def _reading_as(kind: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except RunwaySynthError:
+        raise
+    except Exception as error:  # The libraries raise errors of many kinds, and of their own.
+        raise RunwaySynthError(f"{name} can't be read as {kind}: {cause_of(error)}") from None
 
 
 def _from_gpx(text: str, name: str) -> Track:
     import gpxpy
 
-    try:
-        if "<!ENTITY" in text:
-            raise ValueError("it defines entities")
-        tracks = gpxpy.parse(re.sub(r"^<\?xml.*?\?>", "", text.lstrip())).tracks
-    except (gpxpy.gpx.GPXException, ValueError) as error:
-        raise RunwaySynthError(f"{name} can't be read as GPX: {error}") from None
+    if "<!ENTITY" in text:
+        raise ValueError("it defines entities")
+    _check_count(text.count("<trkpt"), name)
+    tracks = gpxpy.parse(re.sub(r"^<\?xml.*?\?>", "", text.lstrip())).tracks
     points = [point for track in tracks for segment in track.segments for point in segment.points]
     times = [p.time and p.time.replace(tzinfo=p.time.tzinfo or UTC).timestamp() for p in points]
     values = np.array(
@@ -37,23 +54,25 @@ def _from_gpx(text: str, name: str) -> Track:
     )
 
 
+class _SeldomRewound(io.BytesIO):
+    """pyulog steps back to search past damage, and with some damage it never gets on."""
+
+    seeks = 0
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self.seeks += 1
+        if self.seeks > MAX_SEEKS:
+            raise ValueError("it is too damaged")
+        return super().seek(offset, whence)
+
+
 def _from_ulog(data: bytes, name: str) -> Track:
     import pyulog
     from scipy.spatial.transform import Rotation
 
     fixes = ("vehicle_global_position", "vehicle_gps_position", "sensor_gps")
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):  # It prints what it skips.
-            log = pyulog.ULog(io.BytesIO(data), [*fixes, "vehicle_attitude"])
-    except (
-        TypeError,
-        ValueError,
-        KeyError,
-        IndexError,
-        NotImplementedError,
-        struct.error,
-    ) as error:
-        raise RunwaySynthError(f"{name} can't be read as a ULog: {error}") from None
+    with contextlib.redirect_stdout(io.StringIO()):  # It prints what it skips.
+        log = pyulog.ULog(_SeldomRewound(data), [*fixes, "vehicle_attitude"])
     topics = {topic.name: topic.data for topic in reversed(log.data_list)}
     if not (fix := next((topics[topic] for topic in fixes if topic in topics), None)):
         raise RunwaySynthError(f"{name} has no position: none of {', '.join(fixes)} was logged")
@@ -102,12 +121,16 @@ def read_track(path: Path, day_first: bool | None) -> Track:
     require("geo", "flight.log")
     data, name = unpacked(path, MAX_LOG_BYTES), str(path)
     if data.startswith(b"ULog"):
-        return _from_ulog(data, name).cleaned(name)
+        with _reading_as("a ULog", name):
+            return _from_ulog(data, name).cleaned(name)
     text = decoded(data).replace("\0", "")
     if text.lstrip().startswith("<"):
-        return _from_gpx(text, name).cleaned(name)
+        with _reading_as("GPX", name):
+            return _from_gpx(text, name).cleaned(name)
     if text.lstrip().startswith(("[", "{")):
-        records = _json_records(text, name)
+        _check_count(text.count("{"), name)
+        records: Iterable[Record] = _json_records(text, name)
     else:
-        records = list(table_in(text, path, {"time", "latitude", "longitude", "altitude"}, meaning))
+        _check_count(max(text.count("\n"), text.count("\r")), name)
+        records = table_in(text, path, {"time", "latitude", "longitude", "altitude"}, meaning)
     return track_of(records, day_first, name).cleaned(name)

@@ -7,8 +7,16 @@ import numpy as np
 
 from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
+from runway_synth.geometry.geodesy import FOOT_M
 
-MAX_LOG_BYTES = 256 << 20
+MAX_LOG_BYTES, MAX_FIXES = 256 << 20, 1_000_000
+CEILING_M, YEARS, _YEAR_S = 30_000, (1900, 2200), 31_556_952
+MOST_ANGLE_DEG = 1e5  # An unwrapped heading passes 360, but never this.
+
+
+def check_year(since_1970_s: float, name: str) -> None:
+    if not YEARS[0] < 1970 + since_1970_s / _YEAR_S < YEARS[1]:
+        raise RunwaySynthError(f"{name} has a date outside the years {YEARS[0]} to {YEARS[1]}")
 
 
 @dataclass
@@ -31,6 +39,7 @@ class Track:
         """Without the entries that have no fix, or repeat a time."""
         fixed = np.isfinite(np.c_[self.time_s, self.places_deg, self.altitude]).all(1)
         fixed &= self.places_deg.any(1) & (np.abs(self.places_deg) <= (90, 360)).all(1)
+        fixed &= np.abs(self.altitude) < CEILING_M / FOOT_M
         _, firsts = np.unique(self.time_s[fixed], return_index=True)
         kept = np.flatnonzero(fixed)[firsts]
         if len(kept) < 6:
@@ -46,4 +55,10 @@ class Track:
         )
         if self.attitude_deg is not None:
             self.attitude_deg = self.attitude_deg[kept]
+            if (most_deg := np.nanmax(np.abs(self.attitude_deg), initial=0)) > MOST_ANGLE_DEG:
+                raise RunwaySynthError(f"{name} has an attitude of {most_deg:.3g} degrees")
+        if abs(self.variation_deg or 0) > 360:
+            raise RunwaySynthError(f"{name} has a variation of {self.variation_deg:.3g} degrees")
+        if self.start:
+            check_year(self.start.timestamp() + float(np.median(self.time_s)), name)
         return self

@@ -109,7 +109,7 @@ def wear(plan: Plan, strip: Strip, pavement: Pavement, rng: RandomStream) -> Non
         tones = gain * np.exp(rng.normal(0, spread, (len(quads), 1)))
         plan.cover(axis, quads, Layer.WEAR, np.minimum(pavement.albedo * tones, 0.55), opacity)
 
-    lanes_m = np.linspace(-half_m, half_m, 2 * round(strip.width_m / 12) + 1)
+    lanes_m = np.linspace(-half_m, half_m, 2 * max(round(strip.width_m / 12), 1) + 1)
     shade(boxes(0, length_m, lanes_m[:-1], lanes_m[1:]), 0.1 + 0.2 * pavement.age, 0.35)
     if rng.happens(0.3):
         keel_m = half_m * rng.between(0.3, 0.7)

@@ -225,7 +225,7 @@ class RealAirport:
 
 @lru_cache(maxsize=8)
 def _opened(
-    survey: SurveyedAirport, ident: str, settings_json: str, terrain: str | None
+    survey: SurveyedAirport, ident: str, settings_json: str, terrain_changed_ns: tuple[int, ...]
 ) -> RealAirport:
     return RealAirport(
         replace(survey, ident=ident), AirportSettings.model_validate_json(settings_json)
@@ -240,7 +240,6 @@ def real_airport(settings: AirportSettings, ident: str) -> RealAirport:
     )
     airport_named(str(settings.file), ident)
     survey = airports.get(ident) or next(iter(airports.values()))
-    changed = settings.terrain and str(
-        Path(settings.terrain).exists() and Path(settings.terrain).stat().st_mtime_ns
-    )
+    tiles = elevation.height_files(Path(settings.terrain)) if settings.terrain else []
+    changed = tuple(tile.stat().st_ctime_ns for tile in tiles)
     return _opened(survey, ident, settings.model_dump_json(include=own), changed)

@@ -18,6 +18,7 @@ from runway_synth.scenes.views.poses import Pose, eased
 
 BEFORE_S, AFTER_S, ROLLOUT_S = 600, 90, 12
 LONGEST_GAP_S, MOST_CORRECTION_M, FASTEST_HZ = 20, 120, 20
+FASTEST_M_S = 300
 UNITS_M = {"m": 1.0, "ft": FOOT_M}
 KNOWN_DECLINATIONS = (2010, 2029.9)
 
@@ -77,6 +78,7 @@ class Replay:
             for m in self.axis.to_local(world_m[:, :2]).T
         )
         self._turn_deg = 0.0
+        self._check_final()
         if options.align:
             self._align()
         above_m = world_m[:, 2] - [self._ground_m(t) for t in self.time_s]
@@ -107,6 +109,22 @@ class Replay:
         if len(runs) > 1 and fixes[0] != runs[0][0]:
             self.notes.append(f"what comes before a gap of over {LONGEST_GAP_S} s is left out")
         return fixes
+
+    def _check_final(self) -> None:
+        """Times in another unit than was thought, or a gap at the threshold, leave no approach."""
+        final_s = self.time_s[self.on_final]
+        along_m = self._along(final_s)
+        speed_m_s = float(np.ptp(along_m) / np.ptp(final_s))
+        if not speed_m_s < FASTEST_M_S:
+            raise RunwaySynthError(
+                f"{self.name} flies its final approach at {speed_m_s:,.0f} m/s; name the unit of "
+                "its times in the header, as in time_s or time_ms"
+            )
+        if not along_m.min() < 0:
+            raise RunwaySynthError(
+                f"{self.name} has too few fixes before the threshold; gaps may be "
+                f"{LONGEST_GAP_S} s at most"
+            )
 
     def _unit_m(self, track: Track, altitude: Array, along_m: Array) -> float:
         """If nothing names it, the one unit in which the descent is an approach to this runway."""
@@ -327,7 +345,7 @@ class Replay:
         """When it had this far still to fly to the threshold, or the start of the log."""
         time_s = np.arange(self.time_s[0], self.end_s, 0.1)
         flown_m = run_along(np.c_[self._along(time_s), self._across(time_s)])
-        last = np.flatnonzero(self._along(time_s) < 0)[-1]
+        last = np.flatnonzero(self._along(time_s) < 0).max(initial=0)
         return float(
             np.interp(flown_m[last] - self._along(time_s[last]) - to_go_m, flown_m, time_s)
         )

@@ -218,6 +218,8 @@ class LoggedFlight(View):
             shots = read_scenario(path).shots
             for ident, runway in {(shot.airport, shot.runway) for shot in shots}:
                 end_named(airport_named(str(recipe.airport.file), ident), runway)
+            for shot in shots:
+                shot.check_near(airport_named(str(recipe.airport.file), shot.airport), path)
             cues = [Cue(s.airport, s.runway, s.time if settings.times else None, s) for s in shots]
             return Inputs(cues=cues, credits=("Poses: a scenario in LARD's format",))
         film = _film(recipe)[0]
