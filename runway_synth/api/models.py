@@ -64,7 +64,8 @@ def model_path(model: str | Path) -> Path:
     return path / "model" if (path / "model").is_dir() else path
 
 
-def open_model(model: ModelLike) -> Predictor:
+def open_model(model: ModelLike, masks_from: float = 0) -> Predictor:
+    """A model may save time by giving no mask below a confidence of `masks_from`."""
     if not isinstance(model, str | os.PathLike):
         if not callable(model):
             raise RunwaySynthError(f"a model is a path or a function, not {model!r:.60}")
@@ -76,7 +77,7 @@ def open_model(model: ModelLike) -> Predictor:
         require("evaluate", "a model of ours")
         from runway_synth.models.predictors.folders import of_folder  # PyTorch is slow to import.
 
-        return replace(of_folder(path), name=Path(model).resolve().name)
+        return replace(of_folder(path, masks_from), name=Path(model).resolve().name)
     if path.suffix.lower() not in FILES:
         raise RunwaySynthError(f"{model} is no model: a file must end in {' or '.join(FILES)}")
     return FILES[path.suffix.lower()](path)

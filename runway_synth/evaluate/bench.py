@@ -1,5 +1,6 @@
 """A test set and a task: trains models for it, and scores them on it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -179,7 +180,8 @@ class Bench:
             return [
                 classify(s.image) for s in tqdm(self.samples, "testing", unit="row", leave=False)
             ]
-        predictor = open_model(model)
+        masked = all(o.polygons for s in self.samples for o in labels_of(s, self.classes))
+        predictor = open_model(model, masks_from=0 if masked else math.inf)
         refuse_leaks(predictor.trained_on, self.test)
         loosely = predictor.detect_loosely
         margin_px = 0 if loosely else self._box_margin_px

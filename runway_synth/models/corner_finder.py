@@ -45,9 +45,9 @@ def in_pixels(points: torch.Tensor, windows: torch.Tensor) -> torch.Tensor:
     return points @ windows[:, :2] + windows[:, 2:]
 
 
-def crops_of(image: torch.Tensor, windows: torch.Tensor) -> torch.Tensor:
+def crops_of(image: torch.Tensor, windows: torch.Tensor, side_px: int = CROP_PX) -> torch.Tensor:
     """From a (1, 3, h, w) picture. Beyond it they are grey."""
-    side = 2 * CROP_PX  # Or thin lines would fall between the samples of a wide window.
+    side = 2 * side_px  # Or thin lines would fall between the samples of a wide window.
     size = image.new_tensor([image.shape[3], image.shape[2]])
     places = in_pixels(grid(side, image), windows) * 2 / size - 1
     strip = functional.grid_sample(image, places.view(1, -1, side, 2), align_corners=False)

@@ -200,8 +200,11 @@ class Detector(nn.Module):
         return found._replace(corners=self._corners(image, found, size)), masks
 
     @torch.no_grad()
-    def detect(self, image: Array, loose: bool = False) -> list[Detection]:
-        """With `loose`, boxes are as wide as those of the imported rows that it was trained on."""
+    def detect(self, image: Array, loose: bool = False, masks_from: float = 0) -> list[Detection]:
+        """With `loose`, boxes are as wide as those of the imported rows that it was trained on.
+
+        Masks are slow to encode, so only detections with a confidence of `masks_from` get one.
+        """
         found, masks = self.find(as_tensor(image[None], self.looseness.device), loose)
         kept = (values[found.scores >= LEAST_CONFIDENCE].cpu().numpy() for values in found)
         detections = []
@@ -209,7 +212,7 @@ class Detector(nn.Module):
             name, bbox = self.classes[label], np.r_[box[:2], box[2:] - box[:2]].astype(float)
             logits, to_image = masks[level]
             rle = None
-            if logits is not None:
+            if logits is not None and score >= masks_from:
                 plane = logits[0, int(name != "runway")].cpu().numpy()
                 rle = self._mask(plane, bbox, to_image.cpu().numpy(), image.shape[1::-1])
             corners = corners.astype(float) if np.isfinite(corners).any() else None
@@ -218,7 +221,8 @@ class Detector(nn.Module):
 
     def find_runways(self, image: Array) -> tuple[Array, Array]:
         """Boxes and their confidences, for the label filter."""
-        runways = [found for found in self.detect(image) if found.class_name == "runway"]
+        detections = self.detect(image, masks_from=math.inf)
+        runways = [found for found in detections if found.class_name == "runway"]
         return np.reshape([r.bbox for r in runways], (-1, 4)), np.array(
             [r.confidence for r in runways]
         )
