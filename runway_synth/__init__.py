@@ -22,11 +22,12 @@ if TYPE_CHECKING:
     from runway_synth.api.scenes import scene
     from runway_synth.api.streaming import stream
     from runway_synth.evaluate.envelope.command import evaluate_envelope
+    from runway_synth.evaluate.experiment import evaluate_experiment
     from runway_synth.evaluate.loop import evaluate_loop
     from runway_synth.evaluate.pose import evaluate_pose
     from runway_synth.evaluate.quality import evaluate_quality
     from runway_synth.evaluate.steering import steer
-    from runway_synth.evaluate.transfer import evaluate_experiment, evaluate_transfer
+    from runway_synth.evaluate.transfer import evaluate_transfer
     from runway_synth.labels.columns import Column
     from runway_synth.labels.sample import Sample
     from runway_synth.models.detections import Detection
@@ -50,7 +51,7 @@ _MODULES = {
     "build": "api.building",
     "collate": "api.collation",
     "evaluate_envelope": "evaluate.envelope.command",
-    "evaluate_experiment": "evaluate.transfer",
+    "evaluate_experiment": "evaluate.experiment",
     "evaluate_loop": "evaluate.loop",
     "evaluate_pose": "evaluate.pose",
     "evaluate_quality": "evaluate.quality",

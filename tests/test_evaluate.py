@@ -365,9 +365,18 @@ def test_shared_groups_and_shared_photos_are_refused(easy, resnet, tmp_path):
 
 
 def test_an_experiment_always_has_its_control_and_equal_sets(easy, built, resnet, out):
-    arms = ["real", "synthetic", "all"]
+    arms, reals = ["real", "synthetic", "adapted", "all"], [f"{easy}:validation", f"{easy}:train"]
     report = runway_synth.evaluate_experiment(
-        f"{easy}:validation", built, easy, out, arms=arms, rows=12, steps=2, backbone=resnet
+        reals, built, easy, out, arms=arms, rows=12, steps=2, backbone=resnet
+    )
+    assert [part["real_rows"] for part in report["comparisons"]] == [10, 40]
+    assert report["arms"] == report["comparisons"][1]["arms"]
+    # Ours alone is the same beside any real set, and is trained once.
+    again = {path.name for path in (out / "real-2" / "models").iterdir()}
+    assert again == {"real", "real+augmented", "adapted", "all"}
+    ours, adapted = (report["arms"][arm] for arm in ("synthetic", "adapted"))
+    assert adapted["gain_over_unadapted"]["ap50"]["value"] == pytest.approx(
+        adapted["metrics"]["ap50"]["value"] - ours["metrics"]["ap50"]["value"], abs=2e-4
     )
     assert set(report["arms"]) == {*arms, "real+augmented"}
     for name, expected in {
