@@ -15,6 +15,7 @@ from runway_synth.api.building import build
 from runway_synth.core.files import cache_folder
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError, require
+from runway_synth.models.detections import LEAST_CONFIDENCE
 from runway_synth.models.predictors.functions import of_function
 from runway_synth.models.predictors.onnx_files import of_onnx_file
 from runway_synth.models.predictors.predictor import Predictor
@@ -64,8 +65,10 @@ def model_path(model: str | Path) -> Path:
     return path / "model" if (path / "model").is_dir() else path
 
 
-def open_model(model: ModelLike, masks_from: float = 0) -> Predictor:
-    """A model may save time by giving no mask below a confidence of `masks_from`."""
+def open_model(
+    model: ModelLike, confidence: float = LEAST_CONFIDENCE, masks: bool = True
+) -> Predictor:
+    """A model may save time by leaving out what is fainter than `confidence`, or the masks."""
     if not isinstance(model, str | os.PathLike):
         if not callable(model):
             raise RunwaySynthError(f"a model is a path or a function, not {model!r:.60}")
@@ -77,7 +80,7 @@ def open_model(model: ModelLike, masks_from: float = 0) -> Predictor:
         require("evaluate", "a model of ours")
         from runway_synth.models.predictors.folders import of_folder  # PyTorch is slow to import.
 
-        return replace(of_folder(path, masks_from), name=Path(model).resolve().name)
+        return replace(of_folder(path, confidence, masks), name=Path(model).resolve().name)
     if path.suffix.lower() not in FILES:
         raise RunwaySynthError(f"{model} is no model: a file must end in {' or '.join(FILES)}")
     return FILES[path.suffix.lower()](path)

@@ -237,7 +237,7 @@ def predict(
             )
         if film:
             check_film(Path(film), source, len(samples))
-        predictor = open_model(model, masks_from=confidence)
+        predictor = open_model(model, confidence)
         parts = (
             ImageSet(samples.folder, samples.config, {s: samples.splits[s]}) for s in samples.splits
         )

@@ -33,6 +33,10 @@ Classes = Annotated[
 Backbone = Annotated[
     str | None, Option(help="A ResNet's Hub id or folder; by default microsoft/resnet-18.")
 ]
+Embedding = Annotated[
+    str | None,
+    Option(help="The DINOv2 that names debris, or none; by default facebook/dinov2-small."),
+]
 Margin = Annotated[float, Option(help="Pixels to pad exact boxes by, to meet loosely drawn ones.")]
 Predictions = Annotated[
     Path | None, Option(help="Score this COCO results file, or dataset from `predict`.")
@@ -135,6 +139,7 @@ def transfer(
     steps: Steps = None,
     seed: Seed = None,
     backbone: Backbone = None,
+    embedding: Embedding = None,
     yolo: Annotated[
         str | None, Option(metavar="MODEL", help="Train this Ultralytics model instead.")
     ] = None,
@@ -158,6 +163,7 @@ def transfer(
             steps=steps,
             seed=seed,
             backbone=backbone,
+            embedding=embedding,
             yolo=yolo,
         ),
     )
@@ -166,7 +172,9 @@ def transfer(
 
 @app.command()
 def experiment(
-    real: Annotated[str, Option(metavar="DIR")],
+    real: Annotated[
+        list[str], Option(metavar="DIR", help="Repeat it to compare few real rows with many.")
+    ],
     synthetic: Annotated[str, Option(metavar="DIR")],
     test: Test,
     out: Out,
@@ -180,6 +188,7 @@ def experiment(
     steps: Steps = None,
     seed: Seed = None,
     backbone: Backbone = None,
+    embedding: Embedding = None,
     box_margin: Margin = 0,
     overwrite: Overwrite = False,
 ) -> None:
@@ -193,6 +202,7 @@ def experiment(
         steps=steps,
         seed=seed,
         backbone=backbone,
+        embedding=embedding,
     )
     report = runway_synth.evaluate_experiment(
         real, synthetic, test, out, box_margin_px=box_margin, overwrite=overwrite, **options
@@ -235,6 +245,7 @@ def loop(
     steps: Steps = None,
     seed: Seed = None,
     backbone: Backbone = None,
+    embedding: Embedding = None,
     box_margin: Margin = 0,
     overwrite: Overwrite = False,
 ) -> None:
@@ -250,6 +261,7 @@ def loop(
         steps=steps,
         seed=seed,
         backbone=backbone,
+        embedding=embedding,
     )
     report = runway_synth.evaluate_loop(
         validation,

@@ -1,6 +1,5 @@
 """A test set and a task: trains models for it, and scores them on it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -24,10 +23,12 @@ from runway_synth.formats.collection import ImageSet, lineage, refuse_test_split
 from runway_synth.labels.columns import TEXT_COLUMNS
 from runway_synth.labels.sample import Sample
 from runway_synth.models.backbone import Backbone, pretrained
+from runway_synth.models.box_classifier import DEFAULT_EMBEDDING
 from runway_synth.models.classifier import INPUT_SIZES, Classifier
 from runway_synth.models.detections import Detection
 from runway_synth.models.locating import Located, locate
 from runway_synth.models.saving import describe, load_weights, read_lineage, write_lineage
+from runway_synth.models.training.box_classifying import embedding_for
 from runway_synth.models.training.crops import MOST_ROWS, all_rows, in_memory, labels_of
 from runway_synth.models.training.loop import fit, is_trained
 from runway_synth.models.training.recognising import (
@@ -52,6 +53,7 @@ class Training:
     steps: int = 1500
     seed: int = 0
     backbone: str = "microsoft/resnet-18"
+    embedding: str = DEFAULT_EMBEDDING
     yolo: str | None = None
 
     def __post_init__(self) -> None:
@@ -130,6 +132,8 @@ class Bench:
         sets, training = [samples for source in sources for samples, _ in source], self.training
         marks = self.admit(sets).union(read_lineage(start) if start else ())
         backbone = None if training.yolo else locate(training.backbone, "backbone")
+        detects = backbone and not training.column
+        embedding = embedding_for(self.classes, training.embedding) if detects else None
         settings = asdict(training) | {
             "classes": [] if training.column else self.classes,
             "backbone": backbone and backbone.to_row(),
@@ -138,9 +142,11 @@ class Bench:
                 for source in sources
             ],
         }
+        del settings["embedding"]
+        settings |= {"embedding": embedding.to_row()} if embedding else {}
         settings |= {"start": contents_digest(start)[:16]} if start else {}
         if not is_trained(out, settings, self._overwrite):
-            self._fit(sources, backbone, out, settings, start)
+            self._fit(sources, backbone, embedding, out, settings, start)
         write_lineage(out, marks)
         return out
 
@@ -148,6 +154,7 @@ class Bench:
         self,
         sources: Sources,
         backbone: Located | None,
+        embedding: Located | None,
         out: Path,
         settings: Row,
         start: Path | None,
@@ -167,7 +174,7 @@ class Bench:
         resnet = Backbone(pretrained(backbone))
         if training.column:
             return fit(ClassifierTask(resnet, rows, training.column, training.crop), out, settings)
-        task = DetectorTask(resnet, rows, self.classes)
+        task = DetectorTask(resnet, rows, self.classes, embedding)
         if start:
             load_weights(task.network, start)
         return fit(task, out, settings)
@@ -181,7 +188,7 @@ class Bench:
                 classify(s.image) for s in tqdm(self.samples, "testing", unit="row", leave=False)
             ]
         masked = all(o.polygons for s in self.samples for o in labels_of(s, self.classes))
-        predictor = open_model(model, masks_from=0 if masked else math.inf)
+        predictor = open_model(model, masks=masked)
         refuse_leaks(predictor.trained_on, self.test)
         loosely = predictor.detect_loosely
         margin_px = 0 if loosely else self._box_margin_px

@@ -116,7 +116,7 @@ def evaluate_loop(
         test_rows: The size of the rendered test set.
         box_margin_px: Added to each side of predicted boxes, for loosely labelled tests.
         overwrite: Replace what is there, if it was made otherwise.
-        training: `column`, `crop`, `classes`, `steps`, `seed`, `backbone` or `yolo`.
+        training: `column`, `crop`, `classes`, `steps`, `seed`, `backbone`, `embedding` or `yolo`.
 
     Example:
         runway_synth.evaluate_loop(out="reports/loop", rounds=1, seeds=3)

@@ -203,7 +203,7 @@ def evaluate_pose(
             "that. For corner error in pixels, use `evaluate transfer --checkpoint`"
         )
     if model is not None:
-        predictor = open_model(model, masks_from=confidence)
+        predictor = open_model(model, confidence)
         refuse_leaks(predictor.trained_on, tested)
         subject, answers = (
             predictor.name,

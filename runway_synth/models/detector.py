@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from runway_synth.core.types import Array, Row
 from runway_synth.models.backbone import Backbone, as_tensor, convolved, enlarged
+from runway_synth.models.box_classifier import BoxClassifier
 from runway_synth.models.corner_finder import CornerFinder
 from runway_synth.models.detections import LEAST_CONFIDENCE, Detection
 from runway_synth.models.devices import autocast, device_for
@@ -24,6 +25,7 @@ WORKING_SIDE_PX = 1280
 # Larger objects are found in halved copies of the picture, down to the least size.
 LEAST_PX, LARGEST_PX = 60, 150
 MOST_DETECTIONS, MOST_REFINED, MOST_OVERLAP = 100, 3, 0.35
+MOST_CLASSIFIED, WORTH_CLASSIFYING = 30, 0.06  # Boxes of a picture, and the least score.
 OUTSIDE_PX = 4  # A corner farther than this beyond the picture would be a guess, and is left out.
 # The planes of the head: is it a centre, where exactly, how large, the corners, then the classes.
 HEAT, OFFSET, LOG_SIZE, CORNERS, CLASSES = 0, np.s_[1:3], np.s_[3:5], np.s_[5:13], np.s_[13:]
@@ -69,6 +71,7 @@ class Detector(nn.Module):
         masks: bool,
         corners: bool,
         corner_finder: CornerFinder | None = None,
+        box_classifier: BoxClassifier | None = None,
     ) -> None:
         super().__init__()
         self.backbone, self.classes, self.masks, self.corners = (
@@ -77,7 +80,7 @@ class Detector(nn.Module):
             masks,
             corners,
         )
-        self.corner_finder = corner_finder
+        self.corner_finder, self.box_classifier = corner_finder, box_classifier
         fine, middle, deep = backbone.widths
         self.from_deep = nn.Conv2d(deep, middle, 1)
         self.neck = convolved(middle, 80)
@@ -99,6 +102,7 @@ class Detector(nn.Module):
     def description(self) -> Row:
         labels: Row = {"classes": self.classes, "masks": self.masks, "corners": self.corners}
         labels["corner_finder"] = self.corner_finder is not None
+        labels["box_classifier"] = self.box_classifier and self.box_classifier.shape
         return {"kind": "detector", "backbone": self.backbone.shape, **labels}
 
     @classmethod
@@ -111,6 +115,9 @@ class Detector(nn.Module):
             stored["corners"],
             CornerFinder(Backbone.shaped(stored["backbone"]))
             if stored.get("corner_finder")
+            else None,
+            BoxClassifier.shaped(shape, len(stored["classes"]))
+            if (shape := stored.get("box_classifier"))
             else None,
         )
         load_weights(detector, folder)
@@ -126,6 +133,12 @@ class Detector(nn.Module):
                 else None
             )
         return self.head(neck.float()), masks
+
+    def head_label(self, name: str) -> int:
+        """Under a box classifier, the head only tells a runway from the first other class."""
+        if self.box_classifier and name != "runway":
+            name = next(other for other in self.classes if other != "runway")
+        return self.classes.index(name)
 
     def loosened(self, size_px: torch.Tensor, scale: torch.Tensor | float) -> torch.Tensor:
         """(n, 2) exact sizes as people would draw them, in a picture enlarged by `scale`."""
@@ -178,6 +191,24 @@ class Detector(nn.Module):
         covered = (_overlaps(found.boxes) * (runway == runway[:, None])).triu(1).amax(0)
         return found._replace(scores=found.scores * (covered <= MOST_OVERLAP))
 
+    def _classified(
+        self, classifier: BoxClassifier, image: torch.Tensor, found: Found, confidence: float
+    ) -> Found:
+        """A box that may be one of several things is given once for each, with its share."""
+        runway = self._is_runway(found.labels)
+        scores, best = (found.scores * ~runway).topk(min(MOST_CLASSIFIED, len(runway)))
+        if not torch.compiler.is_exporting():  # An exported graph has fixed shapes.
+            count = max(int((scores >= max(confidence, WORTH_CLASSIFYING)).sum()), 1)
+            scores, best = scores[:count], best[:count]
+        each = scores[:, None] * classifier(image, found.boxes[best])
+        each = each * ~self._is_runway(torch.arange(len(self.classes), device=each.device))
+        table = (
+            functional.one_hot(found.labels, len(self.classes)) * (found.scores * runway)[:, None]
+        )
+        scores, places = table.index_put((best,), table[best] + each).flatten().topk(len(runway))
+        found = Found(*(values[places // len(self.classes)] for values in found))
+        return found._replace(scores=scores, labels=places % len(self.classes))
+
     def _corners(self, image: torch.Tensor, found: Found, size: torch.Tensor) -> torch.Tensor:
         corners, runway = found.corners, self._is_runway(found.labels) & self.corners
         if self.corner_finder:
@@ -187,7 +218,9 @@ class Detector(nn.Module):
         inside = ((corners > -OUTSIDE_PX) & (corners < size + OUTSIDE_PX)).all(2)
         return corners.where((inside & runway[:, None])[..., None], torch.nan)
 
-    def find(self, image: torch.Tensor, loose: bool = False) -> tuple[Found, list[Any]]:
+    def find(
+        self, image: torch.Tensor, loose: bool = False, confidence: float = LEAST_CONFIDENCE
+    ) -> tuple[Found, list[Any]]:
         """In a (1, 3, h, w) picture. Also each level's mask logits, with their scale."""
         candidates, masks = [], []
         for level, (copy, to_image, last) in enumerate(_pyramid(image)):
@@ -197,22 +230,28 @@ class Detector(nn.Module):
         found = self._strongest(Found(*map(torch.cat, zip(*candidates, strict=True))))
         size = image.new_tensor([image.shape[3], image.shape[2]])
         found = found._replace(boxes=found.boxes.clamp(min=0).minimum(size.repeat(2)))
+        if self.box_classifier:
+            found = self._classified(self.box_classifier, image, found, confidence)
         return found._replace(corners=self._corners(image, found, size)), masks
 
     @torch.no_grad()
-    def detect(self, image: Array, loose: bool = False, masks_from: float = 0) -> list[Detection]:
-        """With `loose`, boxes are as wide as those of the imported rows that it was trained on.
-
-        Masks are slow to encode, so only detections with a confidence of `masks_from` get one.
-        """
-        found, masks = self.find(as_tensor(image[None], self.looseness.device), loose)
-        kept = (values[found.scores >= LEAST_CONFIDENCE].cpu().numpy() for values in found)
+    def detect(
+        self,
+        image: Array,
+        loose: bool = False,
+        confidence: float = LEAST_CONFIDENCE,
+        masks: bool = True,
+    ) -> list[Detection]:
+        """With `loose`, boxes are as wide as those of the imported rows that it was trained on."""
+        batch = as_tensor(image[None], self.looseness.device)
+        found, mask_logits = self.find(batch, loose, confidence)
+        kept = (values[found.scores >= confidence].cpu().numpy() for values in found)
         detections = []
         for box, score, label, corners, level in zip(*kept, strict=True):
             name, bbox = self.classes[label], np.r_[box[:2], box[2:] - box[:2]].astype(float)
-            logits, to_image = masks[level]
+            logits, to_image = mask_logits[level]
             rle = None
-            if logits is not None and score >= masks_from:
+            if masks and logits is not None:
                 plane = logits[0, int(name != "runway")].cpu().numpy()
                 rle = self._mask(plane, bbox, to_image.cpu().numpy(), image.shape[1::-1])
             corners = corners.astype(float) if np.isfinite(corners).any() else None
@@ -221,7 +260,7 @@ class Detector(nn.Module):
 
     def find_runways(self, image: Array) -> tuple[Array, Array]:
         """Boxes and their confidences, for the label filter."""
-        detections = self.detect(image, masks_from=math.inf)
+        detections = self.detect(image, masks=False)
         runways = [found for found in detections if found.class_name == "runway"]
         return np.reshape([r.bbox for r in runways], (-1, 4)), np.array(
             [r.confidence for r in runways]

@@ -166,7 +166,7 @@ def evaluate_envelope(
     base = searchable(load_recipe(recipe, overrides, seed=seed, size=size, splits={SPLIT: rows}))
     axes, _ = axes_of(base), pipeline_for(base, SPLIT)  # Which checks the recipe's files.
     DatasetFolder(out / FRAMES).manifest()
-    predictor = open_model(model, masks_from=confidence)
+    predictor = open_model(model, confidence)
     with tqdm(desc="searching", total=rows, unit="row") as progress:
         trials = _Trials(base, axes, predictor, confidence, tolerance, progress)
         found = search(axes, trials, rows, RandomStream(base.seed, SPLIT))

@@ -13,7 +13,7 @@ from runway_synth.models.predictors.predictor import Predictor
 from runway_synth.models.saving import WEIGHTS, read_description, read_lineage
 
 
-def of_folder(folder: Path, masks_from: float) -> Predictor:
+def of_folder(folder: Path, confidence: float, masks: bool) -> Predictor:
     name, trained_on = folder.resolve().name, read_lineage(folder)
     if read_description(folder, ("detector", "yolo"))["kind"] == "yolo":
         yolo = ultralytics_models.of_ultralytics_file(folder / ultralytics_models.WEIGHTS)
@@ -21,7 +21,7 @@ def of_folder(folder: Path, masks_from: float) -> Predictor:
     detector = Detector.load(folder)
 
     def detect(sample: Sample, loose: bool = False) -> list[Detection]:
-        return detector.detect(sample.image, loose, masks_from)
+        return detector.detect(sample.image, loose, confidence, masks)
 
     loosely = partial(detect, loose=True) if detector.looseness.any() else None
     return Predictor(name, checksum(folder / WEIGHTS), detect, trained_on, loosely)

@@ -18,9 +18,11 @@ from runway_synth.labels.columns import from_row
 from runway_synth.labels.encoding import open_picture
 from runway_synth.labels.sample import Sample
 from runway_synth.models.backbone import Backbone, pretrained
+from runway_synth.models.box_classifier import DEFAULT_EMBEDDING
 from runway_synth.models.diffusion.settings import DiffusionSettings
 from runway_synth.models.locating import locate
 from runway_synth.models.saving import write_lineage
+from runway_synth.models.training.box_classifying import embedding_for
 from runway_synth.models.training.crops import MOST_ROWS, in_memory, labels_of
 from runway_synth.models.training.denoising import DenoisingTask
 from runway_synth.models.training.loop import TrainingTask, fit, is_trained
@@ -67,6 +69,7 @@ class LoraSettings(_Common):
 
 class PaintSettings(_Common):
     steps: int = Field(default=1500, ge=1)
+    batch_size: int = Field(default=8, ge=1, le=1024)
     learning_rate: float = Field(default=2e-3, gt=0, le=1)
     backbone: str = "microsoft/resnet-18"
 
@@ -75,6 +78,7 @@ class DetectorSettings(Section):
     seed: int = Field(default=0, ge=0, lt=2**63)
     steps: int = Field(default=1500, ge=1)
     backbone: str = "microsoft/resnet-18"
+    embedding: str = DEFAULT_EMBEDDING
     classes: tuple[str, ...] = ("runway",)
 
     @field_validator("classes", mode="before")
@@ -97,12 +101,13 @@ class _Masked(Sequence[Sample]):
     """Rows whose masks are decoded on each use, as they would fill the memory otherwise."""
 
     rows: list[Row]
+    planes: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, number: Any) -> Any:
-        return from_row(self.rows[number], ("mask", "marking_mask"))
+        return from_row(self.rows[number], self.planes)
 
 
 def _with_plane(samples: ImageSet, plane: str) -> _Masked:
@@ -116,7 +121,7 @@ def _with_plane(samples: ImageSet, plane: str) -> _Masked:
         raise RunwaySynthError(
             f"no row of {samples.name} has a {plane}{' with a runway' * (plane == 'mask')}"
         )
-    return _Masked(rows)
+    return _Masked(rows, (plane, "marking_mask"))
 
 
 def _labels_known(rows: list[Row]) -> Row:
@@ -133,15 +138,20 @@ def _labels_known(rows: list[Row]) -> Row:
     }
 
 
+def _classes(data: ImageSet, settings: Row) -> list[str]:
+    present = [] if data.files else classes_in(data.folder, data.splits.values())
+    return classes_named(settings["classes"], present)
+
+
 def _task(kind: str, data: ImageSet, reference: ImageSet | None, settings: Row) -> TrainingTask:
     if kind == "detector":
-        present = [] if data.files else classes_in(data.folder, data.splits.values())
-        classes = classes_named(settings["classes"], present)
+        classes = _classes(data, settings)
         rows = [sample for sample in in_memory(data) if sample.objects is not None]
         if not any(labels_of(sample, classes) for sample in rows):
             raise RunwaySynthError(f"no row of {data.name} has an object of a class to detect")
+        backbone = Backbone(pretrained(locate(settings["backbone"], "backbone")))
         return DetectorTask(
-            Backbone(pretrained(locate(settings["backbone"], "backbone"))), [rows], classes
+            backbone, [rows], classes, embedding_for(classes, settings["embedding"])
         )
     if kind == "paint":
         backbone = Backbone(pretrained(locate(settings["backbone"], "backbone")))
@@ -227,6 +237,9 @@ def train_model(
         for name in ("model", "backbone")
         if name in chosen
     }
+    name = record.pop("embedding", None)
+    if name and (embedding := embedding_for(_classes(sets[0], chosen), name)):
+        record["embedding"] = embedding.to_row()
     out = Path(out).expanduser()
     if not is_trained(out, record, overwrite):
         torch.manual_seed(chosen["seed"])

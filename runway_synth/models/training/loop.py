@@ -38,6 +38,9 @@ class TrainingTask(ABC):
     def losses(self, rng: np.random.Generator, device: torch.device) -> Iterator[torch.Tensor]:
         """Draw a batch, and give a loss for each optimiser in turn."""
 
+    def finish(self, steps: int, rng: np.random.Generator) -> None:  # noqa: B027
+        """Fit whatever is fitted at once, after the steps."""
+
     def sheet(self, device: torch.device) -> Array | None:
         return None
 
@@ -63,7 +66,9 @@ def is_trained(out: Path, settings: Row, overwrite: bool) -> bool:
         )
     if found != settings:
         if not overwrite:
-            changed = ", ".join(key for key in settings if found.get(key) != settings[key])
+            changed = ", ".join(
+                key for key in settings | found if found.get(key) != settings.get(key)
+            )
             raise RunwaySynthError(
                 f"{out} holds a model trained with other settings ({changed}). Pass --overwrite to "
                 "replace it, or choose another --out"
@@ -148,6 +153,7 @@ def fit(task: TrainingTask, out: Path, settings: Row) -> None:
                 _draw_sheet(task, out, device)
             saved_s = time.monotonic()
     if main:
+        task.finish(steps, RandomStream(settings["seed"], "finish"))
         (out / DESCRIPTION).unlink(missing_ok=True)
         task.save(out)
         describe(out, task.description | {"settings": settings})

@@ -13,11 +13,14 @@ from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.geometry.polygons import rasterise
 from runway_synth.labels.sample import Sample
 from runway_synth.models import detector as planes
-from runway_synth.models.backbone import Backbone, as_tensor
+from runway_synth.models.backbone import Backbone, as_tensor, pretrained
+from runway_synth.models.box_classifier import BoxClassifier
 from runway_synth.models.classifier import Classifier, classifier_input
 from runway_synth.models.corner_finder import CROP_PX as FINDER_PX
 from runway_synth.models.corner_finder import CornerFinder
 from runway_synth.models.detector import LARGEST_PX, MASK_STRIDE, STRIDE, Detector
+from runway_synth.models.locating import Located
+from runway_synth.models.training.box_classifying import fit_box_classifier
 from runway_synth.models.training.corners import LEAST_PX, corner_example, corner_loss
 from runway_synth.models.training.crops import cut, labels_of, relit, window_around
 from runway_synth.models.training.loop import TrainingTask
@@ -60,7 +63,13 @@ def mask_loss(logits: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
 class DetectorTask(TrainingTask):
     network: Detector
 
-    def __init__(self, backbone: Backbone, sources: Sources, classes: Sequence[str]) -> None:
+    def __init__(
+        self,
+        backbone: Backbone,
+        sources: Sources,
+        classes: Sequence[str],
+        embedding: Located | None = None,
+    ) -> None:
         self._sources, self._classes = sources, list(classes)
         labels = [
             (s, label) for source in sources for s in source for label in labels_of(s, classes)
@@ -68,11 +77,16 @@ class DetectorTask(TrainingTask):
         masks = any(label.polygons for _, label in labels)
         corners = any(sample.corners_of(label) is not None for sample, label in labels)
         finder = CornerFinder(copy.deepcopy(backbone)) if corners else None
-        self.network = Detector(backbone, classes, masks, corners)
+        classifier = BoxClassifier(pretrained(embedding), len(classes)) if embedding else None
+        self.network = Detector(backbone, classes, masks, corners, box_classifier=classifier)
         self.optimisers = [_optimiser(self.network, 1.2e-3)]
         self.optimisers += [_optimiser(finder, 2e-3)] if finder else []
         self.network.corner_finder = finder
         self.description = self.network.description
+
+    def finish(self, steps: int, rng: np.random.Generator) -> None:
+        if classifier := self.network.box_classifier:
+            fit_box_classifier(classifier, self._sources, self._classes, steps, rng)
 
     def _corner_examples(
         self, sample: Sample, image: Array, rng: np.random.Generator
@@ -132,7 +146,7 @@ class DetectorTask(TrainingTask):
                 is_imported(sample) and not label.polygons,
             ]
             number, total = (
-                self._classes.index(str(label.class_among(self._classes))),
+                self.network.head_label(str(label.class_among(self._classes))),
                 bell[*cells.T].sum(),
             )
             targets += [
