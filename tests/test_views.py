@@ -27,11 +27,12 @@ from runway_synth.geometry.polygons import pieces_inside, rasterise
 from runway_synth.labels.checks import label_faults
 from runway_synth.labels.columns import from_row
 from runway_synth.models.horizon import find_horizon
+from runway_synth.models.paint_finder import PaintFinder
 from runway_synth.models.training.paint import MARKINGS
 from runway_synth.pipeline.pipeline import pipeline_for
 from runway_synth.scenes.assets.aircraft import AIRCRAFT_TYPES, aircraft_parts
 from runway_synth.scenes.assets.debris import catalogue
-from runway_synth.stages.line_labeller import find_paint
+from runway_synth.stages.line_labeller import find_paint, view_of
 
 DAY = {
     "conditions.weather": "clear",
@@ -289,12 +290,28 @@ def test_the_colour_threshold_sharpens_a_rough_guess():
         )
     )
     truth = np.isin(sample.marking_mask, MARKINGS["yellow"])
-    rough = 0.8 * cv2.dilate(truth.astype(np.float32), np.ones((3, 3)))
+    rough = 0.45 * cv2.dilate(truth.astype(np.float32), np.ones((3, 3)))
+    rough[::8] = 0.8 * truth[::8]  # Each piece of paint needs a sure pixel.
 
     def f1(found):
         return 2 * (found & truth).sum() / (found.sum() + truth.sum())
 
-    assert f1(find_paint(sample.image, rough, "yellow")) > f1(rough > 0.5) + 0.15
+    assert f1(find_paint(sample.image, rough, "yellow")) > f1(rough > 0.4) + 0.15
+
+
+def test_much_paint_of_one_colour_overrules_a_doubtful_view():
+    nothing, stripes = np.zeros((2, 100, 100))
+    stripes[:, :10] = 1
+    assert view_of("taxiway", 0.9, {"white": stripes, "yellow": nothing}) == "runway"
+    assert view_of("runway", 0.9, {"white": nothing, "yellow": stripes}) == "taxiway"
+    for guess in ("runway", "taxiway"):
+        assert view_of(guess, 0.6, {"white": nothing, "yellow": nothing}) == guess
+
+
+def test_a_paint_finder_without_a_point_head_is_refused(tmp_path):
+    (tmp_path / "runway-synth-model.json").write_text('{"kind": "paint", "backbone": {}}')
+    with pytest.raises(RunwaySynthError, match="train it again"):
+        PaintFinder.load(tmp_path)
 
 
 def test_the_labeller_marks_its_labels_as_automatic_and_takes_its_colour_from_the_view(

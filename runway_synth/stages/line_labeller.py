@@ -23,8 +23,11 @@ REACH, COLUMNS_PER_HEIGHT, ROWS = 14, 20, 160
 SURROUND = 31  # The side of the square, in its cells, that paint is compared with.
 # The likelihood of paint that a pixel needs: on the bright side of an edge, away from any edge, on
 # its dark side, and to start a piece of paint from.
-BRIGHT_SIDE, NO_EDGE, DARK_SIDE, SURE = 0.3, 0.45, 0.9, 0.7
+BRIGHT_SIDE, NO_EDGE, DARK_SIDE, SURE = 0.3, 0.4, 0.5, 0.6
 LEAST_CONTRAST, LEAST_EDGE = 0.06, 0.1
+# How much the ratio of white to yellow paint says of the view, and the share of a frame that
+# either may cover by mistake.
+PAINT_EVIDENCE, STRAY_SHARE = 2, 4e-4
 PAINT = {"yellow": Marking.YELLOW_PAINT, "white": Marking.WHITE_PAINT}
 
 
@@ -75,11 +78,11 @@ def _traverse(candidates: Array, sure: Array) -> Array:
 
 
 def find_paint(image: Array, likelihood: Array, colour: str) -> Array:
-    """The finder says roughly where paint is, and the colour threshold just where it ends."""
+    """Where the finder is in doubt, the colour threshold says where paint ends."""
     height, width, _ = image.shape
     (_, left), (_, right) = find_horizon(image)
     top = int(np.clip(min(left, right) - 0.02 * width, 0, height - 2))
-    region, likelihood = image[top:], likelihood[top:]
+    region = image[top:]
     drops = np.arange(top, height, dtype=np.float32) - np.float32((left + right) / 2)
     contrast = _tone(region, colour) - _tone(_surroundings(region, drops), colour)
     near = np.ones((5, 5), np.uint8)
@@ -89,11 +92,18 @@ def find_paint(image: Array, likelihood: Array, colour: str) -> Array:
         contrast > np.maximum(0.5 * peak, LEAST_CONTRAST),
         peak - cv2.erode(contrast, near) > LEAST_EDGE,
     )
-    paint = np.zeros((height, width), bool)
-    paint[top:] = _traverse(
-        likelihood > np.select(sides, (BRIGHT_SIDE, DARK_SIDE), NO_EDGE), likelihood > SURE
-    )
-    return paint
+    # A wing or a dark sky can put the horizon too low, so sure paint above it is kept.
+    needed = np.full((height, width), SURE)
+    needed[top:] = np.select(sides, (BRIGHT_SIDE, DARK_SIDE), NO_EDGE)
+    return _traverse(likelihood > needed, likelihood > SURE)
+
+
+def view_of(guess: str, probability: float, likelihoods: dict[str, Array]) -> str:
+    """The classifier's guess, weighed against which colour of paint there is more of."""
+    on_runway = np.clip(probability if guess == "runway" else 1 - probability, 1e-6, 1 - 1e-6)
+    white, yellow = ((likelihoods[c] > NO_EDGE).mean() + STRAY_SHARE for c in ("white", "yellow"))
+    odds = on_runway / (1 - on_runway) * (white / yellow) ** PAINT_EVIDENCE
+    return "runway" if odds > 1 else "taxiway"
 
 
 @cache
@@ -124,8 +134,10 @@ class LineLabeller(Stage):
     def __call__(self, sample: Sample, rng: RandomStream) -> Sample:
         image, colour, columns = sample.image, self.settings.colour, sample.columns
         finder, classifier = _models(self.settings, self.contents)
+        likelihoods = finder.likelihoods(image)
         if colour is None:
-            view, _ = classifier.classify(image)
+            guess, probability = classifier.classify(image)
+            view = view_of(guess, probability, likelihoods)
             colour, columns = "white" if view == "runway" else "yellow", columns | {"view": view}
         stage = {
             "name": "line_labeller",
@@ -133,7 +145,7 @@ class LineLabeller(Stage):
             "colour": colour,
             "models": self.contents,
         }
-        paint = find_paint(image, finder.likelihoods(image)[colour], colour)
+        paint = find_paint(image, likelihoods[colour], colour)
         return sample.through(
             stage, marking_mask=paint * np.uint8(PAINT[colour]), columns=columns, painted_lines=None
         )
