@@ -66,6 +66,18 @@ def test_a_confidence_leaves_out_just_the_fainter_detections(squares, model):
     assert (kept.class_name, kept.bbox) == (every[0].class_name, every[0].bbox)
 
 
+def test_the_names_of_one_box_are_one_detection_of_debris(squares, out):
+    def unsure(image):
+        rows, columns = np.nonzero(image.max(2) > 200)
+        bbox = (columns.min(), rows.min(), 30, 30)
+        return [runway_synth.Detection(name, 0.3, bbox) for name in COLOURS]
+
+    report = runway_synth.evaluate_transfer(
+        None, squares, out, checkpoint=unsure, classes=["debris"]
+    )
+    assert report["metrics"]["f1"]["value"] == 1
+
+
 def test_only_several_fine_classes_need_an_embedding(squares, resnet, out):
     assert not embedding_for(["runway", "aiming", "wide_body", "fighter", "Bolt"], "absent")
     assert not embedding_for(list(COLOURS), "none")

@@ -15,6 +15,7 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 
 import runway_synth
+from runway_synth import RunwaySynthError
 from runway_synth.core.vocabulary import (
     AIRCRAFT,
     CATEGORIES,

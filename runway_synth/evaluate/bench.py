@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from runway_synth.api.models import ModelLike, model_path, open_model
 from runway_synth.core.files import contents_digest
 from runway_synth.core.types import Array, Row
+from runway_synth.core.vocabulary import DEBRIS_CLASSES
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate import yolo
 from runway_synth.evaluate.intervals import Bootstrap, estimate
@@ -86,6 +87,17 @@ class Result:
             for name, values in self.draws.items()
             if name in other.draws
         }
+
+
+def _merged(detections: list[Detection], classes: Sequence[str]) -> list[Detection]:
+    """The names given to one box count once, where they are all scored as debris."""
+    merged: dict[object, Detection] = {}
+    for number, found in enumerate(detections):
+        coarse = found.class_name in DEBRIS_CLASSES and found.class_name not in classes
+        if first := merged.get(key := found.bbox if coarse else number):
+            found = replace(first, confidence=min(first.confidence + found.confidence, 1))
+        merged[key] = found
+    return list(merged.values())
 
 
 def _padded(found: Detection, margin_px: float) -> Detection:
@@ -193,7 +205,7 @@ class Bench:
         loosely = predictor.detect_loosely
         margin_px = 0 if loosely else self._box_margin_px
         found = detect_all(loosely if loosely and self._loose else predictor.detect, self.samples)
-        return [[_padded(detection, margin_px) for detection in own] for own in found]
+        return [[_padded(d, margin_px) for d in _merged(own, self.classes)] for own in found]
 
     def score(self, answers: Sequence[Any]) -> Result:
         column = self.training.column
