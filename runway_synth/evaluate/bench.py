@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from runway_synth.api.models import ModelLike, model_path, open_model
 from runway_synth.core.files import contents_digest
 from runway_synth.core.types import Row
+from runway_synth.core.vocabulary import DEBRIS_CLASSES
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate import yolo
 from runway_synth.evaluate.leaks import refuse_leaks
@@ -21,11 +22,13 @@ from runway_synth.evaluate.scorer import Result, Scorer
 from runway_synth.formats.collection import ImageSet, lineage, refuse_test_split
 from runway_synth.labels.columns import TEXT_COLUMNS
 from runway_synth.models.backbone import Backbone, pretrained
+from runway_synth.models.box_classifier import DEFAULT_EMBEDDING
 from runway_synth.models.classifier import INPUT_SIZES, Classifier
 from runway_synth.models.detections import Detection
 from runway_synth.models.locating import Located, locate
 from runway_synth.models.saving import describe, load_weights, read_lineage, write_lineage
-from runway_synth.models.training.crops import MOST_ROWS, all_rows, in_memory
+from runway_synth.models.training.box_classifying import embedding_for
+from runway_synth.models.training.crops import MOST_ROWS, all_rows, in_memory, labels_of
 from runway_synth.models.training.loop import fit, is_trained
 from runway_synth.models.training.recognising import (
     BATCH,
@@ -48,6 +51,7 @@ class Training:
     steps: int = 1500
     seed: int = 0
     backbone: str = "microsoft/resnet-18"
+    embedding: str = DEFAULT_EMBEDDING
     yolo: str | None = None
 
     def __post_init__(self) -> None:
@@ -61,6 +65,17 @@ class Training:
         }
         for message in (message for message, wrong in faults.items() if wrong):
             raise RunwaySynthError(message)
+
+
+def _merged(detections: list[Detection], classes: Sequence[str]) -> list[Detection]:
+    """The names given to one box count once, where they are all scored as debris."""
+    merged: dict[object, Detection] = {}
+    for number, found in enumerate(detections):
+        coarse = found.class_name in DEBRIS_CLASSES and found.class_name not in classes
+        if first := merged.get(key := found.bbox if coarse else number):
+            found = replace(first, confidence=min(first.confidence + found.confidence, 1))
+        merged[key] = found
+    return list(merged.values())
 
 
 def _padded(found: Detection, margin_px: float) -> Detection:
@@ -93,6 +108,8 @@ class Bench(Scorer):
         sets, training = [samples for source in sources for samples, _ in source], self.training
         marks = self.admit(sets).union(read_lineage(start) if start else ())
         backbone = None if training.yolo else locate(training.backbone, "backbone")
+        detects = backbone and not training.column
+        embedding = embedding_for(self.classes, training.embedding) if detects else None
         settings = asdict(training) | {
             "classes": [] if training.column else self.classes,
             "backbone": backbone and backbone.to_row(),
@@ -101,9 +118,11 @@ class Bench(Scorer):
                 for source in sources
             ],
         }
+        del settings["embedding"]
+        settings |= {"embedding": embedding.to_row()} if embedding else {}
         settings |= {"start": contents_digest(start)[:16]} if start else {}
         if not is_trained(out, settings, self._overwrite):
-            self._fit(sources, backbone, out, settings, start)
+            self._fit(sources, backbone, embedding, out, settings, start)
         write_lineage(out, marks)
         return out
 
@@ -111,6 +130,7 @@ class Bench(Scorer):
         self,
         sources: Sources,
         backbone: Located | None,
+        embedding: Located | None,
         out: Path,
         settings: Row,
         start: Path | None,
@@ -130,7 +150,7 @@ class Bench(Scorer):
         resnet = Backbone(pretrained(backbone))
         if training.column:
             return fit(ClassifierTask(resnet, rows, training.column, training.crop), out, settings)
-        task = DetectorTask(resnet, rows, self.classes)
+        task = DetectorTask(resnet, rows, self.classes, embedding)
         if start:
             load_weights(task.network, start)
         return fit(task, out, settings)
@@ -143,12 +163,13 @@ class Bench(Scorer):
             return [
                 classify(s.image) for s in tqdm(self.samples, "testing", unit="row", leave=False)
             ]
-        predictor = open_model(model)
+        masked = all(o.polygons for s in self.samples for o in labels_of(s, self.classes))
+        predictor = open_model(model, masks=masked)
         refuse_leaks(predictor.trained_on, self.test)
         loosely = predictor.detect_loosely
         margin_px = 0 if loosely else self._box_margin_px
         found = detect_all(loosely if loosely and self._loose else predictor.detect, self.samples)
-        return [[_padded(detection, margin_px) for detection in own] for own in found]
+        return [[_padded(d, margin_px) for d in _merged(own, self.classes)] for own in found]
 
     def run(self, sources: Sources, out: Path) -> Result:
         return self.score(self.predict(self.train(sources, out)))
