@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from measuring import mean_ms
 
+from runway_synth.core.memory import keep_freed_memory
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.effects.framing import warp_image
@@ -80,6 +81,7 @@ def peer(name: str) -> Work:
 
 def main() -> None:
     cv2.setNumThreads(1)
+    keep_freed_memory()  # As every build does. It helps the peer too.
     falling = {"effects.precipitation": True}
     fog = whole_variant({"conditions.weather": "fog"})
     cases: dict[str, tuple[Work, Work, Work]] = {

@@ -5,7 +5,8 @@ import hashlib
 import itertools
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,28 +20,39 @@ def digest(*identity: Any) -> str:
     return hashlib.sha256(_canonical(identity).encode()).hexdigest()
 
 
+class _Seed(np.random.bit_generator.ISeedSequence):
+    """A hash needs no more mixing, and NumPy's would be most of the cost of opening a stream."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return np.frombuffer(self._key, dtype, n_words)
+
+
 class RandomStream(np.random.Generator):
     """A NumPy generator that is seeded by a name, such as (seed, split, scene, "pose")."""
 
-    def __init__(self, *identity: Any) -> None:
-        self._identity = identity
-        # The digest's words give the same stream as its number does, and open it sooner.
-        self._key = bytes.fromhex(digest(*identity))[::-1]
-        super().__init__(np.random.PCG64(np.frombuffer(self._key, "<u4")))
+    def __init__(self, *identity: Any, key: bytes | None = None) -> None:
+        self._key = key or bytes.fromhex(digest(*identity))
+        super().__init__(np.random.PCG64(_Seed(self._key)))
 
     def __reduce__(self) -> Any:
-        return RandomStream, self._identity, self.bit_generator.state
+        return partial(RandomStream, key=self._key), (), self.bit_generator.state
 
     def __setstate__(self, state: Any) -> None:
         self.bit_generator.state = state
 
-    def fork(self, *name: Any) -> "RandomStream":
+    def _key_for(self, name: Iterable[object]) -> bytes:
+        return hashlib.sha256(self._key + "\0".join(map(str, name)).encode()).digest()
+
+    def fork(self, *name: str | int | None) -> "RandomStream":
         """An independent stream, the same however much was drawn from this one."""
-        return RandomStream(*self._identity, *name)
+        return RandomStream(key=self._key_for(name))
 
     def draw_for(self, name: str) -> float:
         """One number in [0, 1) that depends on the name. It is much cheaper than a fork."""
-        return int.from_bytes(hashlib.sha256(self._key + name.encode()).digest()[:6]) / 2**48
+        return int.from_bytes(self._key_for([name])[:6]) / 2**48
 
     def between(self, low: float, high: float) -> float:
         return low + (high - low) * self.random()

@@ -12,6 +12,7 @@ from runway_synth.core.types import Array, Rgb
 f32: Callable[[Any], Any] = np.float32
 i16: Callable[[Any], Any] = np.int16
 i32: Callable[[Any], Any] = np.int32
+i64: Callable[[Any], Any] = np.int64
 u16: Callable[[Any], Any] = np.uint16
 u32: Callable[[Any], Any] = np.uint32
 

@@ -1,6 +1,7 @@
 """Flips, rolls, zooms and crops pictures, with their labels."""
 
 import math
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 import cv2
@@ -83,6 +84,8 @@ def warp_image(image: Array, affine: Array, size_wh: Size) -> Array:
 
 
 def warped(sample: Sample, affine: Array, size_wh: Size) -> Sample:
+    if size_wh == sample.size_wh and np.abs(affine - np.eye(3)).max() < 1e-9:
+        return replace(sample, picture=sample.image)
     return move_labels(sample, affine, warp_image(sample.image, affine, size_wh))
 
 

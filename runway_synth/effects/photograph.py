@@ -13,7 +13,7 @@ from runway_synth.effects.captions import add_caption
 from runway_synth.effects.cockpit import draw_cockpit, draw_undercarriage, draw_wiper
 from runway_synth.effects.flight_deck import draw_flight_deck
 from runway_synth.effects.glow import add_cores, add_reflections, halos
-from runway_synth.effects.sensor import Sensor, develop, meter, record, sample_sensor
+from runway_synth.effects.sensor import Sensor, develop, meter, quantile, record, sample_sensor
 from runway_synth.effects.sketch import Sketch, lay_over, light_unevenly
 from runway_synth.effects.windscreen import (
     Veil,
@@ -218,7 +218,7 @@ def photograph(
             plane += cv2.resize(glow, camera.size_wh)
     if blur:
         blur(radiance)
-    darkest, deep = float(np.percentile(exposure.readings.min(0), 2)), shot.settings.bits == 16
+    darkest, deep = float(quantile(exposure.readings.min(0), 0.02)), shot.settings.bits == 16
     image = develop(radiance, white, sensor, darkest)
     # Later effects work in 8 bits, so the finer part of each level is set aside for them.
     fine = (

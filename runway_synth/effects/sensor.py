@@ -98,6 +98,12 @@ def sample_sensor(kind: str, switches: frozenset[str], murky: bool, rng: RandomS
     return Sensor(**{k: v for name in faults.keys() & switches for k, v in faults[name].items()})
 
 
+def quantile(values: Array, share: float) -> Array:
+    """The nearest value along the first axis. NumPy's own takes ten times as long."""
+    rank = round(share * (len(values) - 1))
+    return np.asarray(np.partition(values, rank, axis=0)[rank])
+
+
 def meter(readings: Array, sensor: Sensor) -> float:
     """The luminance that auto exposure maps to white, given (3, n) readings of the scene."""
     sparse = readings[1]
@@ -197,12 +203,25 @@ def _light_of_levels() -> Array:
     return (np.bincount(levels, ramp) / np.bincount(levels)).astype(np.float32)
 
 
+@kernel
+def _undevelop(image: Array, light: Array, radiance: Array) -> None:
+    for row in range(len(image)):
+        levels, reds, greens, blues = (
+            image[row],
+            radiance[0, row],
+            radiance[1, row],
+            radiance[2, row],
+        )
+        for x in range(len(reds)):
+            reds[x], greens[x] = light[levels[3 * x]], light[levels[3 * x + 1]]
+            blues[x] = light[levels[3 * x + 2]]
+
+
 def undevelop(image: Array, white: float) -> Array:
     """The (3, h, w) radiance that `develop` would turn back into this picture."""
     radiance = np.empty((3, *image.shape[:2]), np.float32)
-    table = _light_of_levels() * np.float32(white)
-    for plane, levels in zip(radiance, cv2.split(image), strict=True):
-        cv2.LUT(levels, table, plane)
+    levels = np.require(image, requirements="CW").reshape(len(image), -1)
+    _undevelop(levels, _light_of_levels() * np.float32(white), radiance)
     return radiance
 
 

@@ -10,6 +10,7 @@ from runway_synth.core.noise import value_noise
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.scalars import f32, i32, mix, rows_around, saturate
 from runway_synth.core.types import Array
+from runway_synth.effects.sensor import quantile
 
 VEIL_WIDTH_PX = 160
 
@@ -199,7 +200,7 @@ def add_precipitation(
     )
     radii_px = scale * ((0.5 + 2.2 * nearness) if snow else (0.35 + 0.6 * nearness))
     opacity = rng.uniform(0.3, 1, (count, 1)) * (0.5 if snow else 0.22) * min(1, scale**0.3)
-    sky = np.percentile(image[::16, ::16].reshape(-1, 3), 92, axis=0)
+    sky = quantile(image[::24, ::24].reshape(-1, 3), 0.92)
     colour = tuple(np.minimum(sky * 1.08 + 30, 255).tolist())
     _streak(image, np.hstack([places_px, runs_px, radii_px, opacity]), colour)
 

@@ -11,10 +11,10 @@ from runway_synth.core.splits import Role
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
 from runway_synth.evaluate.bench import Bench, Training
-from runway_synth.evaluate.scorer import Result
 from runway_synth.evaluate.intervals import estimate
 from runway_synth.evaluate.page import Page
 from runway_synth.evaluate.score_report import describe, gain_sentence
+from runway_synth.evaluate.scorer import Result
 from runway_synth.formats.collection import ImageSet, open_dataset
 from runway_synth.models.training.crops import MOST_ROWS
 

@@ -184,7 +184,7 @@ def read_predictions(
                 row, name = find(text) if text else None, only
             if row is None:
                 raise ValueError(f"its image_id {key} isn't one of the test set's; {_ASK_FOR_IDS}")
-            if (name := note.get("category_name") or name) is None:
+            if not isinstance(name := note.get("category_name") or name, str):
                 raise ValueError(f"nothing says which class its category_id is; {_ASK_FOR_IDS}")
             if ours := ours_for(name):
                 found[row].append(_detection(note, ours, samples[row]))

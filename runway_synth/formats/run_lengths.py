@@ -6,6 +6,7 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from runway_synth.core.kernels import kernel
+from runway_synth.core.scalars import i64
 from runway_synth.core.types import Array, Row, Size
 from runway_synth.geometry.polygons import rasterise
 
@@ -16,7 +17,7 @@ def _pixels_in(codes: Array) -> int:
     on it is the change from the run two before."""
     total = count = run = shift = last = before_last = 0
     for code in codes:
-        bits = np.int64(code) - 48
+        bits = i64(code) - 48
         if not 0 <= bits < 64 or shift > 30:
             return -1
         run, shift = run | (bits & 31) << shift, shift + 5

@@ -15,6 +15,10 @@ from runway_synth.models.devices import autocast
 DEFAULT_EMBEDDING = "facebook/dinov2-small"
 CROP_PX = 98
 WIDENING, MARGIN_PX = 1.2, 4.0  # From a box to its window.
+_SHAPE = (
+    "hidden_size", "num_hidden_layers", "num_attention_heads", "mlp_ratio", "image_size",
+    "patch_size", "use_swiglu_ffn",
+)  # fmt: skip
 
 
 def squares_around(boxes: torch.Tensor) -> torch.Tensor:
@@ -32,9 +36,7 @@ class BoxClassifier(nn.Module):
         config = embedding.config
         if config.model_type != "dinov2":
             raise RunwaySynthError(f"the embedding must be a DINOv2, not a {config.model_type}")
-        shape = ("hidden_size", "num_hidden_layers", "num_attention_heads", "mlp_ratio")
-        shape += ("image_size", "patch_size", "use_swiglu_ffn")
-        self.shape: Row = {name: getattr(config, name) for name in shape}
+        self.shape: Row = {name: getattr(config, name) for name in _SHAPE}
         self.embedding = embedding.requires_grad_(False)
         # The last class is for a box that holds nothing.
         self.head = nn.Linear(config.hidden_size, class_count + 1).requires_grad_(False)

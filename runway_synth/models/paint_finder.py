@@ -95,7 +95,7 @@ class PaintFinder(nn.Module):
             )
         finder = cls(Backbone.shaped(stored["backbone"]))
         load_weights(finder, folder)
-        return finder.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return finder.to(memory_format=torch.channels_last)
 
     def forward(self, batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """For small copies whose sides are multiples of 32: features, and rough logits."""

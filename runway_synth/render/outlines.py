@@ -74,7 +74,8 @@ def project(kernel: Callable[..., None], kinds: list[Any], *inputs: Any) -> tupl
     shapes, corners = _FIRST_ROOM, _FIRST_ROOM * _CORNERS_EACH
     while True:
         outlines = Outlines(
-            *np.empty((2, shapes, 2), np.int32),
+            np.empty((shapes, 2), np.int32),
+            np.empty((shapes, 2), np.int32),
             np.empty(shapes + 1, np.int32),
             np.empty((corners, 2)),
             np.zeros(2, np.int64),

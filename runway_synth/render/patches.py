@@ -7,7 +7,7 @@ import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.references import by_reference
-from runway_synth.core.scalars import f32, index, mix, put, saturate
+from runway_synth.core.scalars import f32, i64, index, mix, put, saturate
 from runway_synth.core.types import Array, Record, Vector
 from runway_synth.core.vocabulary import Marking, Surface
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view, to_camera
@@ -241,7 +241,7 @@ def draw_patches(
             target = band.cover[plane, row, band.ground_span[row, 0] : band.ground_span[row, 1]]
             for x in range(len(target)):
                 target[x] = 0
-    layer = np.int64(0)
+    layer = i64(0)
     for number in range(listed(outlines)):
         rows = rows_in(band, outlines, number)
         if rows[0] >= rows[1]:
@@ -253,7 +253,7 @@ def draw_patches(
         patch = patches[piece.patch]
         if patch.layer != layer:
             _flatten(band, canvas, layer)
-            layer = np.int64(patch.layer)
+            layer = i64(patch.layer)
         trace(canvas, band, polygon)
         _add_colour(band, canvas, patch, rows, piece.colour_limit_m)
         if piece.labels:

@@ -7,7 +7,7 @@ import numpy as np
 
 from runway_synth.core.kernels import helper, inline, kernel, trailing_zeros
 from runway_synth.core.references import by_reference
-from runway_synth.core.scalars import add_rgb, f32, index, mix_rgb, put, scale_rgb, tint_rgb
+from runway_synth.core.scalars import add_rgb, f32, i64, index, mix_rgb, put, scale_rgb, tint_rgb
 from runway_synth.core.types import Array, Record, Rgb, Vector
 from runway_synth.geometry.camera import NEAR_M, PackedCamera, depth_to, sphere_in_view, to_camera
 from runway_synth.geometry.lenses import depth_of
@@ -180,7 +180,7 @@ def _draw_face(
     box: Box,
     illumination: Illumination,
 ) -> None:
-    colour, face = (look.colour[0], look.colour[1], look.colour[2]), np.int64(look.face)
+    colour, face = (look.colour[0], look.colour[1], look.colour[2]), i64(look.face)
     east, north, up = look.normal[0], look.normal[1], look.normal[2]
     least_m, most_m, hidden_below_m = look.depths_m[0], look.depths_m[1], f32(0.9) * look.nearest_m
     eye_x, eye_y, eye_z = camera.position_m
@@ -267,8 +267,8 @@ def draw_solids(
         if top >= bottom:
             continue
         box = (
-            np.int64(outlines.columns[number, 0]),
-            np.int64(outlines.columns[number, 1]),
+            i64(outlines.columns[number, 0]),
+            i64(outlines.columns[number, 1]),
             top,
             bottom,
         )

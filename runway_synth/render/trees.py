@@ -17,6 +17,7 @@ from runway_synth.render.outlines import Box, Outlines, add_box
 from runway_synth.render.raster import widen
 from runway_synth.render.sky import sunshine
 
+Texel = tuple[float, float, float, float, float]  # See Atlas.
 LEAFY_GAP = 0.2  # A tree fills a pixel that it would leave less open, which spares those behind.
 SPRITE = np.dtype(
     [("centre_px", "f4", 2), ("up", "f4", 2), ("size_px", "f4", 2), ("depth_m", "f4")]
@@ -26,9 +27,9 @@ SPRITE = np.dtype(
 
 
 @inline
-def _nearest(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
-    inside = (min(u, v) >= 0) & (max(u, v) < f32(side))
-    at, gain = index((i32(v) * side + i32(u)) * inside), f32(inside)
+def _texel(texels: Array, side: int, column: int, row: int, share: float) -> Texel:
+    inside = (min(column, row) >= 0) & (max(column, row) < side)
+    at, gain = index((row * side + column) * inside), share * f32(inside)
     return (
         f32(texels[at, 0]) * gain,
         f32(texels[at, 1]) * gain,
@@ -39,19 +40,26 @@ def _nearest(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
 
 
 @inline
-def _blended(texels: Array, side: int, u: float, v: float) -> tuple[float, ...]:
-    opacity = right = up = near = length = f32(0)
-    left, top = math.floor(u - f32(0.5)), math.floor(v - f32(0.5))
-    for row in range(max(top, 0), min(top + 2, side)):
-        for column in range(max(left, 0), min(left + 2, side)):
-            share = (f32(1) - abs(u - f32(column + 0.5))) * (f32(1) - abs(v - f32(row + 0.5)))
-            at = index(row * side + column)
-            opacity += share * f32(texels[at, 0])
-            right += share * f32(texels[at, 1])
-            up += share * f32(texels[at, 2])
-            near += share * f32(texels[at, 3])
-            length += share * f32(texels[at, 4])
-    return opacity, right, up, near, length
+def _sum(a: Texel, b: Texel) -> Texel:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4]
+
+
+@inline
+def _nearest(texels: Array, side: int, u: float, v: float) -> Texel:
+    return _texel(texels, side, i32(np.floor(u)), i32(np.floor(v)), f32(1))
+
+
+@inline
+def _blended(texels: Array, side: int, u: float, v: float) -> Texel:
+    left, top = np.floor(u - f32(0.5)), np.floor(v - f32(0.5))
+    across, down, x, y = u - f32(0.5) - left, v - f32(0.5) - top, i32(left), i32(top)
+    back, up = f32(1) - across, f32(1) - down
+    upper = _sum(_texel(texels, side, x, y, back * up), _texel(texels, side, x + 1, y, across * up))
+    lower = _sum(
+        _texel(texels, side, x, y + 1, back * down),
+        _texel(texels, side, x + 1, y + 1, across * down),
+    )
+    return _sum(upper, lower)
 
 
 @inline
@@ -87,6 +95,7 @@ def project_tree(
     )
     # Under two pixels, a steady tree grows fainter and no smaller.
     thinning = f32(min(wide_px / 2, 1.0) * min(tall_px / 2, 1.0) if steady else 1.0)
+    thinning *= f32(tree.presence / 255)
     wide_px, tall_px = max(wide_px, 2.0 * steady), max(tall_px, 2.0 * steady)
     reach_x = 0.5 * (wide_px * abs(up_y) + tall_px * abs(up_x)) + 0.75 * steady
     reach_y = 0.5 * (wide_px * abs(up_x) + tall_px * abs(up_y)) + 0.75 * steady

@@ -64,7 +64,7 @@ SOLID = np.dtype(
 )
 TREE = np.dtype(
     [("base_m", "f4", 3), ("width_m", "f4"), ("height_m", "f4"), ("albedo", "f4", 3)]
-    + [("shape", "u1"), ("stands_alone", "u1")],
+    + [("shape", "u1"), ("stands_alone", "u1"), ("presence", "u1")],
     align=True,
 )
 LAMP = np.dtype(

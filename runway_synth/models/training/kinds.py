@@ -238,7 +238,7 @@ def train_model(
         if name in chosen
     }
     name = record.pop("embedding", None)
-    if name and (embedding := embedding_for(_classes(sets[0], chosen), name)):
+    if name and (embedding := embedding_for(_classes(sets[0], chosen), str(name))):
         record["embedding"] = embedding.to_row()
     out = Path(out).expanduser()
     if not is_trained(out, record, overwrite):

@@ -6,13 +6,13 @@ Things too small to see are thinned out, and those that remain grow to cover the
 
 import math
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from runway_synth.core.kernels import helper, inline, kernel
 from runway_synth.core.noise import chance, value_noise
 from runway_synth.core.references import by_reference
-from runway_synth.core.scalars import f32, mix, mix_rgb, rgb, scale_rgb
-from runway_synth.core.types import Array, Rgb
+from runway_synth.core.scalars import f32, mix, mix_rgb, rgb, saturate, scale_rgb
+from runway_synth.core.types import Array, Rgb, Vector
 from runway_synth.geometry.camera import PackedCamera, sphere_in_view
 from runway_synth.render.scenery.harbours import add_boat, add_pier
 from runway_synth.render.scenery.tables import (
@@ -44,7 +44,8 @@ from runway_synth.scenes.plan import Layer
 FIELD_RANGE_M, OBJECT_RANGE_M = 13_000.0, 10_000.0
 # Where a pixel spans more, fields are left out; and likewise trees and houses.
 LARGEST_FIELD_PIXEL_M, LARGEST_OBJECT_PIXEL_M = 28.0, 12.0
-TREE_SPACING_M, LOT_M = 8.5, 21.0
+TREE_SPACING_M, HEDGE_SPACING_M, LOT_M = 8.5, 6.0, 21.0
+WOOD_SPACING_PX, HEDGE_SPACING_PX = 6.6, 2.5  # Trees that would be nearer are thinned out.
 # Detail stops growing at this focal length, which bounds the work for long lenses.
 MAX_DETAIL_FOCAL_PX = 2600.0
 THINNEST_FIELD_PX = 0.2  # Where 150 m of ground look thinner, only what stands on it is drawn.
@@ -65,7 +66,7 @@ _Salt: Any = IntEnum(  # type: ignore[misc]
     "CROP CROP_TONE HAS_LANES LANE_PITCH LANE_WIDTH LANE_FADE SHED_LOT "
     "LOT_USE LOT_LOOK LOT_BULK LOT_KEPT GARDEN WALL_TONE HOUSE_HEIGHT "
     "STREET_TONE LAMP_GAP STREET_WIDTH PARCEL_SHAPE INDUSTRY PARCEL_USE FLATS "
-    "WALL_WARMTH HOUSE_SHAPE HOUSE_TURN WALL_HUE VERGE_TONE TERRACES",
+    "WALL_WARMTH HOUSE_SHAPE HOUSE_TURN WALL_HUE VERGE_TONE TERRACES TREE_TURN",
 )
 
 
@@ -113,50 +114,80 @@ def _stride(spacing_m: float, least_m: float) -> int:
     return stride
 
 
+class Detail(NamedTuple):
+    """How much of a parcel can be seen: when the camera is nearest to it, and from where it is."""
+
+    pixel_m: float
+    keep: float  # The share of things that is drawn. From low down, each hides many behind it.
+    now_pixel_m: float
+    now_keep: float
+
+
+@inline
+def _seen_from(eye_m: Vector, place_m: Vector, rise: Point, focal_px: float) -> Point:
+    """A Detail's `pixel_m` and `keep`, for ground of this slope."""
+    east, north, up = place_m[0] - eye_m[0], place_m[1] - eye_m[1], place_m[2] - eye_m[2]
+    range_m = math.sqrt(east * east + north * north + up * up)
+    facing = (rise[0] * east + rise[1] * north - up) / range_m
+    return range_m / focal_px, min(1.0, 0.13 + 7 * max(facing, 0.0) + 250 / range_m)
+
+
+@inline
+def _growth(detail: Detail, spacing_m: float, least_px: float) -> float:
+    """How much wider apart things are drawn while a moving camera is still far from them."""
+    farther = min(detail.now_pixel_m / detail.pixel_m, math.sqrt(2))
+    return max(1.0, least_px * farther * detail.now_pixel_m / spacing_m)
+
+
+@inline
+def _presence(tree: int, shown: float) -> float:
+    """As the share that is shown grows, each tree fades in at its turn, so that none pops up."""
+    return saturate((1.2 - chance(tree, 0, _Salt.TREE_TURN) / shown) / 0.2)
+
+
 @helper
-def _plant(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, wild: bool) -> None:
+def _plant(site: Site, quad: Quad, key: int, detail: Detail, wild: bool) -> None:
     """Woods where the land is wooded (everywhere, unless `wild`), and lone trees between."""
-    width_m, depth_m = _sides_m(quad)
+    (width_m, depth_m), keep = _sides_m(quad), detail.keep
     columns, rows = int(width_m / TREE_SPACING_M) + 1, int(depth_m / TREE_SPACING_M) + 1
-    stride = _stride(TREE_SPACING_M, 6.6 * pixel_m)
+    stride = _stride(TREE_SPACING_M, WOOD_SPACING_PX * detail.pixel_m)
+    growth = _growth(detail, TREE_SPACING_M * stride, WOOD_SPACING_PX)
+    shown = min(detail.now_keep / keep, 1.0) / (growth * growth)
     for column in range(0, columns, stride):
         for row in range(0, rows, stride):
             tree = key + column * 131 + row * 7919
-            luck = chance(tree, 0, _Salt.TREE_KEPT)
-            if luck > keep:
+            luck, presence = chance(tree, 0, _Salt.TREE_KEPT), _presence(tree, shown)
+            if luck > keep or presence == 0:
                 continue
             u = (column + stride * chance(tree, 0, _Salt.TREE_U)) / columns
             v = (row + stride * chance(tree, 0, _Salt.TREE_V)) / rows
             x, y = _at(quad, u - math.floor(u), v - math.floor(v))
             if not wild or woodland(site.terrain, x, y) > 0.4 * (luck / keep - 0.5):
-                add_tree(site, x, y, tree, 1.0, TREE_SPACING_M * stride * 1.25, False)
+                crown_m = TREE_SPACING_M * stride * 1.25 * growth
+                add_tree(site, x, y, tree, 1.0, crown_m, False, presence)
             elif luck < site.land_use.lone_trees * keep * (0.6 + value_noise(x / 90, y / 90, 5)):
-                add_tree(
-                    site,
-                    x,
-                    y,
-                    tree,
-                    0.25 + 0.6 * chance(tree, 0, _Salt.LONE_STATURE) ** 2,
-                    2.5 * pixel_m,
-                    True,
-                )
+                stature = 0.25 + 0.6 * chance(tree, 0, _Salt.LONE_STATURE) ** 2
+                add_tree(site, x, y, tree, stature, 2.5 * detail.now_pixel_m, True, presence)
 
 
 @helper
-def _hedge(site: Site, quad: Quad, key: int, pixel_m: float) -> None:
+def _hedge(site: Site, quad: Quad, key: int, detail: Detail) -> None:
+    stride = _stride(HEDGE_SPACING_M, HEDGE_SPACING_PX * detail.pixel_m)
+    growth = _growth(detail, HEDGE_SPACING_M * stride, HEDGE_SPACING_PX)
     for side in range(2):
         if chance(key, side, _Salt.HEDGED) > site.land_use.hedges:
             continue
-        count, stature = (
-            int(_sides_m(quad)[side] / 6) + 1,
-            0.25 + 0.7 * chance(key, side, _Salt.HEDGE_STATURE),
-        )
-        stride = _stride(6.0, 2.5 * pixel_m)
+        count = int(_sides_m(quad)[side] / HEDGE_SPACING_M) + 1
+        stature = 0.25 + 0.7 * chance(key, side, _Salt.HEDGE_STATURE)
         for step in range(0, count, stride):
+            tree = key + step * 17 + side
+            presence = _presence(tree, 1 / growth)
+            if presence == 0:
+                continue
             along = (step + chance(key, step, _Salt.HEDGE_GAP)) / count
             x, y = _at(quad, 0.0, along) if side else _at(quad, along, 0.0)
             tall = stature * (0.85 + 0.55 * value_noise(x / 25, y / 25, 9))
-            add_tree(site, x, y, key + step * 17 + side, tall, 7.5 * stride, True)
+            add_tree(site, x, y, tree, tall, 7.5 * stride * growth, True, presence)
 
 
 @helper
@@ -235,15 +266,8 @@ def _build_up(site: Site, quad: Quad, key: int, pixel_m: float, keep: float, use
                 )
             ):
                 aside_m = lot_m * (0.45 - 0.8 * tree)
-                add_tree(
-                    site,
-                    x + aside_m,
-                    y + 0.4 * lot_m,
-                    lot + tree,
-                    0.5 + 0.5 * look,
-                    7.0 * stride,
-                    True,
-                )
+                place_x, place_y, stature = x + aside_m, y + 0.4 * lot_m, 0.5 + 0.5 * look
+                add_tree(site, place_x, place_y, lot + tree, stature, 7.0 * stride, True, 1.0)
             if luck < 0.13:
                 continue
             walls = _grey(
@@ -383,13 +407,11 @@ def _populate_block(
                     add_pier(site, x, y, shore_m, parcel)
             if shore_m < -radius_m:
                 continue
-            eye_x, eye_y, eye_z = viewer_of(site, x, y)
-            range_m = math.sqrt((x - eye_x) ** 2 + (y - eye_y) ** 2 + (z - eye_z) ** 2)
-            pixel_m = range_m / focal_px
-            near = (x - eye_x) ** 2 + (y - eye_y) ** 2 < object_range_m**2
-            # Seen from low down, each thing hides many behind it, so fewer will do.
-            facing = (eye_z - z + (rise_x * (x - eye_x) + rise_y * (y - eye_y)) / 120) / range_m
-            keep = min(1.0, 0.13 + 7 * max(facing, 0.0) + 250 / range_m)
+            eye_m, rise = viewer_of(site, x, y), (rise_x / 120, rise_y / 120)
+            near = (x - eye_m[0]) ** 2 + (y - eye_m[1]) ** 2 < object_range_m**2
+            pixel_m, keep = _seen_from(eye_m, (x, y, z), rise, focal_px)
+            now_pixel_m, now_keep = _seen_from(camera.position_m, (x, y, z), rise, focal_px)
+            detail = Detail(pixel_m, keep, now_pixel_m, now_keep)
             luck, wooded = chance(parcel, 0, _Salt.PARCEL_USE), woodland(terrain, x, y)
             if (town > 0 and luck < 0.9 and wooded < 0.7) or (town > -0.5 and luck < 0.05):
                 flats = chance(parcel, 0, _Salt.FLATS) < land_use.high_rise * (0.5 + town)
@@ -408,7 +430,7 @@ def _populate_block(
             elif farmed and wooded < 0:
                 _farm(site, quad, parcel, pixel_m)
                 if near:
-                    _hedge(site, quad, parcel, pixel_m)
+                    _hedge(site, quad, parcel, detail)
                 if near and luck > 0.92:
                     _build_up(
                         site, _part(quad, 0.02, 0.3, 0.02, 0.22), parcel, pixel_m, 1.0, _HOUSES
@@ -416,7 +438,7 @@ def _populate_block(
             elif near and z < site.palette.snowline_m:
                 if farmed:
                     add_patch(site, quad, site.palette.foliage, 0.8, _FIELD)
-                _plant(site, quad, parcel, pixel_m, keep, not farmed)
+                _plant(site, quad, parcel, detail, not farmed)
     if edge_on:  # Take back the block's fields and streets.
         site.out.counts[0] = patches_before
 

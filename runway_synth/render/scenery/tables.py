@@ -105,7 +105,14 @@ def _room(
 
 @helper
 def add_tree(
-    site: Site, x: float, y: float, key: int, stature: float, least_width_m: float, alone: bool
+    site: Site,
+    x: float,
+    y: float,
+    key: int,
+    stature: float,
+    least_width_m: float,
+    alone: bool,
+    presence: float,
 ) -> None:
     trees, counts, land_use = site.out.trees, site.out.counts, site.land_use
     z, limit_m = _room(site, x, y, 5.0, True)
@@ -134,7 +141,7 @@ def add_tree(
     put(tree.albedo, (albedo[0] * tone * warmth, albedo[1] * tone, albedo[2] * tone))
     put(tree.base_m, (x, y, z))
     tree.width_m = max(height_m * (0.55 if family == 1 else 0.85 + 0.35 * luck), least_width_m)
-    tree.height_m, tree.stands_alone = height_m, alone
+    tree.height_m, tree.stands_alone, tree.presence = height_m, alone, 255 * presence
     tree.shape = SHAPES_PER_FAMILY * family + int(SHAPES_PER_FAMILY * chance(key, _TREE, _SHAPE))
 
 

@@ -150,6 +150,12 @@ def _left_open(settings: ConditionSettings, dealt: Collection[str]) -> set[str]:
     return {*weathers, *(() if "lighting" in dealt else settings.possible_lightings)}
 
 
+def _has_scale(sample: Sample) -> bool:
+    """Without one, how far a new fog lets one see is only a guess."""
+    known = sample.camera, sample.depth_m, sample.columns.get("distance_m")
+    return any(value is not None for value in known)
+
+
 def _main_area(sample: Sample) -> float:
     main = main_object(sample)
     return main.area if main else 0.0
@@ -185,6 +191,8 @@ def weathered(
         if _main_area(made) >= LEAST_KEPT * _main_area(sample):
             break
     columns = made.columns | _new_columns(old, conditions)
+    if conditions.weather in THICK and not _has_scale(sample):
+        columns |= {"visibility_m": None, "rvr_m": None}
     if old.get("caption"):
         columns["caption"] = caption_of(columns, made.objects)
     applied = {"weather": conditions.weather, "lighting": conditions.lighting}

@@ -12,13 +12,10 @@ from runway_synth.core.scalars import f32, rgb
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import VISIBILITIES_M
 from runway_synth.effects.cockpit import DEPTH_M as COCKPIT_DEPTH_M
-from runway_synth.effects.framing import main_object
-from runway_synth.effects.haze import add_haze
 from runway_synth.effects.photograph import Shot, expose, photograph
 from runway_synth.effects.seeing import seeing, standing_out
-from runway_synth.effects.sensor import DARKEST_WHITE, undevelop
+from runway_synth.effects.sensor import DARKEST_WHITE, quantile, undevelop
 from runway_synth.geometry.camera import Camera
-from runway_synth.labels.hiding import values_at
 from runway_synth.labels.relabelling import hide_labels
 from runway_synth.labels.sample import Sample
 from runway_synth.labels.visibility import fade
@@ -26,31 +23,23 @@ from runway_synth.render.frame import SKY_M
 from runway_synth.render.sky import paint_sky, put_behind
 from runway_synth.scenes.conditions import Conditions
 from runway_synth.scenes.sky import Sky, sample_sky
+from runway_synth.stages.variants.air import clear_transmittance, depths_m, thicken
 from runway_synth.stages.variants.lights import runway_lights, with_parents_lights
 
-SOFT_HORIZON_RAD, WET_DARKENING = 0.05, 0.7
+WET_DARKENING = 0.7
 THICK = ("fog", "mist", "rain", "snow")
 
 
 @kernel
-def _level_depths(rays: Array, height_m: float, softness: float, depth_m: Array) -> None:
-    """Of level ground, but rising gently through the horizon, whose place is only a guess."""
-    for row in range(len(depth_m)):
-        up, target = rays[2, row], depth_m[row]
-        for x in range(len(target)):
-            dip = f32(0.5) * (np.sqrt(up[x] * up[x] + f32(softness) ** 2) - up[x])
-            target[x] = f32(height_m) / max(dip, f32(height_m / SKY_M))
-
-
-def depths_m(sample: Sample, camera: Camera, rays: Array, softness: float = 0.0) -> Array:
-    """The row's own depth where it has any; elsewhere that of level ground."""
-    depth_m = np.empty(rays.shape[1:], np.float32)
-    _level_depths(rays, float(camera.position_m[2]), softness, depth_m)
-    if sample.depth_m is not None:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            own_m = np.abs(sample.depth_m / camera.axial_shares(rays))
-        np.minimum(own_m, SKY_M, out=depth_m, where=~np.isnan(own_m))
-    return depth_m
+def _wet(radiance: Array, paved: Array) -> None:
+    for row in range(len(paved)):
+        ids, present = paved[row], 0
+        for x in range(len(ids)):
+            present |= ids[x]
+        for channel in range(3 if present else 0):
+            light = radiance[channel, row]
+            for x in range(len(ids)):
+                light[x] *= f32(WET_DARKENING) if ids[x] else f32(1)
 
 
 def _sky_share(image: Array, depth_m: Array) -> Array:
@@ -58,9 +47,7 @@ def _sky_share(image: Array, depth_m: Array) -> Array:
     above = depth_m > 0.9 * SKY_M
     blue = cv2.extractChannel(image, 2)
     bright = (
-        float(np.percentile(blue[::8, ::8][above[::8, ::8]], 85))
-        if above[::8, ::8].any()
-        else 255.0
+        float(quantile(blue[::8, ::8][above[::8, ::8]], 0.85)) if above[::8, ::8].any() else 255.0
     )
     fading = cv2.blur(above.astype(np.float32), (1, 1 + 2 * (len(image) // 120))) * 2 - 1
     return np.clip(blue * np.float32(5 / max(bright, 1)) - 2.6, 0, 1) * fading.clip(0)
@@ -81,16 +68,17 @@ def _relight(
     put_behind(radiance, 0, land, paint_sky(camera, sky))
 
 
-def _aim_sun(sky: Sky, radiance: Array, rays: Array, white: float, rng: RandomStream) -> Sky:
+def _aim_sun(sky: Sky, radiance: Array, camera: Camera, white: float, rng: RandomStream) -> Sky:
     """Put a sun in or just above the frame, for glare to come from."""
-    _, height, width = rays.shape
+    width, height = camera.size_wh
     column, row = rng.integer(0, width - 1), rng.integer(0, height // 4)
-    direction = rays[:, row, column].astype(float)
+    pixels = np.array([(column, row), (column, 0), (column, height // 6)]) + 0.5
+    direction, top, lower = camera.lens.directions(pixels) @ camera.rotation
     if direction[2] > 0.04 and radiance[2, row, column] > 0.3 * white:
         for plane in radiance:
             cv2.circle(plane, (column, row), max(2, width // 130), 30 * white, -1)
     else:
-        direction = rays[:, 0, column] + (rays[:, 0, column] - rays[:, height // 6, column])
+        direction = 2 * top - lower
     sun = rgb(np.maximum(sky.light.sun, np.array([1, 0.85, 0.65]) * white))
     return replace(
         sky,
@@ -114,33 +102,25 @@ def restyle(
     )
     relit = conditions.lighting != "day" or conditions.weather == "overcast"
     hazy, wet = conditions.weather in THICK, conditions.weather in ("rain", "snow")
-    radiance, rays = undevelop(image, white), camera.rays(np.empty((3, height, width), np.float32))
+    radiance = undevelop(image, white)
     paved = None if sample.mask is None else np.array(sample.mask, np.uint8)
     if wet and paved is not None and sample.columns.get("surface_state") not in ("wet", "snow"):
-        radiance[:, paved > 0] *= np.float32(WET_DARKENING)
+        _wet(radiance, paved)
     if relit:
-        _relight(radiance, image, depths_m(sample, camera, rays), camera, sky, white)
+        depth_m = depths_m(sample, camera, camera.rays(np.empty_like(radiance)))
+        _relight(radiance, image, depth_m, camera, sky, white)
     else:
         # Fog is as bright as the photo's own sky, so that a dark photo stays dark.
-        glow = float(np.percentile(radiance[1, ::16, ::16], 85)) * rng.fork("fog").between(0.7, 1)
+        glow = float(quantile(radiance[1, ::24, ::24].ravel(), 0.85)) * rng.fork("fog").between(
+            0.7, 1
+        )
         tint = np.array(sky.light.horizon) / sky.light.horizon[1]
         sky = replace(
             sky, light=sky.light._replace(horizon=rgb(tint * min(glow, white)), glow=rgb((0, 0, 0)))
         )
-    air = depths_m(sample, camera, rays, SOFT_HORIZON_RAD)
-    if sample.depth_m is None and (main := main_object(sample)):
-        # A guess could be far out, so nothing is taken for much nearer or farther than the subject.
-        left, top, wide, tall = main.bbox
-        subject_m = float(values_at(air, [(left + wide / 2, top + tall / 2)])[0])
-        np.clip(air, 0.25 * subject_m, 3.5 * subject_m, out=air)
-    if hazy:  # It leaves each pixel's transmittance in place of its depth.
-        add_haze(
-            radiance, 0, air, np.ones_like(air), rays, camera.packed.position_m, sky.light, sky.air
-        )
-    elif conditions.lighting != "day":
-        cv2.exp(air * -sky.air.extinction_per_m[1], air)
+    hazed = thicken(radiance, sample, camera, sky) if hazy else None
     if "glare" in switches and conditions.weather == "clear" and not relit:
-        sky = _aim_sun(sky, radiance, rays, white, rng.fork("sun"))
+        sky = _aim_sun(sky, radiance, camera, white, rng.fork("sun"))
     else:
         switches -= {"glare"}
 
@@ -167,6 +147,7 @@ def restyle(
     )
     exposure = expose(radiance, spots, shot, camera, white)
     if hazy or conditions.lighting != "day":
+        air = clear_transmittance(sample, camera, sky) if hazed is None else hazed
         shown = standing_out(exposure, spots, camera.packed.focal_px)
         listed, kept = with_parents_lights(
             sample, lights[shown], spots["transmittance"][shown], exposure, air, lights_on
