@@ -1,4 +1,4 @@
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 # Raised whenever the same recipe gives other rows. tests/pinned.py holds it to that.
-GENERATOR = "3"
+GENERATOR = "4"

@@ -48,6 +48,12 @@ def test_corners_find_the_pilots_order_from_any_order():
     assert checked > 120
 
 
+def test_a_tiny_runway_keeps_its_order_though_its_corners_are_rough():
+    rng, true = np.random.default_rng(0), np.array([(99, 86), (104, 86), (103, 83), (100.5, 83)])
+    for corners in true + rng.normal(0, 0.3, (200, 4, 2)):
+        assert np.array_equal(pilot_order(corners[rng.permutation(4)], (640, 360)), corners)
+
+
 @pytest.mark.parametrize(
     "save",
     [

@@ -52,7 +52,8 @@ def test_contrast_follows_koschmieder(visibility_m):
     )
     inherent, seen = paint_contrast(replace(scene, sky=vacuum)), paint_contrast(scene)
     frame = rendering_of(scene).frame
-    range_m = frame.depth_m * np.linalg.norm(frame.rays, axis=0)
+    rays = scene.placer.viewpoint(0).camera.rays(np.empty_like(frame.radiance))
+    range_m = frame.depth_m * np.linalg.norm(rays, axis=0)
     paint = (inherent > 0.2 * inherent.max()) & (range_m < 1.2 * visibility_m)
     assert paint.sum() > 300
     np.testing.assert_allclose(

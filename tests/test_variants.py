@@ -283,6 +283,25 @@ def test_labels_follow_an_albumentations_pipeline(rendered):
         Albumented(albumentations.Compose([albumentations.GridDistortion(p=1)]))(rendered, rng)
 
 
+@pytest.mark.parametrize("flip", [0, 1])
+def test_what_a_dropout_covers_loses_its_labels(rendered, flip):
+    holes = albumentations.CoarseDropout((40, 40), (0.1, 0.2), (0.1, 0.2), fill=(255, 0, 255), p=1)
+    pipeline = albumentations.Compose([albumentations.HorizontalFlip(p=flip), holes])
+    made = Albumented(pipeline)(rendered, np.random.default_rng(0))
+    covered, was = (made.image == (255, 0, 255)).all(2), rendered.mask[:, :: 1 - 2 * flip]
+    assert was[covered].any() and not made.mask[covered].any()
+    assert ((made.mask > 0) != (was > 0))[~covered].mean() < 0.002
+    assert label_faults(made) == [] and holes.fill_mask is None
+
+
+def test_a_stage_may_use_the_package_itself(tmp_path):
+    def stamp(sample, rng):
+        return sample.with_columns(version=runway_synth.__version__)
+
+    runway_synth.build(out=tmp_path, splits={"train": 1}, size="64x64", stages=[stamp], workers=1)
+    assert stored_rows(tmp_path)[0]["version"] == runway_synth.__version__
+
+
 def test_a_stage_that_breaks_labels_is_caught(tmp_path):
     def crop(sample, rng):
         return replace(sample, picture=sample.image[10:])

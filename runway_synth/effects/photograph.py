@@ -104,6 +104,15 @@ class Shot:
         return self._covered(128)
 
     @cached_property
+    def depthless(self) -> Array | None:
+        """Those that show nothing of the world: a caption, or what is beyond the lens."""
+        if self.blocked is None or "captions" not in self.switches:
+            return self.outside
+        aircraft = self._own_aircraft()
+        lettered = self.blocked if aircraft is None else self.blocked & (aircraft[..., 3] < 128)
+        return lettered if self.outside is None else lettered | self.outside
+
+    @cached_property
     def _opacity(self) -> Array | None:
         return None if self.cockpit is None else cv2.extractChannel(self.cockpit, 3)
 

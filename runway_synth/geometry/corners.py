@@ -7,6 +7,7 @@ from runway_synth.core.types import Array
 # In frames. Corners this far out are beside the camera, where their shape tells nothing, and
 # only a source that knows their order can have computed them.
 FAR_OUTSIDE = 50
+SMALL_PX = 10  # In a smaller runway, errors of labelling outweigh perspective.
 
 
 def _in_space(corners: Array, size_wh: tuple[int, int]) -> Array:
@@ -36,6 +37,8 @@ def pilot_order(corners: Array, size_wh: tuple[int, int]) -> Array:
         lower = run_px[1] / (np.hypot(*run_px) + 1e-9)
         # Seen from the side, either end may be the threshold, so a given order is left alone.
         as_given = (ring[order] == np.arange(4)).all()
+        if np.ptp(corners, axis=0).max() < SMALL_PX:
+            return True, float(lower + 0.5 * as_given)
         return bool(lengthwise), float(
             np.log(far[0, 2] / near[0, 2]) + 0.5 * lower + 0.5 * as_given
         )

@@ -205,13 +205,15 @@ def read_labels(
     ), entries
 
 
-def read_depth_m(frame: Frame, camera: Camera, blocked: Array | None) -> Array:
+def read_depth_m(
+    frame: Frame, camera: Camera, blocked: Array | None, depthless: Array | None
+) -> Array:
     ground_m = np.where((frame.opacity >= 0.5) | (frame.surface != 0), frame.depth_m, SKY_M)
     depth_m = np.where(frame.solid_depth_m < SKY_M, frame.solid_depth_m, ground_m)
     sky = depth_m >= SKY_M
     depth_m *= camera.axial_shares(camera.rays(np.empty_like(frame.radiance)))
     depth_m[sky] = np.inf
-    for pixels, value in ((blocked, COCKPIT_DEPTH_M), (camera.lens.outside, np.nan)):
+    for pixels, value in ((blocked, COCKPIT_DEPTH_M), (depthless, np.nan)):
         if pixels is not None:
             depth_m[pixels] = value
     return depth_m

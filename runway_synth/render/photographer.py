@@ -122,7 +122,9 @@ class Photographer:
         return sample.through(
             {"name": "render", "switches": sorted(scene.switches)},
             picture=photograph(exposure, shot, camera, viewpoint.frame, frame.surface, blur),
-            depth_m=read_depth_m(frame, camera, shot.blocked) if self.with_depth else None,
+            depth_m=read_depth_m(frame, camera, shot.blocked, shot.depthless)
+            if self.with_depth
+            else None,
             painted_lines=painted_lines(scene, camera, np.asarray(sample.marking_mask))
             if traces_lines
             else None,

@@ -1,6 +1,7 @@
 """Holds training pictures encoded in memory, and cuts windows from them."""
 
-from collections.abc import Collection
+import warnings
+from collections.abc import Collection, Iterable
 
 import cv2
 import numpy as np
@@ -15,9 +16,15 @@ from runway_synth.labels.sample import Sample
 MOST_ROWS = 20_000
 
 
+def rows_to_read(samples: ImageSet, limit: int = MOST_ROWS) -> Iterable[int]:
+    if len(samples) > limit >= MOST_ROWS:
+        message = f"{samples.name} has {len(samples):,} rows; training on {limit:,}, evenly spaced"
+        warnings.warn(message, stacklevel=2)
+    return tqdm(samples.spread(limit), f"reading {samples.name}", unit="row", leave=False)
+
+
 def in_memory(samples: ImageSet, limit: int = MOST_ROWS) -> list[Sample]:
-    numbers = tqdm(samples.spread(limit), f"reading {samples.name}", unit="row", leave=False)
-    return [samples.sample(number) for number in numbers]
+    return [samples.sample(number) for number in rows_to_read(samples, limit)]
 
 
 def all_rows(samples: ImageSet, without: Collection[str] = ()) -> list[Sample]:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 import numpy as np
 import torch
 from pydantic import Field, ValidationError, field_validator
-from tqdm.auto import tqdm
 
 from runway_synth.core.types import Row
 from runway_synth.core.vocabulary import RUNWAY
@@ -23,7 +22,7 @@ from runway_synth.models.diffusion.settings import DiffusionSettings
 from runway_synth.models.locating import locate
 from runway_synth.models.saving import write_lineage
 from runway_synth.models.training.box_classifying import embedding_for
-from runway_synth.models.training.crops import MOST_ROWS, in_memory, labels_of
+from runway_synth.models.training.crops import in_memory, labels_of, rows_to_read
 from runway_synth.models.training.denoising import DenoisingTask
 from runway_synth.models.training.loop import TrainingTask, fit, is_trained
 from runway_synth.models.training.paint import PaintTask
@@ -111,9 +110,7 @@ class _Masked(Sequence[Sample]):
 
 
 def _with_plane(samples: ImageSet, plane: str) -> _Masked:
-    numbers = (
-        () if samples.files else tqdm(samples.spread(MOST_ROWS), "reading", unit="row", leave=False)
-    )
+    numbers = () if samples.files else rows_to_read(samples)
     rows = [row | {"depth": None} for number in numbers if (row := samples.rows[number])[plane]]
     if plane == "mask":
         rows = [row for row in rows if row["objects"] and RUNWAY in row["objects"]["category"]]

@@ -28,7 +28,7 @@ from runway_synth.scenes.real.airport import real_airport
 from runway_synth.scenes.real.dealing import end_named
 from runway_synth.scenes.real.land import measured_land
 from runway_synth.scenes.real.replay import Options, Replay
-from runway_synth.scenes.views.landing import SequenceSettings
+from runway_synth.scenes.views.landing import LOWEST_RATE_HZ, SequenceSettings
 from runway_synth.scenes.views.poses import Placement, Pose
 from runway_synth.scenes.views.view import MOVING_RANGE_M, Cue, Inputs, View
 
@@ -110,6 +110,11 @@ def _film(recipe: Recipe) -> tuple[Film, list[Final]]:
     rate_hz = sequence.frame_rate_hz or (
         sequence.frames / length_s if sequence.frames else USUAL_RATE_HZ
     )
+    if rate_hz < LOWEST_RATE_HZ:
+        raise RunwaySynthError(
+            f"sequence.frames: {length_s:.0f} s of flight.log need at least "
+            f"{math.ceil(length_s * LOWEST_RATE_HZ)} frames; or shorten sequence.duration_s"
+        )
     return Film(
         replay, final, first_s, rate_hz, sequence.frames or math.floor(length_s * rate_hz + 1e-6)
     ), finals

@@ -18,12 +18,13 @@ from runway_synth.scenes.views.view import MOVING_RANGE_M, View
 
 USUAL_FRAMES, USUAL_DURATION_S, MAX_FRAMES = 300, 60.0, 100_000
 AIRBORNE_SHARE = 0.8  # Of the film, unless its length and its start are both given.
+LOWEST_RATE_HZ = 0.1
 
 
 class SequenceSettings(Section):
     frames: int | None = Field(default=None, ge=2, le=MAX_FRAMES)
     duration_s: float | None = Field(default=None, ge=0.1, le=600)
-    frame_rate_hz: float | None = Field(default=None, ge=0.1, le=1000)
+    frame_rate_hz: float | None = Field(default=None, ge=LOWEST_RATE_HZ, le=1000)
     start_m: Annotated[Number | None, within(0, 12_000)] = None
     speed_m_s: Annotated[Number | None, within(10, 110)] = None
     offset_m: Annotated[Number | None, within(-1000, 1000)] = None
