@@ -1,18 +1,16 @@
-"""What `everything.py` times: each feature as a command and as a call, with its peer."""
+"""What is timed: each feature as a command and as a call, with its peer."""
 
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 SEED = 11  # Nothing was tuned on it.
-# A network's cost a row is flat and large, so these cases make few rows, and only at small scales.
-NETWORK_ROWS, SMALL_ROWS = 10, 100
+# A network's cost a row is flat and large, so these cases take few rows.
+NETWORK_ROWS, TEST_ROWS = 10, 60
 RENDERED: dict[str, tuple[str, dict[str, str]]] = {
     **{name: (name, {}) for name in ("approach", "sequences", "ground", "debris", "overhead")},
     "night": ("approach", {"conditions.lighting": "night"}),
-    "rain": ("approach", {"conditions.weather": "rain"}),
-    "city": ("approach", {"conditions.background": "urban"}),
+    "fog": ("approach", {"conditions.weather": "fog"}),
 }
 # supervision reads no Parquet, so to write a format it converts another with the same labels.
 CONVERTED_FROM = {
@@ -30,6 +28,7 @@ class Scale(NamedTuple):
     size: str
     rows: int
     folder: Path
+    large: bool
 
     @property
     def stored(self) -> Path:
@@ -38,10 +37,6 @@ class Scale(NamedTuple):
     @property
     def out(self) -> Path:
         return self.folder / "out"
-
-    @property
-    def pixels(self) -> int:
-        return self.rows * math.prod(map(int, self.size.split("x")))
 
 
 class Case(NamedTuple):
@@ -74,6 +69,18 @@ def _recipes(scale: Scale) -> Iterator[Case]:
     fresh = {"size": scale.size, "seed": SEED}
     for name, (recipe, settings) in RENDERED.items():
         yield _build(name, recipe, fresh | settings, scale)._replace(peer="Cycles")
+    width, height = map(int, scale.size.split("x"))
+    lens = {"model": "fisheye", "size": scale.size, "fx": width / 2, "fy": width / 2}
+    lens |= {"cx": width / 2, "cy": height / 2, "distortion": [0.01, 0, 0, 0]}
+    field = {"airport.file": str(scale.folder / "airfield/runways.csv")}
+    log = {"flight.log": str(scale.folder / "airfield/log.csv"), "sequence.frames": scale.rows}
+    for name, recipe, settings in (
+        ("fisheye", "approach", {"camera.calibration": lens}),
+        ("real airfield", "approach", field),
+        ("logged flight", "sequences", field | log),
+    ):
+        case = _build(name, recipe, fresh | settings, scale)
+        yield case._replace(inputs=["airfield"], peer="Cycles")
     yield _build("two workers", "approach", fresh, scale, workers=2)
     options = f"n={scale.rows}, size={scale.size!r}, seed={SEED}"
     for name, call in (
@@ -96,8 +103,6 @@ def _stages(scale: Scale) -> Iterator[Case]:
     options = f"splits={{'train': {scale.rows}}}, size={scale.size!r}, seed={SEED}, workers=1"
     call = f"build(out={str(scale.out)!r}, {options}, stages=[{stage}])"
     yield Case("approach with a custom stage", (), "Albumented, build", call)
-    if scale.rows > SMALL_ROWS:
-        return
     few, gan, paint = (
         scale._replace(rows=NETWORK_ROWS),
         scale.folder / "gan",
@@ -137,26 +142,35 @@ def _formats(scale: Scale) -> Iterator[Case]:
 def _evaluators(scale: Scale) -> Iterator[Case]:
     stored, out, test, results = (str(scale.folder / n) for n in ("set", "out", "test", "results"))
     yield _case("verify", ["verify", stored, "--workers", 1], "verify", stored, 1)
-    command = ["evaluate", "transfer", "--out", out, "--test"]
-    yield _case(
-        "evaluate predictions",
-        [*command, stored, "--predictions", results],
-        *("evaluate_transfer", None, stored, out),
-        predictions=results,
-    )._replace(
-        inputs=["coco", "results"],
-        peer="pycocotools",
-        peer_call=("score", scale.folder / "coco", results),
-    )
-    if scale.rows > SMALL_ROWS:
-        return
-    arguments = ["evaluate", "quality", stored, "--reference", test, "--out", out]
-    quality = _case("evaluate quality", arguments, "evaluate_quality", stored, out, reference=test)
-    arguments = [*command, test, "--train", stored, "--steps", "20"]
-    transfer = _case(
-        "evaluate transfer", arguments, "evaluate_transfer", stored, test, out, steps=20
-    )
-    yield from (case._replace(inputs=["test"]) for case in (quality, transfer))
+    for name, intervals in (("score with intervals", True), ("score without", False)):
+        arguments = ["evaluate", "predictions", results, "--test", stored, "--out", out]
+        arguments += ["--no-intervals"] * (not intervals)
+        given = results, stored, out
+        yield _case(name, arguments, "evaluate_predictions", *given, intervals=intervals)._replace(
+            inputs=["coco", "results"],
+            peer="pycocotools",
+            peer_call=("score", scale.folder / "coco", results),
+        )
+    model = str(scale.folder / "detector")
+    commands: dict[str, list[object]] = {
+        "predict": ["predict", model, test],
+        "evaluate pose": ["evaluate", "pose", "--model", model, "--test", test],
+        "evaluate quality": ["evaluate", "quality", test, "--reference", test],
+        "evaluate transfer": ["evaluate", "transfer", "--checkpoint", model, "--test", test],
+        "evaluate envelope": ["evaluate", "envelope", "--model", model, "--size", scale.size],
+    }
+    commands["evaluate envelope"] += ["--rows", TEST_ROWS]
+    calls: dict[str, tuple[list[object], dict[str, object]]] = {
+        "predict": ([model, test, out], {}),
+        "evaluate pose": ([model, test, out], {}),
+        "evaluate quality": ([test, out], {"reference": test}),
+        "evaluate transfer": ([None, test, out], {"checkpoint": model}),
+        "evaluate envelope": ([model, out], {"rows": TEST_ROWS, "size": scale.size}),
+    }
+    for name, (values, options) in calls.items():
+        command = [*commands[name], "--out", out]
+        case = _case(name, command, name.replace(" ", "_"), *values, **options)
+        yield case._replace(inputs=["test", "detector"], rows=TEST_ROWS)
 
 
 def cases(scale: Scale) -> Iterator[Case]:

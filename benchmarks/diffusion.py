@@ -1,9 +1,8 @@
 """Images a second from the diffusion recipe, beside a plain diffusers loop at equal steps.
 
-The weights are random, which changes no timing. `--full` gives them SDXL's sizes, for a GPU.
+The weights are random, which changes no timing. `make gpu-check` runs it at SDXL's full size.
 """
 
-import argparse
 import tempfile
 import time
 from pathlib import Path
@@ -81,10 +80,6 @@ def compare(settings: dict[str, Any], rows: int) -> dict[str, float]:
     return speeds
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--full", action="store_true")
-    parser.add_argument("--rows", type=int, default=16)
-    given = parser.parse_args()
+def report() -> None:
     with tempfile.TemporaryDirectory() as models:
-        compare(random_sdxl(Path(models), given.full), given.rows)
+        compare(random_sdxl(Path(models), full=False), BATCH)

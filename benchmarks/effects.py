@@ -79,7 +79,7 @@ def peer(name: str) -> Work:
     return lambda _: transform(image=IMAGE)
 
 
-def main() -> None:
+def report() -> None:
     cv2.setNumThreads(1)
     keep_freed_memory()  # As every build does. It helps the peer too.
     falling = {"effects.precipitation": True}
@@ -115,7 +115,3 @@ def main() -> None:
             f"({their_ms / effect_ms:.1f}x); whole variant {whole_ms:.1f} ms "
             f"({their_ms / whole_ms:.1f}x)"
         )
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-"""`inputs.py NAME FOLDER` makes what a case of `everything.py` reads, from FOLDER/set."""
+"""`inputs.py NAME FOLDER` makes what a case reads, from FOLDER/set."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from cases import TEST_ROWS
 
 import runway_synth
 from runway_synth.formats.alina import LABEL_FRAME_WH
@@ -76,7 +77,7 @@ def results(out: Path) -> None:
 
 
 def test(out: Path) -> None:
-    runway_synth.build(out=out, splits={"test": 20}, size=next(_samples(out)).size_wh)
+    runway_synth.build(out=out, splits={"test": TEST_ROWS}, size=next(_samples(out)).size_wh)
 
 
 def gan(out: Path) -> None:
@@ -87,6 +88,26 @@ def gan(out: Path) -> None:
 
 def paint(out: Path) -> None:
     runway_synth.train_model("paint", out.parent / "set", out, steps=1)
+
+
+def detector(out: Path) -> None:
+    runway_synth.train_model("detector", out.parent / "set", out, steps=10)
+
+
+def airfield(out: Path) -> None:
+    """An invented runway that points north, and a log of a landing on it."""
+    _write(
+        out / "runways.csv",
+        "airport_ident,length_ft,width_ft,surface,le_ident,le_latitude_deg,le_longitude_deg,"
+        "le_elevation_ft,he_ident,he_latitude_deg,he_longitude_deg,he_elevation_ft\n"
+        "XBEN,7300,148,ASP,36,48.0,11.0,0,18,48.02,11.0,0\n",
+    )
+    lines = ["time_s,lat,lon,altitude_m"]
+    for second in range(120):
+        before_m = 65 * (90 - second) + max(second - 95, 0) ** 2
+        height_m = 3 + 0.052 * max(before_m + 300, 0)
+        lines.append(f"{second},{48 - before_m / 111_200},11.0,{height_m}")
+    _write(out / "log.csv", "\n".join(lines))
 
 
 def kernels(_: Path) -> None:
@@ -107,6 +128,8 @@ MAKERS: tuple[Callable[[Path], None], ...] = (
     test,
     gan,
     paint,
+    detector,
+    airfield,
     kernels,
 )
 

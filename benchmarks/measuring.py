@@ -1,6 +1,5 @@
 """Timing helpers for the benchmarks."""
 
-import argparse
 import os
 import statistics
 import subprocess
@@ -47,14 +46,3 @@ def mean_ms(work: Callable[[int], object], repeats: int) -> float:
         work(number)
         times_s.append(time.perf_counter() - start_s)
     return 1000 * statistics.mean(times_s[1:])
-
-
-def add_cycles_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--cycles-s",
-        nargs="+",
-        default=[],
-        type=lambda pair: (pair.partition("=")[0], float(pair.partition("=")[2])),
-        metavar="SIZE=SECONDS",
-        help="Blender Cycles' CPU time for a frame, as in 1280x720=1.2",
-    )

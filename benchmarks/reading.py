@@ -1,6 +1,5 @@
 """Streaming beside building, reading beside a PNG image folder, and browsing 50,000 rows."""
 
-import argparse
 import random
 import tempfile
 import time
@@ -75,10 +74,7 @@ def time_browsing(folder: Path, count: int) -> None:
     )
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=500)
-    count = parser.parse_args().rows
+def report(count: int = 300) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         compare_making(Path(temporary) / "set", count)
         compare_reading(Path(temporary) / "set", Path(temporary), count)

@@ -3,20 +3,18 @@
 The three take turns, so that a change in the machine's load slows all alike.
 """
 
-import argparse
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 
 import cv2
 from cases import SEED
-from measuring import add_cycles_option
 
 import runway_synth
 from runway_synth.pipeline.pipeline import pipeline_for
 from runway_synth.recipe.loading import load_recipe
 
-EACH_TURN, LANDING_FRAMES = 12, 300
+TURNS, EACH_TURN, LANDING_FRAMES = 32, 12, 300
 STILL = "a default row"
 
 
@@ -27,16 +25,16 @@ def cpu_s(work: Callable[[int], object], numbers: Iterable[int]) -> float:
     return time.process_time() - start_s
 
 
-def row_times_s(size: str, turns: int) -> dict[str, float]:
+def row_times_s(size: str) -> dict[str, float]:
     stills, landings = (
         pipeline_for(load_recipe(name, seed=SEED, size=size), "train")
         for name in ("approach", "sequences")
     )
     totals_s: Counter[str] = Counter()
-    for turn in range(-1, turns):
+    for turn in range(-1, TURNS):
         if turn == 0:  # The turn before loaded the kernels.
             totals_s.clear()
-        place, step = turn % (turns + 1), LANDING_FRAMES // EACH_TURN
+        place, step = turn % (TURNS + 1), LANDING_FRAMES // EACH_TURN
         first, scene = place * LANDING_FRAMES, runway_synth.scene(index=place, seed=SEED, size=size)
         # A landing's first frame lays its scene out, for all the others too.
         laying_out_s = cpu_s(landings.row, [first]) * EACH_TURN / LANDING_FRAMES
@@ -50,23 +48,13 @@ def row_times_s(size: str, turns: int) -> dict[str, float]:
                 "scene.render": cpu_s(scene.render, distances_m),
             }
         )
-    return {name: total_s / turns / EACH_TURN for name, total_s in totals_s.items()}
+    return {name: total_s / TURNS / EACH_TURN for name, total_s in totals_s.items()}
 
 
-def report(size: str, turns: int, cycles_s: float | None) -> None:
+def report(size: str, cycles_s: float | None) -> None:
     cv2.setNumThreads(1)
-    times_s = row_times_s(size, turns)
+    times_s = row_times_s(size)
     for name, time_s in times_s.items():
         peer, peer_s = ("Cycles", cycles_s) if name == STILL else (STILL, times_s[STILL])
         ratio = f", {peer_s / time_s:.2f}x {peer}" if peer_s else ""
         print(f"{size}, {name}: {1000 * time_s:.1f} ms{ratio}", flush=True)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", nargs="+", default=["320x192", "1280x720"])
-    parser.add_argument("--turns", type=int, default=32)
-    add_cycles_option(parser)
-    given = parser.parse_args()
-    for size in given.sizes:
-        report(size, given.turns, dict(given.cycles_s).get(size))

@@ -7,7 +7,7 @@ import datasets
 import numpy as np
 import pytest
 from helpers import BARE, bare, samples, stored_rows
-from label_filter import label_filter, rendered, verdicts
+from score_label_filter import label_filter, rendered, verdicts
 
 import runway_synth
 from runway_synth.recipe.model_runs import TemplateSettings

@@ -27,9 +27,9 @@ SHADE_COPIES = 11
 WHOLE_SHARE = 0.8
 # Height in metres, degrees below the horizon, and the frame's width in lengths of the object.
 VIEWPOINTS = {
-    "handheld": ((0.2, 1.4), (42, 90), (1.2, 6.0)),
+    "handheld": ((0.2, 1.4), (42, 90), (1.3, 10.0)),
     "vehicle": ((0.7, 1.6), (24, 45), (3, 14)),
-    "drone": ((1.8, 5), (60, 90), (6, 34)),
+    "drone": ((1.8, 5), (60, 90), (8, 44)),
 }
 
 
@@ -41,7 +41,7 @@ class DebrisSettings(Section):
     classes: Annotated[Choice, among(DEBRIS_CLASSES)] = dict.fromkeys(sorted(DEBRIS_CLASSES), 1.0)
     boost: Annotated[Choice | None, among(DEBRIS_CLASSES, True)] = None
     viewpoint: Annotated[Choice, among(list(VIEWPOINTS))] = {
-        "drone": 0.1, "handheld": 0.82, "vehicle": 0.08,
+        "drone": 0.24, "handheld": 0.7, "vehicle": 0.06,
     }  # fmt: skip
     stretch: Annotated[Number | None, within(0.5, 2)] = {0.6: 0.1, 1.0: 0.5, 1.33: 0.15, 1.78: 0.25}
     cutouts: str | None = None
