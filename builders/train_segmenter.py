@@ -10,13 +10,14 @@ from torch.utils.data import DataLoader
 import runway_synth
 
 SIZE = (192, 128)
-# Short final to a paved runway by day, so that a minute's training shows progress.
+# Short final to a paved runway on a clear day, so that a minute's training shows progress.
 SETTINGS = {
     "pose.distance_m": [30, 300],
     "conditions.lighting": "day",
+    "conditions.weather": "clear",
     "airport.surface": "paved",
     "effects.fisheye": False,
-    "effects.flight_deck": False,
+    "effects.cockpit": False,
 }
 
 

@@ -97,7 +97,7 @@ def write_own_files(folder, resnet):
     """What the manual takes its reader to have."""
     import transformers
 
-    runway_synth.build(out=folder / "runway-synth")
+    runway_synth.build(out=folder / "runway-synth", overrides={"conditions.weather": "clear"})
     for split in ("train", "validation", "test"):
         row = stored_rows(folder / "runway-synth", split)[0]
         Review(folder / "runway-synth").decide(row, "accept")
@@ -115,6 +115,7 @@ def write_own_files(folder, resnet):
     (folder / "ost.yaml").write_text(next(t for t in tutorial if t.startswith("# ost.yaml")))
     (folder / "runways.csv").write_text(RUNWAYS_CSV)
     (folder / "my-model.onnx").touch()
+    (folder / "results.json").write_text("[]")
     _write_nice(folder)
     # A folder with a Hub model's name is used in its place.
     shutil.copytree(resnet, folder / "microsoft/resnet-18")

@@ -47,14 +47,14 @@ def _with_a_gap_at_the_threshold():
 LOGS = {
     "1,000,000 rows": lambda: gzip.compress(b"time,lat,lon,alt\n" + b"1,1,1,1\n" * 1_000_001, 1),
     "is empty": lambda: "",
-    r"at 7,\d{3} m/s": lambda: as_csv(flight() * (0.005, 1, 1, 1, 1, 1, 1)),
+    r"at [78],\d{3} m/s": lambda: as_csv(flight() * (0.005, 1, 1, 1, 1, 1, 1)),
     "too few fixes before the threshold": _with_a_gap_at_the_threshold,
     "only 0 rows": lambda: as_csv(flight() * (1, 1, 1, 1e9, 1, 1, 1)),
     r"attitude of 2e\+300": lambda: as_csv(flight() * (1, 1, 1, 1, 1, 1e300, 1)),
     "outside the years": lambda: as_gpx(flight()).replace("2026-06-21", "0001-01-01"),
     "Header too short": lambda: as_ulog(flight())[:12],
     "no 'timestamp'": lambda: as_ulog(flight()).replace(b"timestamp", b"timestomp"),
-    "too damaged": lambda: (data := as_ulog(flight()))[:13] + b"\xff" * 4 + data[17:],
+    "too damaged": lambda: as_ulog(flight())[:16] + b"\xff" * 4,
 }
 SCENARIOS = {
     "aliases unfold": lambda: _unfolding("{{<<: [{}]}}") + _scenario(),

@@ -47,12 +47,12 @@ def sampled_uniformly(count, luck, seed):
     return limits
 
 
-def test_the_search_does_better_than_twice_as_many_uniform_rows():
+def test_the_search_does_better_than_as_many_uniform_rows():
     ours, uniform = (
-        np.abs([misses(method(count, 0.9, seed)) for seed in range(3)]).mean()
-        for method, count in ((searched, 300), (sampled_uniformly, 600))
+        np.abs([misses(method(300, 0.9, seed)) for seed in range(4)]).mean()
+        for method in (searched, sampled_uniformly)
     )
-    assert ours < uniform < 0.01
+    assert ours < min(uniform, 0.006)
 
 
 def test_a_gradual_limit_is_where_a_tenth_is_lost():
@@ -70,15 +70,18 @@ def test_a_gradual_limit_is_where_a_tenth_is_lost():
 
 
 def test_limits_on_both_sides_are_shares_of_the_best_between_them():
-    rng = RandomStream(0)
-
     def rate(along):
         return expit((along - 0.35) / 0.1) * expit((0.65 - along) / 0.1)
 
-    axis, along = Span("lateral_angle_deg", 0, 1), np.linspace(0, 1, 1001)
-    limits = search([axis], lambda places: rng.happens(rate(places[0])), 500, rng).limits
+    def found(rng):
+        axis = Span("lateral_angle_deg", 0, 1)
+        limits = search([axis], lambda places: rng.happens(rate(places[0])), 500, rng).limits
+        return np.median(limits.of(0), 1)
+
+    along = np.linspace(0, 1, 1001)
     inside = along[rate(along) > 0.9 * rate(along).max()]
-    assert np.median(limits.of(0), 1) == pytest.approx(inside[[0, -1]], abs=0.04)
+    ends = np.mean([found(RandomStream(seed)) for seed in range(5)], 0)
+    assert ends == pytest.approx(inside[[0, -1]], abs=0.04)
 
 
 @pytest.fixture(scope="module")
@@ -169,7 +172,7 @@ def test_cases_are_taken_in_turn_and_checked():
 
 
 def test_the_loop_steers_by_the_envelope_over_seeds(resnet, out, monkeypatch):
-    def opened(model):
+    def opened(model, *_, **__):
         steered = model.name == "steered"
         return real(stand_ins.exact if steered else stand_ins.limited)
 

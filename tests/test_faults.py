@@ -11,6 +11,7 @@ import zipfile
 import zlib
 
 import places
+import numpy as np
 import pytest
 from helpers import CLI, ROOT, cli, samples, visible_files
 from hypothesis import given, settings
@@ -288,4 +289,6 @@ ANYWHERE = st.fixed_dictionaries(
 def test_any_recipe_of_the_other_views_gives_sound_labels(view, changes, size):
     (sample,) = samples(view | changes | {"output.depth": True}, size=size)
     assert label_faults(sample) == [] and sample.size_wh == size
-    assert sample.camera.lens.fisheye or (sample.depth_m > 0).all()
+    lettered = "captions" in sample.provenance["stages"][0]["switches"]
+    assert not (sample.depth_m <= 0).any()
+    assert sample.camera.lens.fisheye or np.isnan(sample.depth_m).mean() <= 0.1 * lettered

@@ -105,14 +105,17 @@ def test_the_view_column_says_what_is_underfoot(phase, view):
 def test_polylines_run_along_their_paint_and_the_horizon_is_level():
     checked, on_paint = Counter(), []
     for sample in samples(
-        PLAIN | {"effects.distortion": 1, "ground.camera": "cockpit"}, 16, (640, 360), "ground"
+        PLAIN | {"effects.distortion": 1, "ground.camera": "cockpit"}, 24, (640, 360), "ground"
     ):
         drawn = np.zeros(sample.mask.shape, np.uint8)
+        # Farther off, a line across the view is under a pixel tall, and its mask has gaps.
+        eye_m = sample.camera.position_m[2] - unproject(sample, np.array([[320, 359]]))[0, 2]
+        solid_m = (0.15 * eye_m * sample.camera.intrinsics[1, 1]) ** 0.5
         for marking, points in sample.painted_lines:
             own = np.zeros_like(drawn)
             cv2.polylines(own, [((points - 0.5) * 16).astype(np.int32)], False, 1, shift=4)
             drawn |= own * (marking == "taxiway_line")
-            near = (own > 0) & (sample.depth_m < 25)
+            near = (own > 0) & (sample.depth_m < solid_m)
             paint = cv2.dilate((sample.marking_mask != 0).view(np.uint8), np.ones((5, 5)))
             on_paint += paint[near].tolist()
             checked[marking] += near.any()
@@ -297,7 +300,7 @@ def test_the_colour_threshold_sharpens_a_rough_guess():
     def f1(found):
         return 2 * (found & truth).sum() / (found.sum() + truth.sum())
 
-    assert f1(find_paint(sample.image, rough, "yellow")) > f1(rough > 0.4) + 0.15
+    assert 1 - f1(find_paint(sample.image, rough, "yellow")) < (1 - f1(rough > 0.4)) / 3
 
 
 def test_much_paint_of_one_colour_overrules_a_doubtful_view():

@@ -46,7 +46,7 @@ class RandomStream(np.random.Generator):
     def _key_for(self, name: Iterable[object]) -> bytes:
         return hashlib.sha256(self._key + "\0".join(map(str, name)).encode()).digest()
 
-    def fork(self, *name: str | int | None) -> "RandomStream":
+    def fork(self, *name: str | float | None) -> "RandomStream":
         """An independent stream, the same however much was drawn from this one."""
         return RandomStream(key=self._key_for(name))
 

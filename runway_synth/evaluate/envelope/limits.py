@@ -162,15 +162,13 @@ class Limits:
 
     def _doubt(self, gate: Gate, chosen: Array) -> float:
         if isinstance(gate, Edge):
-            return float(gate.candidates[0][chosen].clip(0, 1).std()) + 0.01
+            return float(gate.candidates[0][chosen].clip(0, 1).std()) + 0.003
         return float(RATES[chosen].std()) / 2 + 0.002 if gate.choices else 0.0
 
     def proposals(self, count: int) -> Array:
         """Each tries a doubtful gate where one draw has it, and keeps inside the other limits."""
         rng, places = self._rng, []
-        doubts = {
-            n: self._doubt(gate, self.draws[:, n]) ** 0.5 for n, gate in enumerate(self.gates)
-        }
+        doubts = {n: self._doubt(gate, self.draws[:, n]) for n, gate in enumerate(self.gates)}
         ends = [self.of(axis) for axis in range(len(self.axes))]
         for _ in range(count):
             draw, number = rng.integer(0, len(self.draws) - 1), rng.weighted(doubts)

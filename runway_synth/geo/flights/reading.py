@@ -62,7 +62,7 @@ class _SeldomRewound(io.BytesIO):
     def seek(self, offset: int, whence: int = 0) -> int:
         self.seeks += 1
         if self.seeks > MAX_SEEKS:
-            raise ValueError("it is too damaged")
+            raise OSError("it is too damaged")  # pyulog would swallow a ValueError.
         return super().seek(offset, whence)
 
 

@@ -41,12 +41,8 @@ def lay_unpaved(
         strip.landing_m,
     )
     if turf:  # Short grass is paler than long, unless the land around is dry and it is watered.
-        watered = grass[0] > 1.05 * grass[1]
-        albedo = (
-            np.array((0.06, 0.11, 0.03))
-            if watered
-            else grass * rng.between(1.5, 2.0) * (1.08, 1, 1)
-        )
+        watered, mown = grass[0] > 1.05 * grass[1], grass * rng.between(1.5, 2.0) * (1.08, 1, 1)
+        albedo = np.array((0.06, 0.11, 0.03)) if watered else mown
     else:
         albedo = np.array(ALBEDOS["snow" if snow else strip.surface]) * rng.log_between(0.75, 1.3)
         # It must stand out from bare land, too.
