@@ -10,8 +10,8 @@ import sys
 import zipfile
 import zlib
 
-import places
 import numpy as np
+import places
 import pytest
 from helpers import CLI, ROOT, cli, samples, visible_files
 from hypothesis import given, settings

@@ -15,6 +15,7 @@ from runway_synth.scenes.plan import Apron, Axis, Plan
 
 PIERS_FROM_M = 190  # Of an apron's depth.
 LANE_M = 30  # Kept free between rows, and along the apron's open side.
+STORAGE_SHARE = 0.1
 BRIDGED_FROM_M = 24  # Of an aircraft's length.
 
 
@@ -99,9 +100,34 @@ class Ramp:
             wall = root.moved(8, side * width_m / 2)
             self._row(wall, length_m - 4, side, room_m - width_m / 2, True, rng.fork(side))
 
+    def _store(self, apron: Apron, rng: RandomStream) -> None:
+        """Aircraft that are out of service stand by type, packed tight, and often in desert dust."""
+        (axis, length_m, depth_m, side), across_m = apron, 0.0
+        if rng.happens(0.6):
+            surface.add_dust(self.plan, apron, rng)
+        while True:
+            name = rng.one_of(types_of(rng.weighted(self.kinds)))
+            own, nested = AIRCRAFT_TYPES[name], rng.happens(0.5)
+            stagger_m, livery = 0.55 * own.length_m * nested, sample_livery(own.kind, rng)
+            middle_m, turn_deg = across_m + 0.55 * own.length_m, 90 * rng.sign() + rng.jitter(4)
+            across_m += own.length_m * rng.between(1.1, 2) + stagger_m
+            if middle_m + stagger_m + 0.5 * own.length_m > depth_m:
+                return
+            pitch_m = own.span_m * rng.between(1.02, 1.25) * (0.6 if nested else 1)
+            for number, along_m in enumerate(np.arange(own.span_m, length_m - own.span_m, pitch_m)):
+                place = axis.moved(along_m, side * (middle_m + stagger_m * (number % 2)))
+                if (
+                    rng.happens(0.85)
+                    and self.is_free(place, own.length_m)
+                    and self.in_view(place, 80)
+                ):
+                    stand_aircraft(self.plan, _turned(place, turn_deg), name, livery, typed=True)
+
     def fill(self, apron: Apron, rng: RandomStream) -> None:
         axis, length_m, depth_m, side = apron
         surface.pave(self.plan, apron, rng.fork("paving"))
+        if rng.draw_for("storage") < STORAGE_SHARE:
+            return self._store(apron, rng.fork("storage"))
         longest_m = max(AIRCRAFT_TYPES[n].length_m for kind in self.kinds for n in types_of(kind))
         room_m = min(longest_m + 17, depth_m)
         if depth_m > PIERS_FROM_M and longest_m > BRIDGED_FROM_M and rng.happens(0.6):

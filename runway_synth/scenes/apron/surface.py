@@ -75,6 +75,12 @@ def pave(plan: Plan, apron: Apron, rng: RandomStream) -> None:
     cover(stains, Layer.DEPOSIT, RUBBER, rng.uniform(0.02, rng.between(0.1, 0.4), count))
 
 
+def add_dust(plan: Plan, apron: Apron, rng: RandomStream) -> None:
+    axis, length_m, depth_m, side = apron
+    earth = np.array((0.3, 0.21, 0.12)) * rng.log_between(0.6, 1.4) * rng.uniform(0.92, 1.08, 3)
+    plan.cover(axis, boxes(0, length_m, 0, side * depth_m), Layer.WEAR, earth, 1)
+
+
 def mark_lane(plan: Plan, axis: Axis, length_m: float, rng: RandomStream) -> None:
     """A taxilane's line, with the tracks of tyres and engines beside it."""
     line = boxes(0, length_m, -0.15, 0.15)
