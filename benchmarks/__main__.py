@@ -16,9 +16,9 @@ from cases import Case, Scale, cases
 from measuring import Cost, run_cli, run_python
 
 HERE = Path(__file__).parent
-SMALL, LARGE = ("320x192", 100), ("1280x720", 200)  # A size, and so many rows.
+SMALL, LARGE = ("320x192", 100), ("1280x720", 150)  # A size, and so many rows.
 # These compare features with their peers within one process.
-SCRIPTS = ("effects", "reading", "diffusion")
+SCRIPTS = ("effects", "scoring", "reading")
 COLUMNS = ("Case", "Size", "Rows", "CLI ms", "Python ms", "Wall s", "MB", "Peer", "Its ms", "Ratio")
 
 

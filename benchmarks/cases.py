@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 SEED = 11  # Nothing was tuned on it.
 # A network's cost a row is flat and large, so these cases take few rows.
-NETWORK_ROWS, TEST_ROWS = 10, 60
+NETWORK_ROWS, TEST_ROWS = 10, 30
 RENDERED: dict[str, tuple[str, dict[str, str]]] = {
     **{name: (name, {}) for name in ("approach", "sequences", "ground", "debris", "overhead")},
     "night": ("approach", {"conditions.lighting": "night"}),

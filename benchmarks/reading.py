@@ -74,7 +74,7 @@ def time_browsing(folder: Path, count: int) -> None:
     )
 
 
-def report(count: int = 300) -> None:
+def report(count: int = 200) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         compare_making(Path(temporary) / "set", count)
         compare_reading(Path(temporary) / "set", Path(temporary), count)

@@ -48,14 +48,9 @@ def main() -> None:
     rows = open_image_set(given.dataset, Role.TEST)
     settings = LineLabellerSettings(finder=given.finder, classifier=given.classifier)
     label = partial(LineLabeller("line_labeller", settings, load_recipe()), rng=RandomStream())
-    for name in ("by day", "under any light"):
-        samples = (rows.sample(number, ["marking_mask"]) for number in range(len(rows)))
-        chosen = (s for s in samples if name != "by day" or s.columns["lighting"] == "day")
-        for colour, found in scores(chosen, label).items():
-            print(
-                f"{colour}, {name}:",
-                ", ".join(f"{key} {value:.3g}" for key, value in found.items()),
-            )
+    samples = (rows.sample(number, ["marking_mask"]) for number in range(len(rows)))
+    for colour, found in scores(samples, label).items():
+        print(f"{colour}:", ", ".join(f"{key} {value:.3g}" for key, value in found.items()))
 
 
 if __name__ == "__main__":

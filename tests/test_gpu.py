@@ -35,7 +35,7 @@ def empty_gpu():
 
 @pytest.fixture(scope="module")
 def full_sdxl(tmp_path_factory):
-    from diffusion import random_sdxl
+    from diffusion_speed import random_sdxl
 
     return random_sdxl(tmp_path_factory.mktemp("full"), full=True)
 
@@ -112,6 +112,6 @@ def test_a_small_gpu_halves_the_batch_and_then_asks_for_offloading(full_sdxl):
 
 
 def test_the_full_size_benchmark_runs(full_sdxl):
-    from diffusion import compare
+    from diffusion_speed import compare
 
     assert len(compare(full_sdxl, rows=16)) == 3

@@ -27,7 +27,7 @@ BRIGHT_SIDE, NO_EDGE, DARK_SIDE, SURE = 0.3, 0.4, 0.5, 0.6
 LEAST_CONTRAST, LEAST_EDGE = 0.06, 0.1
 # How much the ratio of white to yellow paint says of the view, and the share of a frame that
 # either may cover by mistake.
-PAINT_EVIDENCE, STRAY_SHARE = 2, 4e-4
+PAINT_EVIDENCE, STRAY_SHARE = 0.5, 4e-4
 PAINT = {"yellow": Marking.YELLOW_PAINT, "white": Marking.WHITE_PAINT}
 
 

@@ -101,7 +101,7 @@ class Ramp:
             self._row(wall, length_m - 4, side, room_m - width_m / 2, True, rng.fork(side))
 
     def _store(self, apron: Apron, rng: RandomStream) -> None:
-        """Aircraft that are out of service stand by type, packed tight, and often in desert dust."""
+        """Aircraft out of service stand by type, packed tight, and often in desert dust."""
         (axis, length_m, depth_m, side), across_m = apron, 0.0
         if rng.happens(0.6):
             surface.add_dust(self.plan, apron, rng)

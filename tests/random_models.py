@@ -1,4 +1,4 @@
-"""Real diffusers pipelines with random weights, for benchmarks and tests."""
+"""Real diffusers pipelines with random weights."""
 
 from pathlib import Path
 from typing import Any

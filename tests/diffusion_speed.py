@@ -78,8 +78,3 @@ def compare(settings: dict[str, Any], rows: int) -> dict[str, float]:
     for name, speed in speeds.items():
         print(f"{name}, {STEPS} steps: {speed:.3f} images/s, {speed / speeds['plain loop']:.2f}x")
     return speeds
-
-
-def report() -> None:
-    with tempfile.TemporaryDirectory() as models:
-        compare(random_sdxl(Path(models), full=False), BATCH)
