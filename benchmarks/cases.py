@@ -74,12 +74,13 @@ def _recipes(scale: Scale) -> Iterator[Case]:
     lens |= {"cx": width / 2, "cy": height / 2, "distortion": [0.01, 0, 0, 0]}
     field = {"airport.file": str(scale.folder / "airfield/runways.csv")}
     log = {"flight.log": str(scale.folder / "airfield/log.csv"), "sequence.frames": scale.rows}
-    for name, recipe, settings in (
-        ("fisheye", "approach", {"camera.calibration": lens}),
-        ("real airfield", "approach", field),
-        ("logged flight", "sequences", field | log),
-    ):
-        case = _build(name, recipe, fresh | settings, scale)
+    own_files: dict[str, tuple[str, dict[str, Any]]] = {
+        "fisheye": ("approach", {"camera.calibration": lens}),
+        "real airfield": ("approach", field),
+        "logged flight": ("sequences", field | log),
+    }
+    for name, (recipe, given) in own_files.items():
+        case = _build(name, recipe, fresh | given, scale)
         yield case._replace(inputs=["airfield"], peer="Cycles")
     yield _build("two workers", "approach", fresh, scale, workers=2)
     options = f"n={scale.rows}, size={scale.size!r}, seed={SEED}"

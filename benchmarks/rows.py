@@ -4,8 +4,8 @@ The three take turns, so that a change in the machine's load slows all alike.
 """
 
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import cv2
 from cases import SEED
@@ -18,7 +18,7 @@ TURNS, EACH_TURN, LANDING_FRAMES = 32, 12, 300
 STILL = "a default row"
 
 
-def cpu_s(work: Callable[[int], object], numbers: Iterable[int]) -> float:
+def cpu_s(work: Callable[[Any], object], numbers: Iterable[float]) -> float:
     start_s = time.process_time()
     for number in numbers:
         work(number)
@@ -30,25 +30,24 @@ def row_times_s(size: str) -> dict[str, float]:
         pipeline_for(load_recipe(name, seed=SEED, size=size), "train")
         for name in ("approach", "sequences")
     )
-    totals_s: Counter[str] = Counter()
-    for turn in range(-1, TURNS):
-        if turn == 0:  # The turn before loaded the kernels.
-            totals_s.clear()
-        place, step = turn % (TURNS + 1), LANDING_FRAMES // EACH_TURN
-        first, scene = place * LANDING_FRAMES, runway_synth.scene(index=place, seed=SEED, size=size)
+    turns_s = []
+    for turn in range(TURNS + 1):
+        step = LANDING_FRAMES // EACH_TURN
+        first, scene = turn * LANDING_FRAMES, runway_synth.scene(index=turn, seed=SEED, size=size)
         # A landing's first frame lays its scene out, for all the others too.
         laying_out_s = cpu_s(landings.row, [first]) * EACH_TURN / LANDING_FRAMES
         frames = range(first + step // 2, first + LANDING_FRAMES, step)
         scene.render()
         distances_m = [scene.pose.distance_m + metres for metres in range(1, EACH_TURN + 1)]
-        totals_s.update(
+        turns_s.append(
             {
-                STILL: cpu_s(stills.row, range(place * EACH_TURN, (place + 1) * EACH_TURN)),
+                STILL: cpu_s(stills.row, range(turn * EACH_TURN, (turn + 1) * EACH_TURN)),
                 "a frame of a landing": laying_out_s + cpu_s(landings.row, frames),
                 "scene.render": cpu_s(scene.render, distances_m),
             }
         )
-    return {name: total_s / TURNS / EACH_TURN for name, total_s in totals_s.items()}
+    # The first turn loaded the kernels.
+    return {name: sum(t[name] for t in turns_s[1:]) / TURNS / EACH_TURN for name in turns_s[0]}
 
 
 def report(size: str, cycles_s: float | None) -> None:

@@ -35,7 +35,7 @@ class RandomStream(np.random.Generator):
 
     def __init__(self, *identity: Any, key: bytes | None = None) -> None:
         self._key = key or bytes.fromhex(digest(*identity))
-        super().__init__(np.random.PCG64(_Seed(self._key)))
+        super().__init__(np.random.PCG64(_Seed(self._key)))  # type: ignore[arg-type]
 
     def __reduce__(self) -> Any:
         return partial(RandomStream, key=self._key), (), self.bit_generator.state

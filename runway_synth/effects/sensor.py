@@ -220,7 +220,7 @@ def _undevelop(image: Array, light: Array, radiance: Array) -> None:
 def undevelop(image: Array, white: float) -> Array:
     """The (3, h, w) radiance that `develop` would turn back into this picture."""
     radiance = np.empty((3, *image.shape[:2]), np.float32)
-    levels = np.require(image, requirements="CW").reshape(len(image), -1)
+    levels = np.require(image, requirements=("C", "W")).reshape(len(image), -1)
     _undevelop(levels, _light_of_levels() * np.float32(white), radiance)
     return radiance
 

@@ -184,12 +184,12 @@ def read_predictions(
                 row, name = find(text) if text else None, only
             if row is None:
                 raise ValueError(f"its image_id {key} isn't one of the test set's; {_ASK_FOR_IDS}")
-            if not isinstance(name := note.get("category_name") or name, str):
+            if not isinstance(said := note.get("category_name") or name, str):
                 raise ValueError(f"nothing says which class its category_id is; {_ASK_FOR_IDS}")
-            if ours := ours_for(name):
+            if ours := ours_for(said):
                 found[row].append(_detection(note, ours, samples[row]))
             else:
-                strangers[name] += 1
+                strangers[said] += 1
         except MISREADINGS as error:
             raise RunwaySynthError(f"{path}, detection {number}: {cause_of(error)}") from None
     if strangers and not any(found):
