@@ -33,9 +33,12 @@ SHOWPIECE: Row = {
 def scene(index: int, distance_m: float, cockpit: bool = False, **conditions: str) -> Sample:
     overrides = {
         "conditions": {"weather": "clear", "lighting": "day"} | conditions,
-        "pose.distance_m": distance_m,
-        "effects.cockpit": cockpit,
-        "effects.dirt": False,
+        "pose": {"distance_m": distance_m, "no_runway_share": 0, "fov_deg": 50, "pitch_deg": -4},
+        "pose.yaw_deg": 2,
+        "pose.lateral_angle_deg": 1,
+        "pose.vertical_angle_deg": 4,
+        "airport": {"surface": "paved", "length_m": 2600},
+        "effects": {"cockpit": cockpit, "dirt": 0, "undercarriage": 0, "exposure_error": 0},
     }
     return pipeline_for(load_recipe("approach", overrides), "train").sample(index)
 
@@ -101,7 +104,7 @@ def camera_sheets() -> None:
         "cy": 319.5,
     }
     left = {"size": "752x480", "fx": 460, "fy": 460, "cx": 375.5, "cy": 239.5}
-    low = {"height_m": 8, "yaw_deg": 14, "pitch_deg": -4}
+    low = {"distance_m": 40, "height_m": 12, "yaw_deg": 14, "pitch_deg": -4}
     level = {"distance_m": 250, "yaw_deg": 0, "pitch_deg": 0}
     mount = {"position_m": [1.2, 0, 0.3], "pitch_deg": -15}
     sensor = {"colour": "mono", "exposure_s": 0.02, "shutter": "rolling"}

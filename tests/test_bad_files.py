@@ -9,12 +9,14 @@ import places
 import pytest
 import yaml
 from cameras import PINHOLE, cameras_of, rows
+from helpers import stored_rows
 from places import as_csv, as_gpx, as_ulog, flight
 
 from runway_synth import RunwaySynthError
 from runway_synth.geo.airports.reading import read_airports
 from runway_synth.labels.checks import label_faults
 from runway_synth.recipe.loading import load_recipe
+from runway_synth.store.shards import write_shard
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -150,3 +152,25 @@ def test_a_map_of_many_runways_is_read_or_refused(tmp_path):
     ):
         with pytest.raises(RunwaySynthError, match=message):
             _map_of_runways(tmp_path / "a.json", count, apart_deg)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"airport.\ud800": 1}, "unknown key"),
+        ({"airport.file": "~$runways.csv"}, "runways.csv is not a file"),
+        ({"airport.terrain": "x" * 5000}, "airport.terrain"),
+    ],
+    ids=["surrogate", "tilde", "long"],
+)
+def test_a_recipe_with_an_odd_name_is_refused(tmp_path, settings, message):
+    (tmp_path / "apt.dat").write_text(places.APT_DAT)
+    (path := tmp_path / "a.yaml").write_text(yaml.dump({"airport.file": "apt.dat"} | settings))
+    with pytest.raises(RunwaySynthError, match=message):
+        rows({}, 1, path)
+
+
+def test_a_number_too_large_for_its_column_is_refused(built, tmp_path):
+    row = stored_rows(built)[0] | {"scene": 10**30}
+    with pytest.raises(RunwaySynthError, match=f"{row['id']} .* can't hold"):
+        write_shard([row], tmp_path / "part.parquet", "part.parquet")

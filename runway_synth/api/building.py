@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth._version import GENERATOR
+from runway_synth.core.files import expanded
 from runway_synth.core.types import Size
 from runway_synth.errors import RunwaySynthError
 from runway_synth.pipeline.pipeline import pipelines_for
@@ -132,4 +133,4 @@ def build(
             jobs += pipelines_for(loaded, stages)
         check_splits(manifest.origins() | {(name, job.split): job.origin for job in jobs})
     config = check_config_name(loaded.name if name is None else name)
-    return run(jobs, Path(out).expanduser(), config, loaded.shard_rows, workers, overwrite)
+    return run(jobs, expanded(out), config, loaded.shard_rows, workers, overwrite)

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
+from runway_synth.core.files import expanded
 from runway_synth.core.random_streams import digest
 from runway_synth.core.vocabulary import CATEGORIES
 from runway_synth.errors import RunwaySynthError
@@ -112,7 +113,7 @@ def export_dataset(
     Example:
         runway_synth.export_dataset("coco", "my-set", "my-coco")
     """
-    writer, folder, out = look_up(WRITERS, format), Path(dataset), Path(out).expanduser().resolve()
+    writer, folder, out = look_up(WRITERS, format), Path(dataset), expanded(out).resolve()
     manifest = Manifest.of(folder)
     splits = manifest.select(config, split)
     if out.exists() and (out.is_file() or any(out.iterdir())):

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from runway_synth.core.files import expanded
 from runway_synth.core.splits import Role, role_of
 from runway_synth.core.tables import path_text
 from runway_synth.core.types import Row
@@ -40,7 +41,7 @@ Division = str | Mapping[str, float] | None
 def _open_source(
     format: str, path: str | Path, root: str | Path | None, spool: Spool, options: Row
 ) -> Source:
-    given = Path(path).expanduser().resolve()
+    given = expanded(path).resolve()
     if not given.exists():
         if format != "lard" or not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", str(path)):
             raise RunwaySynthError(f"{path} doesn't exist")
@@ -261,7 +262,7 @@ def import_dataset(
     Example:
         runway_synth.import_dataset("coco", "downloads/runways", "real")
     """
-    reader, format, out = look_up(READERS, format), format.lower(), Path(out).expanduser()
+    reader, format, out = look_up(READERS, format), format.lower(), expanded(out)
     stamps = {
         column: word for column, word in (("weather", weather), ("lighting", lighting)) if word
     }

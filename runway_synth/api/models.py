@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from runway_synth._version import GENERATOR, __version__
 from runway_synth.api.building import build
-from runway_synth.core.files import cache_folder
+from runway_synth.core.files import cache_folder, expanded
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError, require
 from runway_synth.models.detections import LEAST_CONFIDENCE
@@ -55,7 +55,7 @@ def _built_in_folder() -> Path:
 
 def model_path(model: str | Path) -> Path:
     """A file, or the folder that holds a model of ours. That may be the `model` of a report."""
-    path = Path(model).expanduser()
+    path = expanded(model)
     if not path.exists() and str(model).lower() in (BUILT_IN, "builtin"):
         return _built_in_folder()
     if not path.exists():

@@ -9,7 +9,7 @@ import torch
 
 from runway_synth.api.building import SizeLike
 from runway_synth.api.models import model_path
-from runway_synth.core.files import write_file
+from runway_synth.core.files import expanded, write_file
 from runway_synth.errors import RunwaySynthError, require
 from runway_synth.models.detector import Detector
 from runway_synth.models.saving import read_lineage
@@ -40,7 +40,7 @@ def export_onnx(model: str | Path, out: str | Path, *, size: SizeLike | None = N
         runway_synth.export_onnx("built-in", "runways.onnx", size="1920x1080")
     """
     require("onnx", "exporting to ONNX")
-    out, (width, height) = Path(out).expanduser(), load_recipe(size=size).size
+    out, (width, height) = expanded(out), load_recipe(size=size).size
     if out.suffix.lower() != ".onnx" or out.exists():
         raise RunwaySynthError(f"{out} must be a new file that ends in .onnx")
     folder = model_path(model)

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageOps
 from tqdm.auto import tqdm
 
+from runway_synth.core.files import expanded
 from runway_synth.core.types import Array
 from runway_synth.errors import RunwaySynthError
 from runway_synth.formats.collection import ImageSet
@@ -21,7 +22,7 @@ LEAST_WIDTH_PX, MOST_WIDTH_PX = 640, 1920
 def check_film(film: Path, source: str | Path, frames: int) -> None:
     if film.suffix.lower() not in FILMS:
         raise RunwaySynthError(f"--film must end in {' or '.join(FILMS)}, not '{film.name}'")
-    if film.expanduser().resolve().is_relative_to(Path(source).expanduser().resolve()):
+    if expanded(film).resolve().is_relative_to(expanded(source).resolve()):
         raise RunwaySynthError(f"the film can't go to {film}, which is the source or lies in it")
     film_width_px(film, frames, MOST_WIDTH_PX)
 

@@ -13,6 +13,7 @@ import numpy as np
 from runway_synth.api.importing import SHARD_ROWS, import_dataset
 from runway_synth.api.models import ModelLike, open_model
 from runway_synth.api.overlay_film import check_film, write_overlay_film
+from runway_synth.core.files import expanded
 from runway_synth.core.outcomes import Outcome
 from runway_synth.core.types import Array, Row
 from runway_synth.errors import RunwaySynthError
@@ -149,7 +150,7 @@ def _job(
 
 def _as_dataset(source: str | Path, scratch: Path, timing: Row) -> ImageSet:
     """Files go through `import`, which checks them, turns them upright and finds their groups."""
-    path, format = Path(source).expanduser(), None
+    path, format = expanded(source), None
     if path.exists() and not (path / MANIFEST).exists():
         suffixes = {file.suffix.lower() for file in (path.rglob("*") if path.is_dir() else [path])}
         formats = {"video": video.SUFFIXES, "imagefolder": IMAGE_SUFFIXES}
@@ -216,7 +217,7 @@ def predict(
     check_confidence(confidence)
     if ((camera or camera_model) and not calibration) or (rise_m and not runway):
         raise RunwaySynthError("a camera goes with --calibration, and a rise with --runway")
-    out, name = Path(out).expanduser(), check_config_name(name)
+    out, name = expanded(out), check_config_name(name)
     DatasetFolder(out).manifest()  # Refuses a folder of other files before any work.
     survey = _Survey(
         _lens_of(calibration, camera, camera_model) if calibration else None,
@@ -246,5 +247,5 @@ def predict(
     if film and report.finished:
         stored = Manifest.of(out).select(name)
         made = ImageSet(out, name, {split: stored[split] for split in samples.splits})
-        write_overlay_film(made, Path(film).expanduser())
+        write_overlay_film(made, expanded(film))
     return report

@@ -16,6 +16,11 @@ from runway_synth.core.random_streams import digest
 VAST_BYTES = 2 << 30
 
 
+def expanded(path: str | Path) -> Path:
+    """With the home folder for `~`. Unlike pathlib's, this lets a name such as `~$log.csv` be."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 @contextmanager
 def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
     """A file that becomes `path` once the block ends well. `scratch` is where it waits."""

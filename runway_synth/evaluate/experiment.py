@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.api.building import build
+from runway_synth.core.files import expanded
 from runway_synth.core.splits import Role
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
@@ -144,7 +145,7 @@ def evaluate_experiment(
         raise RunwaySynthError(f"an arm adds at least {LEAST_ROWS} rows")
     if not (names := [real] if isinstance(real, str | Path) else real):
         raise RunwaySynthError("give at least one real training set")
-    out, how = Path(out).expanduser(), Training(**training)
+    out, how = expanded(out), Training(**training)
     bench = Bench(open_dataset(test, Role.TEST), how, box_margin_px, overwrite)
     reals = [open_dataset(name, Role.TRAIN) for name in names]
     given = {"synthetic": open_dataset(synthetic, Role.TRAIN)}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.api.building import build
+from runway_synth.core.files import expanded
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.splits import Role
 from runway_synth.core.types import Row
@@ -123,7 +124,7 @@ def evaluate_loop(
     """
     if not (1 <= rounds < SEEDS_APART and seeds >= 1):
         raise RunwaySynthError(f"rounds must be from 1 to {SEEDS_APART - 1}, and seeds 1 or more")
-    out, how = Path(out).expanduser(), Training(**training)
+    out, how = expanded(out), Training(**training)
     base, guide = load_recipe(recipe, overrides, splits={"train": rows}), None
     if not validation:
         searchable(base)

@@ -9,6 +9,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from runway_synth.api.models import ModelLike, open_model
+from runway_synth.core.files import expanded
 from runway_synth.core.splits import Role
 from runway_synth.core.types import Array, Row
 from runway_synth.errors import RunwaySynthError
@@ -211,7 +212,7 @@ def evaluate_pose(
         )
     else:
         path, listing = (
-            Path(str(predictions)).expanduser(),
+            expanded(str(predictions)),
             Path(annotations) if annotations else None,
         )
         every = read_predictions(path, listing, tested, samples)
@@ -237,4 +238,4 @@ def evaluate_pose(
         "confidence": confidence,
         "warnings": caveats_of(tested),
     }
-    return page.write(report | _describe(attempts, page), Path(out).expanduser())
+    return page.write(report | _describe(attempts, page), expanded(out))

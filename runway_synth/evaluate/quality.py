@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from runway_synth.core.files import expanded
 from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.errors import RunwaySynthError
@@ -254,4 +255,4 @@ def evaluate_quality(
     report["ratings"] = {source: _summary(list(values)) for source, values in ratings.items()}
     if ratings:
         page.table("Realism ratings, from 1 to 5", report["ratings"])
-    return page.write(report, Path(out).expanduser())
+    return page.write(report, expanded(out))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from runway_synth.core.files import expanded
 from runway_synth.core.splits import Role
 from runway_synth.core.types import Row
 from runway_synth.evaluate.page import Page
@@ -39,9 +40,9 @@ def evaluate_predictions(
         report = runway_synth.evaluate_predictions("results.json", "my-set", "reports/scores")
         print(report["metrics"]["ap50"]["value"])
     """
-    path, tested = Path(predictions).expanduser(), open_dataset(test, Role.TEST)
+    path, tested = expanded(predictions), open_dataset(test, Role.TEST)
     scorer = Scorer(tested, all_rows(tested, without=UNSCORED), classes, intervals=intervals)
-    listing = Path(annotations).expanduser() if annotations else None
+    listing = expanded(annotations) if annotations else None
     result = scorer.score(read_predictions(path, listing, tested, scorer.samples))
     page = Page(f"{path.name}, tested on {tested.name}")
-    return page.write({"model": path.name} | describe(scorer, result, page), Path(out).expanduser())
+    return page.write({"model": path.name} | describe(scorer, result, page), expanded(out))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from runway_synth.api.models import ModelLike, model_path
+from runway_synth.core.files import expanded
 from runway_synth.core.splits import Role
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
@@ -48,7 +49,7 @@ def evaluate_transfer(
     """
     if sum(map(bool, (train, checkpoint, predictions))) != 1:
         raise RunwaySynthError("give just one of: training data, a checkpoint, or predictions")
-    out, how, tested = Path(out).expanduser(), Training(**training), open_dataset(test, Role.TEST)
+    out, how, tested = expanded(out), Training(**training), open_dataset(test, Role.TEST)
     if isinstance(checkpoint, str | Path) and (folder := model_path(checkpoint)).is_dir():
         stored = read_description(folder, ("detector", "classifier", "yolo"))
         how = replace(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from runway_synth.core.files import checksum
+from runway_synth.core.files import checksum, expanded
 from runway_synth.core.random_streams import digest
 from runway_synth.core.splits import Role, with_role
 from runway_synth.core.tables import path_text, read_bytes
@@ -83,10 +83,10 @@ def open_image_set(name: str | Path, usual_role: Role | None = None) -> ImageSet
 
     A bare DIR stands for its split of `usual_role`, or for its only split if it has just one.
     """
-    folder, part = Path(name).expanduser(), ""
+    folder, part = expanded(name), ""
     if not folder.exists() and ":" in str(name):
         path, _, part = str(name).rpartition(":")
-        folder = Path(path).expanduser()
+        folder = expanded(path)
     if not folder.is_dir():
         raise RunwaySynthError(f"{folder} is not a folder")
     if part or (folder / MANIFEST).exists():

@@ -4,6 +4,7 @@ Lists and data.yaml come first, then the place and name of the label file, then 
 and last the name of the source itself.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -81,7 +82,7 @@ def _inside(folder: Path, name: str) -> Path | None:
     for start in range(len(parts)):
         tail = parts[start:]
         telling = not start or any(split_named_by(p) or not is_generic(p) for p in tail)
-        if telling and folder.joinpath(*tail).exists():
+        if telling and os.path.exists(folder.joinpath(*tail)):  # noqa: PTH110 (a name may be too long)
             return folder.joinpath(*tail)
     return None
 

@@ -10,7 +10,7 @@ from huggingface_hub import get_cached_repo_tree, snapshot_download
 from huggingface_hub.errors import HFValidationError
 from safetensors import SafetensorError
 
-from runway_synth.core.files import contents_digest
+from runway_synth.core.files import contents_digest, expanded
 from runway_synth.errors import RunwaySynthError
 
 
@@ -51,7 +51,7 @@ class Located:
 
 def locate(name: str, setting: str) -> Located:
     """`name` is a path, or a Hub id with an optional @revision. No weights are downloaded."""
-    path = Path(name).expanduser()
+    path = expanded(name)
     if path.exists():
         return Located(str(path.resolve()), path.resolve().name, contents_digest(path), path, False)
     repo_id, _, revision = name.partition("@")

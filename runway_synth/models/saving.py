@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
-from runway_synth.core.files import write_file
+from runway_synth.core.files import expanded, write_file
 from runway_synth.core.tables import read_json
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
@@ -35,7 +35,7 @@ def _todays_name(stored: str) -> str:
 
 def read_description(folder: str | Path, kinds: Collection[str]) -> Row:
     try:
-        description = dict(json.loads((Path(folder).expanduser() / DESCRIPTION).read_bytes()))
+        description = dict(json.loads((expanded(folder) / DESCRIPTION).read_bytes()))
     except (OSError, ValueError):
         raise RunwaySynthError(
             f"{folder} is not a finished runway-synth model: it has no readable {DESCRIPTION}"
@@ -49,7 +49,7 @@ def read_description(folder: str | Path, kinds: Collection[str]) -> Row:
 
 def load_weights(network: torch.nn.Module, folder: str | Path) -> None:
     try:
-        state = load_file(Path(folder).expanduser() / WEIGHTS)
+        state = load_file(expanded(folder) / WEIGHTS)
         network.load_state_dict({_todays_name(name): value for name, value in state.items()})
     except (OSError, RuntimeError, SafetensorError) as error:
         raise RunwaySynthError(f"{folder} has damaged weights: {str(error)[:200]}") from None

@@ -9,6 +9,7 @@ import numpy as np
 import yaml
 from defusedxml import ElementTree
 
+from runway_synth.core.files import expanded
 from runway_synth.core.tables import MISREADINGS, BoundedLoader, cause_of, read_yaml_text
 from runway_synth.core.types import Array, Row
 from runway_synth.geometry.lenses import FISHEYE, PINHOLE
@@ -214,7 +215,7 @@ def read_calibration(given: Any, model: str | None, size_wh: Any) -> list[Row]:
     """
     if not isinstance(given, str | Path):
         return _cameras(given, model, size_wh)
-    path = Path(given).expanduser()
+    path = expanded(given)
     try:
         return _cameras(_parsed(path), model, size_wh)
     except ValueError as error:

@@ -2,6 +2,7 @@
 
 import copy
 import difflib
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -9,7 +10,7 @@ from typing import Any, get_args
 import yaml
 from pydantic import ValidationError
 
-from runway_synth.core.files import quick_digest
+from runway_synth.core.files import expanded, quick_digest
 from runway_synth.core.tables import MISREADINGS, read_text
 from runway_synth.core.types import Row
 from runway_synth.errors import RunwaySynthError
@@ -160,7 +161,7 @@ def _change_paths(
             ):  # Typed out, in place of a file.
                 continue
             for text in map(str, values):
-                path = folder / Path(text).expanduser()
+                path = folder / expanded(text)
                 texts.append(str(change(path)) if key in section.paths or path.exists() else text)
             given[key] = texts if several else texts[0]
 
@@ -174,7 +175,7 @@ def _read(source: RecipeLike) -> tuple[Row, RecipeLike]:
         given = copy.deepcopy(dict(source))
     else:
         name = str(source).lower()
-        path = _BUILT_IN / f"{name}.yaml" if name in built_in_names() else Path(source).expanduser()
+        path = _BUILT_IN / f"{name}.yaml" if name in built_in_names() else expanded(source)
         if not path.is_file():
             close = difflib.get_close_matches(name, built_in_names(), 1) or built_in_names()
             raise RunwaySynthError(
@@ -218,6 +219,8 @@ def revised(
         return Recipe.model_validate(settings)
     except ValidationError as error:
         raise RunwaySynthError(explain(error)) from None
+    except UnicodeEncodeError as error:  # Pydantic can't hold a message that quotes broken text.
+        raise RunwaySynthError(ascii(error.object)[1:-1]) from None
 
 
 def load_recipe(
@@ -239,9 +242,9 @@ def portable(recipe: Recipe) -> tuple[dict[str, Any], dict[str, str]]:
     settings, checksums, flight = recipe.to_dict(), {}, recipe.settings_of("flight")
     files = {"airport.file": recipe.airport.file, "airport.terrain": recipe.airport.terrain}
     for key, file in (files | {"flight.log": flight and flight.log}).items():
-        if file and not (
-            Path(file).is_file() or (key == "airport.terrain" and Path(file).is_dir())
-        ):
+        # Unlike pathlib's, these take a name that is too long for one that isn't there.
+        is_there = os.path.exists if key == "airport.terrain" else os.path.isfile
+        if file and not is_there(file):
             raise RunwaySynthError(f"{key}: {file} is not a file; point it at your copy")
         if file:
             checksums[key] = quick_digest(Path(file))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
+from runway_synth.core.files import expanded
 from runway_synth.core.random_streams import digest
 from runway_synth.errors import RunwaySynthError
 from runway_synth.labels.columns import from_row
@@ -38,12 +38,12 @@ class StoredSource:
 
 
 def stored_splits(settings: SourceSettings) -> dict[str, Split]:
-    return Manifest.of(Path(str(settings.path)).expanduser()).select(settings.config)
+    return Manifest.of(expanded(str(settings.path))).select(settings.config)
 
 
 def open_source(settings: SourceSettings, split: str, origin: Origin) -> StoredSource:
     """Also records in `origin` what the new rows inherit."""
-    folder, splits = Path(str(settings.path)).expanduser(), stored_splits(settings)
+    folder, splits = expanded(str(settings.path)), stored_splits(settings)
     if split not in splits:
         raise RunwaySynthError(
             f"{folder} has no split '{split}', only {', '.join(splits)}. Rows stay in their own "

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from runway_synth.core.files import contents_digest
+from runway_synth.core.files import contents_digest, expanded
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Row
 from runway_synth.core.vocabulary import RUNWAY
@@ -97,7 +96,7 @@ class LabelFilter(Stage):
             from runway_synth.models.detector import Detector
 
             self.find_runways = Detector.load(folder, self.recipe.compute.device).find_runways
-            self.fingerprints = {"filter.detector": contents_digest(Path(folder).expanduser())}
+            self.fingerprints = {"filter.detector": contents_digest(expanded(folder))}
 
     def __call__(self, sample: Sample, rng: RandomStream | None = None) -> Sample | Rejected:
         if sample.objects is None or not sample.templates:

@@ -1,14 +1,13 @@
 """Labels the paint in taxiing video: the steps of ALINA, with its region and colour found."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import cv2
 import numpy as np
 from pydantic import model_validator
 
-from runway_synth.core.files import contents_digest
+from runway_synth.core.files import contents_digest, expanded
 from runway_synth.core.random_streams import RandomStream, digest
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import Marking
@@ -123,7 +122,7 @@ class LineLabeller(Stage):
 
     def open(self) -> None:
         self.fingerprints = {
-            f"line_labeller.{name}": contents_digest(Path(folder).expanduser())
+            f"line_labeller.{name}": contents_digest(expanded(folder))
             for name in self.settings.paths
             if (folder := getattr(self.settings, name))
         }

@@ -24,16 +24,26 @@ from runway_synth.store.schema import arrow_schema
 GROUP_ROWS, GROUP_BYTES = 50, 8 << 20
 
 
+def _table(rows: list[Row], schema: pa.Schema) -> pa.Table:
+    try:
+        return pa.Table.from_pylist(rows, schema)
+    except (OverflowError, UnicodeEncodeError, pa.ArrowInvalid) as error:
+        raise RunwaySynthError(
+            f"a row from {rows[0]['id']} to {rows[-1]['id']} has a value that its column can't "
+            f"hold: {error}"
+        ) from None
+
+
 def tables(rows: Iterable[Row], schema: pa.Schema) -> Iterator[pa.Table]:
     batch, size_bytes = [], 0
     for row in rows:
         batch.append(row)
         size_bytes += sum(len(row[name]["bytes"]) for name in PICTURE_COLUMNS if row[name])
         if len(batch) == GROUP_ROWS or size_bytes >= GROUP_BYTES:
-            yield pa.Table.from_pylist(batch, schema)
+            yield _table(batch, schema)
             batch, size_bytes = [], 0
     if batch:
-        yield pa.Table.from_pylist(batch, schema)
+        yield _table(batch, schema)
 
 
 def write_shard(

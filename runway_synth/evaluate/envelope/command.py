@@ -10,6 +10,7 @@ from tqdm.auto import tqdm
 
 from runway_synth.api.building import SizeLike
 from runway_synth.api.models import ModelLike, open_model
+from runway_synth.core.files import expanded
 from runway_synth.core.outcomes import Outcome
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array, Row
@@ -162,7 +163,7 @@ def evaluate_envelope(
         raise RunwaySynthError(f"rows: {rows} is not from {FEWEST_ROWS} to {MAX_CASES:,}")
     if not 0 < tolerance <= 1:
         raise RunwaySynthError(f"tolerance: {tolerance:g} is no share of the range; 5% is 0.05")
-    out = Path(out).expanduser()
+    out = expanded(out)
     base = searchable(load_recipe(recipe, overrides, seed=seed, size=size, splits={SPLIT: rows}))
     axes, _ = axes_of(base), pipeline_for(base, SPLIT)  # Which checks the recipe's files.
     DatasetFolder(out / FRAMES).manifest()

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from pydantic import Field, ValidationError, field_validator
 
+from runway_synth.core.files import expanded
 from runway_synth.core.types import Row
 from runway_synth.core.vocabulary import RUNWAY
 from runway_synth.errors import RunwaySynthError, require
@@ -237,7 +238,7 @@ def train_model(
     name = record.pop("embedding", None)
     if name and (embedding := embedding_for(_classes(sets[0], chosen), str(name))):
         record["embedding"] = embedding.to_row()
-    out = Path(out).expanduser()
+    out = expanded(out)
     if not is_trained(out, record, overwrite):
         torch.manual_seed(chosen["seed"])
         task = _task(kind, sets[0], sets[1] if reference else None, chosen)

@@ -10,6 +10,7 @@ import numpy as np
 import yaml
 from PIL import Image
 
+from runway_synth.core.files import expanded
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Array
 from runway_synth.core.vocabulary import CATEGORIES, DEBRIS, DEBRIS_CLASSES, Surface
@@ -103,7 +104,7 @@ def _read_cutout(path: Path, kind: str, changed_ns: int) -> Cutout:
 
 def read_cutouts(folder: str) -> Cutouts:
     """A class is a subfolder of pictures, or one picture."""
-    root, cutouts = Path(folder).expanduser(), Cutouts()
+    root, cutouts = expanded(folder), Cutouts()
     for path in sorted(root.rglob("*")):
         parts = path.relative_to(root).parts
         if path.suffix.lower() in (".png", ".webp") and not any(

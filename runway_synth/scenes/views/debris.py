@@ -3,12 +3,11 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
-from runway_synth.core.files import contents_digest
+from runway_synth.core.files import contents_digest, expanded
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
 from runway_synth.geometry.camera import Camera
@@ -76,7 +75,7 @@ class OverPavement(StandingView):
             return Inputs({})
         cutouts, contents = (
             read_cutouts(debris.cutouts),
-            contents_digest(Path(debris.cutouts).expanduser()),
+            contents_digest(expanded(debris.cutouts)),
         )
         credit = "Cut-out pictures of debris, under their owners' terms"
         return Inputs(cutouts, {"debris.cutouts": contents}, (credit,), has_pictures=True)

@@ -1,13 +1,12 @@
 """What a user's trained model is given for each row, and which labels its picture may keep."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 from pydantic import Field
 
-from runway_synth.core.files import contents_digest
+from runway_synth.core.files import contents_digest, expanded
 from runway_synth.core.random_streams import RandomStream
 from runway_synth.core.types import Row
 from runway_synth.core.vocabulary import AIRCRAFT, RUNWAY, Surface
@@ -95,7 +94,7 @@ class Learned(FilteredStage):
         super().open()
         settings, recipe = self.settings, self.recipe
         self.model = model = read_description(settings.path, ("cyclegan", "ddpm"))
-        model["revision"] = contents_digest(Path(settings.path).expanduser() / WEIGHTS)
+        model["revision"] = contents_digest(expanded(settings.path) / WEIGHTS)
         self.fingerprints = {**self.fingerprints, "model.path": model["revision"]}
         self.painter = LearnedPainter(settings, model, recipe.compute, recipe.seed)
         self.credits, self._from_noise = (
