@@ -1,4 +1,4 @@
-"""`python benchmarks` times every feature beside its best peer, in under half an hour.
+"""`python benchmarks` times every feature beside its best peer, in about half an hour.
 
 Each case and each peer runs in a process of its own, on one worker and one thread, so its start-up
 and its peak memory count.

@@ -116,7 +116,8 @@ def kernels(_: Path) -> None:
         "variants", {"variants.border": "fill", "effects.cockpit": 0.5}, size="96x64"
     )
     list(pipeline_for(recipe, "train").samples(range(100)))
-    list(pipeline_for(load_recipe(size="96x64"), "train").samples(range(100)))
+    for name in ("approach", "ground", "debris", "overhead"):
+        list(pipeline_for(load_recipe(name, size="96x64"), "train").samples(range(100)))
 
 
 MAKERS: tuple[Callable[[Path], None], ...] = (

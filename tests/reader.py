@@ -164,7 +164,7 @@ def _accelerate(verb, *words):
 
 def _python(script, *words):
     """Benchmarks take too long, so only their options are looked up."""
-    source = (ROOT / script).read_text()
+    source = (ROOT / script / "__main__.py").read_text()
     assert [word for word in words if word[:2] == "--" and f'"{word}"' not in source] == []
 
 

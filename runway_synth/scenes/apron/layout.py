@@ -15,7 +15,6 @@ from runway_synth.scenes.plan import Apron, Axis, Plan
 
 PIERS_FROM_M = 190  # Of an apron's depth.
 LANE_M = 30  # Kept free between rows, and along the apron's open side.
-STORAGE_SHARE = 0.1
 BRIDGED_FROM_M = 24  # Of an aircraft's length.
 
 
@@ -31,6 +30,7 @@ class Ramp:
     kinds: dict[str, float]
     is_free: Callable[[Axis, float], bool]  # Whether a circle is clear of the runways.
     in_view: Callable[[Axis, float], bool]
+    storage_share: float  # Of its aprons.
     rng: RandomStream
 
     def stand(self, place: Axis, name: str, rng: RandomStream) -> None:
@@ -126,7 +126,7 @@ class Ramp:
     def fill(self, apron: Apron, rng: RandomStream) -> None:
         axis, length_m, depth_m, side = apron
         surface.pave(self.plan, apron, rng.fork("paving"))
-        if rng.draw_for("storage") < STORAGE_SHARE:
+        if rng.draw_for("storage") < self.storage_share:
             return self._store(apron, rng.fork("storage"))
         longest_m = max(AIRCRAFT_TYPES[n].length_m for kind in self.kinds for n in types_of(kind))
         room_m = min(longest_m + 17, depth_m)

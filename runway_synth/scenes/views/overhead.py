@@ -30,6 +30,7 @@ from runway_synth.scenes.views.view import OF_AN_AIRCRAFT, StandingView
 ALTITUDE_M = 12_000.0
 USUAL_GSD_M = (0.15, 0.4, 1.5)  # The least, the commonest and the most.
 SHORTEST_PX = 16  # A kind of aircraft that would be a mere speck is left out of the usual fleet.
+STORAGE_SHARE = 0.1
 TERMINAL_M, LANDSIDE_PLOTS = 78.0, 3  # Behind an apron.
 USUAL_FLEET = {
     "business_jet": 1.2, "fighter": 0.25, "light_aircraft": 1.5, "military_transport": 0.8,
@@ -168,7 +169,9 @@ class Overhead(StandingView):
             if AIRCRAFT_TYPES[types_of(kind)[0]].length_m > SHORTEST_PX * self._gsd_m
         } or {"wide_body": 1.0}
         kinds = as_weights(self.settings.aircraft or usual)
-        ramp = Ramp(plan, kinds, self._is_free, self._in_view, rng)
+        # Whole rows of one type would upset the shares of a fleet that the recipe gives.
+        storage_share = 0 if self.settings.aircraft else STORAGE_SHARE
+        ramp = Ramp(plan, kinds, self._is_free, self._in_view, storage_share, rng)
         for number, apron in enumerate(plan.aprons):
             if self._in_view(
                 apron.axis.moved(apron.length_m / 2), apron.length_m / 2 + apron.depth_m
